@@ -1,0 +1,1 @@
+"""Class enumeration for Bayesian growth mixture models and latent class analysis."""

@@ -1,0 +1,1 @@
+"""Reading a user's file into a checked data set."""

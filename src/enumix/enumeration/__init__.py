@@ -1,0 +1,1 @@
+"""One data set, several class counts, a recommendation."""

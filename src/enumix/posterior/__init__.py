@@ -1,0 +1,1 @@
+"""Criteria, relabelling and diagnostics: arrays in, numbers out."""

@@ -1,0 +1,1 @@
+"""Chains, restarts and the stopping rule, for either engine."""

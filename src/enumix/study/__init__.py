@@ -1,0 +1,1 @@
+"""Simulation studies: conditions, seeds, batches, stages and summaries."""
