@@ -1,0 +1,86 @@
+"""Elementary functions of lanes, in float32 and float64, accurate to a few units in the last place."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.extending import overload
+
+from enumix.numerics.jit import STEP_OPTIONS, step
+from enumix.numerics.lanes import Lanes, convert, polynomial, reinterpret, where
+
+_LOG_2 = math.log(2)
+_LOG_2_HEAD = 355 / 512  # few enough bits that its product with an exponent is exact
+_LOG_2_TAIL = -2.1219444005469058e-4
+
+
+def _by_precision(build: Callable[..., Any]) -> Callable[[Lanes], Lanes]:
+    """Make a function of lanes from `build(float type, integer type of its size, its finfo)`."""
+
+    def function(value: Lanes) -> Lanes:
+        raise TypeError(f"{build.__name__} exists in compiled code only")
+
+    def choose(value: Lanes) -> Any:
+        real = np.dtype(value.element.name)
+        return build(real.type, np.dtype(f"i{real.itemsize}").type, np.finfo(real))
+
+    function.__name__ = function.__qualname__ = build.__name__
+    overload(function, jit_options=STEP_OPTIONS, strict=False)(choose)
+    return function
+
+
+@_by_precision
+def exp(real: Any, integer: Any, info: Any) -> Any:
+    """exp(x) = 2^n exp(r) with |r| <= log(2) / 2. Results too small to be normal numbers are 0."""
+    series = tuple(1 / math.factorial(k) for k in range(8 if info.bits == 32 else 14))
+    digits, lowest, highest = info.nmant, (info.minexp + 1) * _LOG_2, (info.maxexp - 1) * _LOG_2
+    rounder = 1.5 * 2.0**digits + (info.maxexp - 1)  # adding it leaves n and the exponent's bias in the low bits
+
+    def compute(value: Lanes) -> Lanes:
+        shifted = value * (1 / _LOG_2) + rounder
+        power = shifted - rounder
+        rest = value - power * _LOG_2_HEAD - power * _LOG_2_TAIL
+        result = polynomial(rest, series) * reinterpret(reinterpret(shifted, integer) << digits, real)
+        return where(value < lowest, 0.0, where(value > highest, math.inf, result))
+
+    return compute
+
+
+@_by_precision
+def log(real: Any, integer: Any, info: Any) -> Any:
+    """log(2^n m) = n log 2 + 2 artanh((m - 1) / (m + 1)) with m within a factor of sqrt(2) of 1."""
+    series = tuple(2 / (2 * k + 1) for k in range(5 if info.bits == 32 else 10))
+    digits, lower_end = info.nmant, int(real(math.sqrt(0.5)).view(integer))
+
+    def compute(value: Lanes) -> Lanes:
+        bits = reinterpret(value, integer)
+        power = (bits - lower_end) >> digits
+        mantissa = reinterpret(bits - (power << digits), real)
+        ratio = (mantissa - 1.0) / (mantissa + 1.0)
+        result = convert(convert(power, np.int32), real) * _LOG_2 + ratio * polynomial(ratio * ratio, series)
+        return where(value < math.inf, where(value > 0.0, result, -math.inf), value)
+
+    return compute
+
+
+@step
+def maximum(left: Lanes, right: Lanes) -> Lanes:
+    """The greater in each lane; `right` where either is NaN."""
+    return where(left > right, left, right)
+
+
+@step
+def minimum(left: Lanes, right: Lanes) -> Lanes:
+    """The lesser in each lane; `right` where either is NaN."""
+    return where(left < right, left, right)
+
+
+@step
+def single(value: Lanes) -> Lanes:
+    return convert(value, np.float32)
+
+
+@step
+def double(value: Lanes) -> Lanes:
+    return convert(value, np.float64)

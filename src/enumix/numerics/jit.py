@@ -1,0 +1,78 @@
+"""The two decorators behind all compiled code, and the cache of what they compile."""
+
+import os
+import platform
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
+
+import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
+
+from enumix.numerics.sources import source_digest
+
+# Fused multiply-add is the only liberty taken: NaN, infinity and the order of sums keep their meaning.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+STEP_OPTIONS = OPTIONS | {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True}
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels are kept: with the user, since the installation may be read-only."""
+    if chosen := os.environ.get("ENUMIX_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "enumix"
+
+
+class _Locator(_CacheLocator):
+    """Numba notices a change to a kernel's own file only. This folder is named for all the source that it reaches."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        self._function, self._py_file = function, file
+
+    @classmethod
+    def from_function(cls, py_func: Callable[..., Any], py_file: str) -> "_Locator":
+        return cls(py_func, py_file)
+
+    def get_cache_path(self) -> str:
+        module = self._function.__module__
+        return str(cache_folder() / f"{module}-{source_digest(module)}-{platform.machine()}-{numba.__version__}")
+
+    def get_source_stamp(self) -> int:
+        return 0
+
+    def get_disambiguator(self) -> str:
+        return "0"
+
+
+class _Storage(CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+@cache
+def _announce() -> None:
+    print("enumix: compiling kernels for this machine. They are kept, so this happens once.", file=sys.stderr)
+
+
+class _Cache(FunctionCache):
+    _impl_class = _Storage
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        compiled = super().load_overload(sig, target_context)
+        if compiled is None:
+            _announce()
+        return compiled
+
+
+def jit[F: Callable[..., Any]](function: F) -> F:
+    """A kernel that Python calls. It is cached on disk and releases the GIL."""
+    kernel = numba.njit(nogil=True, **OPTIONS)(function)
+    if function.__module__.startswith("enumix."):
+        kernel._cache = _Cache(function)
+    return cast(F, kernel)
+
+
+def step[F: Callable[..., Any]](function: F) -> F:
+    """A part of a kernel, inlined into it. It counts no references, so it cannot allocate, and only kernels call it."""
+    return cast(F, numba.njit(**STEP_OPTIONS)(function))
