@@ -1,1 +1,1 @@
-"""Figures, tables and pages. Nothing here computes a statistic."""
+"""Figures, tables and pages. They show results that were computed elsewhere."""

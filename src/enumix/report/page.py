@@ -1,0 +1,50 @@
+"""Pages that stand alone: styles and images inside, no scripts, and every value escaped."""
+
+import platform
+from dataclasses import dataclass
+from functools import cache
+from html import escape
+from importlib.metadata import version
+
+import jinja2
+
+from enumix.report import text
+
+SOFTWARE = ("enumix", "numpy", "numba", "scipy", "pandas", "matplotlib")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure on a page: `{{ picture }}` in a template."""
+
+    source: str  # from `style.embed`
+    title: str
+    note: str = ""
+
+    def __html__(self) -> str:
+        note = f'<p class="note">{escape(self.note)}</p>' if self.note else ""
+        title = escape(self.title)
+        return f'<figure><figcaption>{title}</figcaption><img src="{self.source}" alt="{title}">{note}</figure>'
+
+
+@cache
+def software_versions(*others: str) -> dict[str, str]:
+    return {name: version(name) for name in (*SOFTWARE, *others)} | {"Python": platform.python_version()}
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("enumix.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number=text.number, percent=text.percent, counted=text.counted, listed=text.listed)
+    return environment
+
+
+def render_page(template: str, *, title: str, software: tuple[str, ...] = (), **values: object) -> str:
+    """Fill a file of `templates/` that extends `page.html`. `software` names more packages for its footer."""
+    return _environment().get_template(template).render(title=title, versions=software_versions(*software), **values)

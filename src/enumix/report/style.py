@@ -1,0 +1,106 @@
+"""One print style for every figure, and figures as files. No pyplot, so nothing outlives a figure."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+type Format = Literal["png", "pdf", "svg"]
+
+WIDTH = 7.0  # inches: a journal's full text width
+INK, MUTED, FAINT = "#1f2933", "#66727f", "#d9dee3"
+
+# Okabe and Ito's colours, which stay distinct under colour blindness, then two of Paul Tol's.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#999933", "#000000")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")  # so that lines stay distinct in greyscale
+
+_PRINT: dict[str, Any] = {
+    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.7,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 9,
+    "axes.titley": 1.0,  # a fixed place spares Matplotlib from measuring every tick label for each title
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-5, 7),
+    "font.size": 8.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "grid.color": FAINT,
+    "grid.linewidth": 0.5,
+    "legend.frameon": False,
+    "text.color": INK,
+    "text.parse_math": False,  # a name such as `u1$1` is text
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "xtick.major.size": 3,
+    "ytick.major.size": 3,
+    "savefig.dpi": 180,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.fonttype": "none",
+    "svg.hashsalt": "enumix",
+}
+_UNDATED: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_MEDIA = {"png": "image/png", "svg": "image/svg+xml"}
+
+
+@contextmanager
+def print_style() -> Iterator[None]:
+    """Seaborn's `ticks` style at `paper` size, whatever the user's own settings. Also a decorator: `@print_style()`.
+
+    Matplotlib ships these two styles, which saves the second that importing seaborn takes. Seaborn's axes-level
+    functions follow them too. Since no text is read as mathematics, a log axis needs a plain formatter.
+    """
+    styles: list[Any] = ["default", "seaborn-v0_8-ticks", "seaborn-v0_8-paper", _PRINT]
+    with matplotlib.style.context(styles), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def colour(index: int) -> str:
+    return PALETTE[index % len(PALETTE)]
+
+
+def marker(index: int) -> str:
+    return MARKERS[index % len(MARKERS)]
+
+
+def new_figure(height: float, width: float = WIDTH) -> Figure:
+    """An empty figure, in inches. Call it, and draw on it, under `print_style`."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+@print_style()
+def render(figure: Figure, kind: Format) -> bytes:
+    """The same figure always gives the same bytes. Its layout is worked out once and then fixed."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, metadata=_UNDATED[kind])
+    return buffer.getvalue()
+
+
+def save(figure: Figure, folder: Path, name: str, kinds: Sequence[Format] = ("png", "pdf")) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for kind in kinds:
+        (folder / f"{name}.{kind}").write_bytes(render(figure, kind))
+
+
+def data_uri(image: bytes, kind: Literal["png", "svg"]) -> str:
+    """An image as the `src` of a page that stands alone."""
+    return f"data:{_MEDIA[kind]};base64,{base64.b64encode(image).decode()}"
+
+
+def embed(figure: Figure, kind: Literal["png", "svg"] = "svg") -> str:
+    return data_uri(render(figure, kind), kind)

@@ -1,0 +1,110 @@
+"""A table of text that renders as HTML, LaTeX and Word. Cells hold plain text, and each format escapes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from itertools import groupby
+from pathlib import Path
+
+from enumix.report.text import latex
+
+
+class Strong(str):
+    """A cell that is set in bold, such as the best value of its column."""
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    numeric: bool = True  # set flush right and never wrapped
+    group: str = ""  # a heading above this column and its neighbours of the same group
+
+
+@dataclass(frozen=True)
+class Table:
+    """A row with one cell, in a table with more columns, is a subheading."""
+
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    highlight: int | None = None  # the row that a page marks out
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """The upper headings, each with the columns that it spans; empty if there are none."""
+        spans = [(group, len(list(members))) for group, members in groupby(self.columns, lambda column: column.group)]
+        return spans if any(group for group, _ in spans) else []
+
+    def is_subheading(self, row: Sequence[str]) -> bool:
+        return len(row) == 1 < len(self.columns)
+
+    def widths(self) -> list[int]:
+        """Each column's longest cell, or its heading's longest word, in characters."""
+        body = [row for row in self.rows if not self.is_subheading(row)]
+        return [
+            max([1, *map(len, column.heading.split()), *(len(row[index]) for row in body)])
+            for index, column in enumerate(self.columns)
+        ]
+
+    def __html__(self) -> str:
+        """Jinja calls this, so `{{ table }}` is enough in a template."""
+        head = ""
+        if self.groups:
+            spans = (f'<th colspan="{span}" class="group">{escape(group)}</th>' for group, span in self.groups)
+            head = f"<tr>{''.join(spans)}</tr>"
+        head += f"<tr>{self._html_cells('th', [column.heading for column in self.columns])}</tr>"
+        body = "\n".join(
+            f'<tr><th colspan="{len(self.columns)}" class="subheading">{escape(row[0])}</th></tr>'
+            if self.is_subheading(row)
+            else f"<tr{' class="chosen"' * (index == self.highlight)}>{self._html_cells('td', row)}</tr>"
+            for index, row in enumerate(self.rows)
+        )
+        note = f'<p class="note">{escape(self.note)}</p>' if self.note else ""
+        return (
+            f'<figure class="table"><figcaption>{escape(self.title)}</figcaption><div class="scroll">'
+            f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table></div>{note}</figure>"
+        )
+
+    _repr_html_ = __html__
+
+    def _html_cells(self, tag: str, cells: Sequence[str]) -> str:
+        return "".join(
+            f"<{tag}{' class="number"' * column.numeric}>"
+            f"{f'<b>{escape(cell)}</b>' if isinstance(cell, Strong) else escape(cell)}</{tag}>"
+            for column, cell in zip(self.columns, cells, strict=True)
+        )
+
+    def latex(self) -> str:
+        """A `longtable` with `booktabs` rules, so that a long table runs on over pages."""
+        lines = [rf"\begin{{longtable}}{{{self._latex_columns()}}}", rf"\caption{{{latex(self.title)}}} \\"]
+        head = [r"\toprule"]
+        if self.groups:
+            head.append(" & ".join(rf"\multicolumn{{{n}}}{{c}}{{{latex(group)}}}" for group, n in self.groups) + r" \\")
+        head += [" & ".join(latex(column.heading) for column in self.columns) + r" \\", r"\midrule"]
+        lines += [*head, r"\endfirsthead", *head, r"\endhead"]
+        for row in self.rows:
+            if self.is_subheading(row):
+                lines.append(rf"\multicolumn{{{len(self.columns)}}}{{l}}{{\emph{{{latex(row[0])}}}}} \\")
+            else:
+                cells = (rf"\textbf{{{latex(cell)}}}" if isinstance(cell, Strong) else latex(cell) for cell in row)
+                lines.append(" & ".join(cells) + r" \\")
+        lines += [r"\bottomrule", r"\end{longtable}"]
+        if self.note:
+            lines.append(rf"\noindent\emph{{Note.}} {latex(self.note)}\par")
+        return "\n".join([r"\begingroup\footnotesize\setlength{\tabcolsep}{4pt}", *lines, r"\endgroup", ""])
+
+    def _latex_columns(self) -> str:
+        """Text columns wrap once they are long."""
+        return "".join(
+            "r" if column.numeric else "l" if width <= 30 else r"p{0.28\linewidth}"
+            for column, width in zip(self.columns, self.widths(), strict=True)
+        )
+
+
+def write_latex(tables: Sequence[Table], path: Path) -> None:
+    """A document that compiles as it is, and whose tables can be copied out one by one."""
+    packages = ["[T1]{fontenc}", "[margin=2cm,landscape]{geometry}", "{booktabs}", "{longtable}"]
+    preamble = "\n".join([r"\documentclass{article}", *(rf"\usepackage{package}" for package in packages)])
+    body = "\n".join(table.latex() for table in tables)
+    path.write_text(f"{preamble}\n\\begin{{document}}\n\n{body}\n\\end{{document}}\n", encoding="utf-8")

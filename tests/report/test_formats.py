@@ -1,0 +1,106 @@
+"""Users' text stays text in every format, and figures are reproducible."""
+
+import csv
+import html
+from xml.etree import ElementTree
+
+import docx
+import matplotlib
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from enumix.report import style, text
+from enumix.report.page import render_page
+from enumix.report.table import Column, Strong, Table, write_latex
+from enumix.report.word import write_word
+
+AWKWARD = ["<b>x</b>", "a & b", "_first", r"$\nonsense{$", "=1+1", "[50%] #1 ~^"]
+
+
+def awkward_table():
+    rows = [["<i>part</i>"], *([name, Strong("1.5")] for name in AWKWARD)]
+    return Table("Scores of <y_1>", [Column("a&b", numeric=False), Column("$", group="<g>")], rows, note="50% <")
+
+
+def test_html_table_holds_only_text():
+    page = ElementTree.fromstring(awkward_table().__html__())
+    assert [row[0].text for row in page.iter("tr")][3:] == AWKWARD
+    assert page.find("figcaption").text == "Scores of <y_1>"
+
+
+def test_word_table_reads_back(tmp_path):
+    write_word([awkward_table(), Table("bell\x07", [Column("a")], [["nul\x00"]])], tmp_path / "tables.docx")
+    first, second = docx.Document(tmp_path / "tables.docx").tables
+    assert [row.cells[0].text for row in first.rows] == ["", "a&b", "<i>part</i>", *AWKWARD]
+    assert second.cell(1, 0).text == "nul "
+
+
+def test_latex_table_escapes(tmp_path):
+    write_latex([awkward_table()], tmp_path / "tables.tex")
+    source = (tmp_path / "tables.tex").read_text()
+    assert r"a \& b & \textbf{1.5} \\" in source
+    assert r"\$\textbackslash{}nonsense\{\$" in source
+    assert r"{[}50\%{]} \#1 \textasciitilde{}\textasciicircum{}" in source
+    assert r"\caption{Scores of \textless{}y\_1\textgreater{}}" in source
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.text(alphabet="ab\\{}$&%#_^~\n"))
+def test_latex_leaves_no_active_character(value):
+    rest = text.latex(value)
+    for command in (r"\textbackslash{}", r"\textasciitilde{}", r"\textasciicircum{}", *(f"\\{c}" for c in "&%$#_{}")):
+        rest = rest.replace(command, "")
+    assert set(rest) <= set("ab ")
+
+
+def test_csv_marks_formulas_and_nothing_else(tmp_path):
+    ids = ["=1+1", "@sum(1)", "+a", "-2+3", "007", "-12", "-1.5e-3", "-", "a=b", "<x>&_"]
+    frame = pd.DataFrame({"=id": ids, "value": -1.5})
+    text.write_csv(frame, tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open() as file:
+        head, *rows = csv.reader(file)
+    assert head == ["'=id", "value"]
+    assert rows == [[f"'{name}" if position < 4 else name, "-1.5"] for position, name in enumerate(ids)]
+    assert list(frame["=id"]) == ids
+
+
+@pytest.mark.parametrize(
+    ("value", "decimals", "shown"),
+    [(-1.234, 2, "\N{MINUS SIGN}1.23"), (-0.001, 2, "0.00"), (float("nan"), 1, text.ABSENT), (3e12, 0, "3.00e+12")],
+)
+def test_numbers(value, decimals, shown):
+    assert text.number(value, decimals) == shown
+
+
+def test_lists_and_counts():
+    assert [text.listed(range(n), limit=3) for n in (0, 1, 3, 5)] == ["", "0", "0, 1 and 2", "0, 1 and 3 more"]
+    assert [text.counted(1, "class"), text.counted(2, "class")] == ["1 class", "2 classes"]
+
+
+@style.print_style()
+def labelled_figure():
+    figure = style.new_figure(2)
+    figure.subplots().set_yticks(range(len(AWKWARD)), AWKWARD)
+    return figure
+
+
+@pytest.mark.parametrize("kind", ["png", "pdf", "svg"])
+def test_figures_are_reproducible_whatever_the_users_settings(kind):
+    first = style.render(labelled_figure(), kind)
+    with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "figure.autolayout": True}):
+        assert style.render(labelled_figure(), kind) == first
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_figure_labels_are_not_mathematics():
+    image = ElementTree.fromstring(style.render(labelled_figure(), "svg"))
+    assert set(AWKWARD) <= {element.text for element in image.findall(".//{*}text")}
+
+
+def test_page_escapes_its_title_and_names_the_software():
+    page = render_page("page.html", title="<script>x</script>")
+    assert "<script>" not in page
+    assert html.escape("<script>x</script>") in page
+    assert f"matplotlib {matplotlib.__version__}" in page
