@@ -1,17 +1,60 @@
 """Settings that users type: read from YAML 1.2, checked strictly, and refused in one line."""
 
+import io
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails, PydanticCustomError
 
-from enumix.errors import InputError
+from enumix.errors import InputError, suggestion
+
+KINDS = {
+    "float": "a number",
+    "int": "a whole number",
+    "string": "text",
+    "path": "a file's name",
+    "bool": "true or false",
+    "list": "a list",
+    "tuple": "a list",
+    "set": "a list",
+    "dict": "`key: value` pairs",
+    "model": "`key: value` pairs",
+    "date": "a date such as 2020-01-31",
+    "none": "nothing",
+}
+BOUNDS = {
+    "greater_than": "above {gt:g}",
+    "greater_than_equal": "at least {ge:,.15g}",
+    "less_than": "below {lt:g}",
+    "less_than_equal": "at most {le:,.15g}",
+    "finite_number": "a finite number",
+    "too_short": "a list of at least {min_length}",
+    "too_long": "a list of at most {max_length}",
+}
 
 
 class Settings(BaseModel):
-    """A block of a study or analysis file. Unknown keys are errors."""
+    """A block of a study or analysis file. Unknown keys are errors, and so is `true` in place of a number."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        keys = _keys(cls)
+        for key, value in values.items():
+            if key not in keys and cls.model_config["extra"] == "forbid":
+                raise _refusal(key, f"unknown key; {suggestion(str(key), keys)}")
+            if not keys.get(key, True) and _holds_boolean(value):
+                raise _refusal(key, "cannot be true or false")
+        return values
 
     @classmethod
     def parse(cls, values: Any, place: str = "") -> Self:
@@ -19,16 +62,137 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            first = error.errors()[0]
-            key = ".".join(str(part) for part in first["loc"])
-            raise InputError(": ".join(part for part in (place, key, first["msg"]) if part)) from None
+            raise InputError(": ".join(filter(None, (place, explain(error, values))))) from None
+
+    def plain(self) -> dict[str, Any]:
+        """What differs from the defaults, as values that YAML and JSON hold and that `parse` takes back."""
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
-def read_yaml(path: Path) -> Any:
-    """The plain values in a YAML 1.2 file."""
+def _refusal(key: object, cause: str) -> PydanticCustomError:
+    return PydanticCustomError("key", "{cause}", {"key": str(key), "cause": cause})
+
+
+@cache
+def _keys(block: type[BaseModel]) -> dict[str, bool]:
+    """A block's keys, and whether each takes a boolean."""
+    return {
+        field.alias or name: any(part in (bool, Any, object) or part is True or part is False for part in parts)
+        for name, field in block.model_fields.items()
+        for parts in [list(_parts(field.annotation, set()))]
+    }
+
+
+def _parts(annotation: Any, seen: set[int]) -> Iterator[Any]:
+    if id(annotation) not in seen:
+        seen.add(id(annotation))
+        yield annotation
+        for inner in (annotation.__value__,) if hasattr(annotation, "__value__") else get_args(annotation):
+            yield from _parts(inner, seen)
+
+
+def _holds_boolean(value: Any) -> bool:
+    return any(map(_holds_boolean, value)) if isinstance(value, list | tuple) else isinstance(value, bool)
+
+
+def explain(error: ValidationError, values: Any) -> str:
+    """The first fault in `values`, as `place: cause`.
+
+    A value that may take several forms fails once for each. The form that got furthest into it is the one meant.
+    """
+    faults = [(_place(fault, values), fault) for fault in error.errors()]
+    place = max((other for other, _ in faults if other[:1] == faults[0][0][:1]), key=len)
+    rivals = [fault for other, fault in faults if other == place]
+    definite = [fault for fault in rivals if _kind(fault) is None]
+    if definite:
+        cause = _cause(definite[0])
+    else:
+        kinds = dict.fromkeys(filter(None, map(_kind, rivals)))
+        cause = f"must be {' or '.join(kinds)}, not {_shown(rivals[0]['input'])}"
+    words = "".join(f" (entry {part + 1})" if isinstance(part, int) else f".{part}" for part in place)
+    words = re.sub(r"\(entry (\d+)\) \(", r"(row \1, ", words)
+    return ": ".join(filter(None, (words.lstrip(". "), cause)))
+
+
+def _place(fault: ErrorDetails, values: Any) -> tuple[str | int, ...]:
+    """The keys and list positions that lead to a fault, without the names that pydantic gives a union's branches."""
+    place: list[str | int] = []
+    for part in fault["loc"]:
+        if isinstance(values, dict) and part in values:
+            place.append(str(part))
+        elif isinstance(values, list | tuple) and isinstance(part, int) and part < len(values):
+            place.append(part)
+        else:
+            continue
+        values = values[part]  # type: ignore[index]
+    if fault["type"] == "missing":
+        place.append(fault["loc"][-1])
+    elif fault["type"] == "key":
+        place.append(fault["ctx"]["key"])
+    return tuple(place)
+
+
+def _kind(fault: ErrorDetails) -> str | None:
+    """What was expected, if the value is of the wrong kind altogether."""
+    if fault["type"] in ("literal_error", "enum"):
+        return str(fault["ctx"]["expected"]).replace("'", "`")
+    return KINDS.get(fault["type"].split("_")[0])
+
+
+def _cause(fault: ErrorDetails) -> str:
+    if fault["type"] == "missing":
+        return "is required"
+    if fault["type"] in BOUNDS:
+        return f"must be {BOUNDS[fault['type']].format(**fault.get('ctx', {}))}, not {_shown(fault['input'])}"
+    return fault["msg"].removeprefix("Value error, ")
+
+
+def _shown(value: Any) -> str:
+    text = "empty" if value is None else f"`{value}`" if isinstance(value, str) else json.dumps(value, default=str)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def read_yaml(path: Path) -> dict[Any, Any]:
+    """The plain values in a YAML 1.2 file of `key: value` pairs."""
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
+    values = parse_yaml(text, str(path))
+    if values is None:
+        raise InputError(f"{path}: the file is empty")
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: the file must hold `key: value` pairs, not {_shown(values)}")
+    return values
+
+
+def parse_yaml(text: str, place: str) -> Any:
+    """The plain values in YAML 1.2 text."""
     from ruamel.yaml import YAML, YAMLError
 
     try:
-        return YAML(typ="safe", pure=True).load(path)
-    except (OSError, YAMLError) as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+        return YAML(typ="safe", pure=True).load(text)
+    except (YAMLError, ValueError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or str(error)
+        if "duplicate key" in problem:
+            problem = f"the key `{problem.split('"')[1]}` is given twice"
+        elif "'\\t'" in problem:
+            problem = "indent with spaces, not tabs"
+        elif (start := getattr(error, "context_mark", None)) and mark and start.line != mark.line:
+            problem += f", in what begins on line {start.line + 1}"
+        raise InputError(f"{place}{f', line {mark.line + 1}' if mark else ''}: {' '.join(problem.split())}") from None
+
+
+def to_yaml(values: Any) -> str:
+    """YAML 1.2 for plain values, keys in their order and innermost lists on one line. `parse_yaml` gives them back."""
+    from ruamel.yaml import YAML
+
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.default_flow_style = None
+    writer.width = 120
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.representer.ignore_aliases = lambda _: True
+    writer.dump(values, text)
+    return text.getvalue()

@@ -1,1 +1,107 @@
-"""The command line: flags in, files out."""
+"""The command line. Only the module of the command that was typed is imported.
+
+A command is one line in `COMMANDS` and a module of the same name in this folder, with `arguments(parser)` and
+`run(options)`, which may return an exit status. The module's docstring heads its help. A command that passes unknown
+flags on to another program calls `parser.set_defaults(unknown=[])` and finds them in `options.unknown`.
+"""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import enumix
+from enumix.errors import FitError, InputError, suggestion
+
+COMMANDS = {
+    "fit": "Find the number of classes in one data file.",
+}
+
+THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+class Parser(argparse.ArgumentParser):
+    """Refuses in one line."""
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and give its exit status."""
+    for variable in THREAD_LIMITS:  # The matrices are small, and the cores go to chains and jobs.
+        os.environ.setdefault(variable, "1")
+    try:
+        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except InputError as error:
+        return _refuse(str(error), 2)
+    except FitError as error:
+        return _refuse(str(error), 1)
+    except OSError as error:
+        return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except MemoryError:
+        return _refuse("out of memory: use fewer cores or fewer draws", 1)
+
+
+def _refuse(message: str, status: int) -> int:
+    print("enumix:", " ".join(message.splitlines()), file=sys.stderr)
+    return status
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name, *rest = arguments or ["--help"]
+    if name in ("-h", "--help"):
+        print(_overview())
+        return 0
+    if name == "--version":
+        from importlib.metadata import version
+
+        print("enumix", version("enumix"))
+        return 0
+    if name not in COMMANDS:
+        raise InputError(f"there is no command `{name}`; {suggestion(name, COMMANDS)}")
+    command = import_module(f"{__name__}.{name}")
+    parser = Parser(
+        prog=f"enumix {name}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.arguments(parser)
+    options, unknown = parser.parse_known_args(_attach_negative_values(rest))
+    if hasattr(options, "unknown"):
+        options.unknown = unknown
+    elif unknown:
+        flag = unknown[0].split("=")[0]
+        if not flag.startswith("-"):
+            parser.error(f"`{flag}` belongs to no flag; join a list with commas, and quote a name that has spaces")
+        parser.error(f"there is no flag {flag}; {suggestion(flag, re.findall(r'--[a-z-]+', parser.format_help()))}")
+    return command.run(options) or 0
+
+
+def _attach_negative_values(arguments: list[str]) -> list[str]:
+    """argparse would take the value in `--times -1,0,1` for a flag."""
+    joined: list[str] = []
+    for argument in arguments:
+        if re.match(r"-\.?\d", argument) and joined and re.fullmatch(r"--[a-z-]+", joined[-1]):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
+
+
+def _overview() -> str:
+    width = max(map(len, COMMANDS))
+    commands = "\n".join(f"  {name:<{width}}  {summary}" for name, summary in COMMANDS.items())
+    return (
+        f"usage: enumix COMMAND ...\n\n{enumix.__doc__}\n\ncommands:\n{commands}\n\n"
+        "`enumix COMMAND --help` lists a command's flags, and `enumix --version` gives the version."
+    )

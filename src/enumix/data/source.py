@@ -1,0 +1,129 @@
+"""Where a data set stands and which columns mean what: the flags of `enumix fit`, and a study's `data` block."""
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from enumix.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from enumix.data.sets import Data
+
+
+def _as_text(value: Any) -> Any:
+    return f"{value:.15g}" if isinstance(value, int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    if isinstance(value, dict):
+        return [f"{column}={_as_text(code)}" for column, codes in value.items() for code in _as_list(codes)]
+    return list(value) if hasattr(value, "__iter__") else [value]
+
+
+def _as_recoding(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not all("=" in pair for pair in _as_list(value)):
+        raise ValueError("write each change as OLD=NEW")
+    return dict(pair.rsplit("=", 1) for pair in _as_list(value))
+
+
+type Text = Annotated[str, BeforeValidator(_as_text)]
+type Texts = Annotated[list[Text], BeforeValidator(_as_list)]
+type Numbers = Annotated[list[float], BeforeValidator(_as_list)]
+type Columns = Text | list[Text]  # Text is split at commas only once the file's names, which may hold some, are known.
+
+
+class Source(Settings):
+    """A table and its columns. Give `outcome` for repeated measures, or `items` for categorical answers."""
+
+    file: Path | None = Field(None, description="CSV or other text, Excel, SPSS, Stata, Parquet or Mplus .dat.")
+    id: Text | None = Field(None, description="The persons' column. Default: one named id, else the row's number.")
+    outcome: Columns | None = Field(None, description="The outcome's column or, in a wide file, one for each wave.")
+    time: Columns | None = Field(None, description="The column of times or dates or, if wide, one for each wave.")
+    times: Numbers | None = Field(None, description="The waves' times in a wide file, such as 0,1,2,3.")
+    wave: Text | None = Field(None, description="The wave's column, in a long file whose times differ by person.")
+    time_origin: float | date | Literal["first"] | None = Field(
+        None, description="The time or date that the intercept refers to; `first` is each person's first."
+    )
+    time_unit: Literal["years", "months", "weeks", "days", "hours"] = Field(
+        "years", description="The unit in which dates become times. Default: years."
+    )
+    date_format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y.")
+    duplicates: Literal["first", "last", "mean", "keep"] | None = Field(
+        None, description="For a person's rows with the same time: use the first, the last or their mean, or keep all."
+    )
+    items: Columns | None = Field(None, description="The columns of categorical items, for latent class analysis.")
+    count: Text | None = Field(None, description="The column that says how many persons gave each row's answers.")
+    categories: Texts | None = Field(None, description="The order of text answers, lowest first.")
+    recode: Annotated[dict[Text, Text], BeforeValidator(_as_recoding)] = Field(
+        {}, description="Answers to replace, such as y=yes,n=no."
+    )
+    missing: Texts = Field([], description="Codes for a missing value, such as -999; y=99 applies to one column.")
+    not_missing: Texts = Field([], description="Values that look like such codes but are real.")
+    names: Texts | None = Field(None, description="The columns' names, for a file that has no header.")
+    header_row: int | None = Field(None, ge=1, description="The row that holds the names, from 1.")
+    sheet: Text | None = Field(None, description="A workbook's sheet, by name or number.")
+    separator: str | None = Field(None, description="A character, `tab` or `space`. Default: found from the header.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. Default: found from the numbers.")
+    encoding: str | None = Field(None, description="The text's encoding, such as cp1252. Default: UTF-8.")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if not self.outcome and not self.items:
+            raise ValueError("name the columns to fit: `outcome` for growth curves, or `items` for latent classes")
+        needed, others = (
+            ("items", ("count", "categories", "recode"))
+            if self.outcome
+            else ("outcome", ("time", "times", "wave", "time_origin", "date_format"))
+        )
+        if self.outcome and self.items:
+            raise ValueError("give `outcome` for growth curves or `items` for latent classes, not both")
+        for key in others:
+            if getattr(self, key) not in (None, {}):
+                raise ValueError(f"`{key}` goes with `{needed}`")
+        if self.time is not None and self.times is not None:
+            raise ValueError("give `time` (columns) or `times` (numbers), not both")
+        return self
+
+    @property
+    def kind(self) -> type:
+        """The class of the data set that `read` will give."""
+        from enumix.data.sets import Panel, Responses
+
+        return Panel if self.outcome else Responses
+
+
+class Accounting(Settings):
+    """What became of everyone in the table."""
+
+    source: Source  # with what was found from the data filled in, so that new persons are read alike
+    name: str  # the file's, or `the data frame`
+    rows: int
+    persons_read: int
+    persons_used: int
+    observations: int  # outcomes or answers used
+    missing: int  # outcomes or answers that were empty or had a missing code
+    dropped: dict[str, list[str]] = {}  # the ids of the persons left out, by reason
+    notes: list[str] = []  # whole sentences on how the table was read, for the terminal and the report
+
+    def describe(self) -> str:
+        """One sentence."""
+        dropped = self.persons_read - self.persons_used
+        return (
+            f"Read {self.persons_read:,} persons from {self.name}: {self.persons_used:,} used, {dropped:,} dropped, "
+            f"with {self.observations:,} observations and {self.missing:,} missing."
+        )
+
+
+def read(source: Source, frame: "pd.DataFrame | None" = None) -> "tuple[Data, Accounting]":
+    """The data set in `source.file` or, if given, in `frame`. Anything wrong or ambiguous raises InputError."""
+    from enumix.data.reading import read_data
+
+    return read_data(source, frame)

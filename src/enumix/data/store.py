@@ -1,0 +1,69 @@
+"""A data set as plain arrays, to store without pickle, and as columns, to export. Nothing here needs pandas."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from enumix.data.sets import Data, Panel, Responses
+from enumix.numerics.arrays import Array
+
+KINDS: dict[str, type[Data]] = {"panel": Panel, "responses": Responses}
+
+
+def to_arrays(data: Data, prefix: str = "") -> dict[str, Array]:
+    """Named arrays for `np.savez`. A prefix lets one file hold several data sets."""
+    arrays, labels = {}, {"kind": next(name for name, kind in KINDS.items() if isinstance(data, kind))}
+    for field in fields(data):
+        value = getattr(data, field.name)
+        if isinstance(value, np.ndarray):
+            arrays[prefix + field.name] = value.astype(str) if value.dtype == object else value
+        else:
+            labels[field.name] = value
+    return arrays | {f"{prefix}labels": np.array(json.dumps(labels))}
+
+
+def from_arrays(arrays: Mapping[str, Array], prefix: str = "") -> Data:
+    """The inverse of `to_arrays`; `arrays` may be what `np.load` gives."""
+    labels = json.loads(str(arrays[f"{prefix}labels"]))
+    kind = KINDS[labels.pop("kind")]
+    values = {field.name: arrays[prefix + field.name] for field in fields(kind) if prefix + field.name in arrays}
+    return kind(**values, **{name: _tuples(value) for name, value in labels.items()})
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def to_columns(data: Data, *, wide: bool = False) -> dict[str, Array]:
+    """A table that `read` takes back, ids first. A missing number is NaN and a missing answer is empty text.
+
+    Responses have a row for each id. So has a `wide` panel, with an outcome column for each wave and, where times
+    differ between persons, a time column for each too. Otherwise a panel has a row for each observation.
+    """
+    if isinstance(data, Responses):
+        answers = {
+            item: np.array([*categories, ""])[data.answers[:, k]]
+            for k, (item, categories) in enumerate(zip(data.items, data.categories, strict=True))
+        }
+        return {data.id_name: data.ids, **answers} | ({"count": data.counts} if (data.counts > 1).any() else {})
+    if not wide:
+        return {data.id_name: data.ids[data.person], data.time_name: data.time, data.outcome_name: data.outcome}
+    spread = {data.outcome_name: data.outcome}
+    if wave_times(data) is None:
+        spread[data.time_name] = data.time
+    columns = {data.id_name: data.ids}
+    for name, values in spread.items():
+        table = np.full((data.occasion.max() + 1, data.persons), np.nan)
+        table[data.occasion, data.person] = values
+        columns |= {f"{name}{wave + 1}": column for wave, column in enumerate(table)}
+    return columns
+
+
+def wave_times(data: Panel) -> Array | None:
+    """Each wave's time, if it is the same for everyone; NaN for a wave at which nobody was seen."""
+    times = np.full(data.occasion.max() + 1, np.nan)
+    times[data.occasion] = data.time
+    return times if np.array_equal(times[data.occasion], data.time) else None

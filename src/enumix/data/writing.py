@@ -1,0 +1,44 @@
+"""Writing files whole or not at all, and tables whose text stays text in a spreadsheet."""
+
+import csv
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])|[\t\r]", re.DOTALL)
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the name `path` only once the block has ended well."""
+    partial = path.with_name(f".{os.getpid()}.partial.{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. All other text stays as it is."""
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def write_csv(path: Path, columns: Mapping[str, Any]) -> None:
+    """Write named columns, or a data frame, as UTF-8 CSV. NaN and None become empty cells."""
+    with whole(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(inert(str(name)) for name in columns)
+        writer.writerows(zip(*(_cells(columns[name]) for name in columns), strict=True))
+
+
+def _cells(column: Any) -> list[Any]:
+    values = column.tolist() if hasattr(column, "tolist") else column
+    return [inert(value) if isinstance(value, str) else None if _absent(value) else value for value in values]
+
+
+def _absent(value: Any) -> bool:
+    return (value != value) is not False and not isinstance(value, int) and str(value) in ("nan", "<NA>", "NaT")
