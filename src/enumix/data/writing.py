@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])|[\t\r]", re.DOTALL)
+FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]*(e[+-]?\d+)?$)", re.IGNORECASE)
 
 
 @contextmanager
@@ -36,9 +36,7 @@ def write_csv(path: Path, columns: Mapping[str, Any]) -> None:
 
 
 def _cells(column: Any) -> list[Any]:
+    if hasattr(column, "isna"):
+        column = column.astype(object).where(~column.isna(), None)
     values = column.tolist() if hasattr(column, "tolist") else column
-    return [inert(value) if isinstance(value, str) else None if _absent(value) else value for value in values]
-
-
-def _absent(value: Any) -> bool:
-    return (value != value) is not False and not isinstance(value, int) and str(value) in ("nan", "<NA>", "NaT")
+    return [inert(value) if isinstance(value, str) else value if value == value else None for value in values]
