@@ -1,0 +1,119 @@
+"""Cross a study's factors into named, patched copies of its settings."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+from math import prod
+from typing import Any, NamedTuple
+
+from enumix.errors import InputError
+from enumix.study.file import Level, StudyFile, Sweep, label
+
+MAX_CROSSING = 20_000
+
+# The columns that share a table with the factors.
+OUTPUT_COLUMNS = (
+    "condition replicate replicates classes true_classes class parameter likelihood criterion value seed "
+    "mahalanobis rate mcse failed unconverged dropped converged restarts correct "
+    "truth mean sd lower upper bias rmse coverage"
+).split()
+
+type Patch = dict[str, Any]
+type Factors = dict[str, dict[str, Patch]]
+
+
+class Crossed(NamedTuple):
+    """One level of each factor, and the settings that they give."""
+
+    name: str
+    levels: dict[str, str]
+    values: Patch
+
+
+def read_factors(study: StudyFile) -> Factors:
+    """Every level's patch, with the shorthand written out."""
+    factors = {}
+    for factor, levels in study.factors.items():
+        place = f"factors.{factor}"
+        if factor in OUTPUT_COLUMNS:
+            raise InputError(f"{place}: the result tables have a column of that name: rename the factor")
+        if isinstance(levels.get("vary"), str):
+            levels = Sweep.parse(levels, place).levels()
+        if not levels:
+            raise InputError(f"{place}: has no levels")
+        factors[factor] = {
+            level: Level.parse({} if patch is None else patch, f"{place}.{level}").model_dump(exclude_unset=True)
+            for level, patch in levels.items()
+        }
+    return factors
+
+
+def cross(study: StudyFile, factors: Factors) -> list[Crossed]:
+    """The combinations of levels that are not excluded, the last factor changing fastest."""
+    if (size := prod(map(len, factors.values()))) > MAX_CROSSING:
+        raise InputError(f"factors: they cross into {size:,} conditions, and the limit is {MAX_CROSSING:,}")
+    excluded = [_exclusion(entry, factors) for entry in study.exclude]
+    base = study.model_dump(include=set(Level.model_fields), exclude_none=True)
+    crossed: dict[str, Crossed] = {}
+    for names in product(*factors.values()):
+        levels = dict(zip(factors, names, strict=True))
+        if any(all(levels[factor] in among for factor, among in entry.items()) for entry in excluded):
+            continue
+        patches = {f"{factor}.{level}": factors[factor][level] for factor, level in levels.items()}
+        _refuse_overlap(patches)
+        name = "_".join(names) or "base"
+        if name in crossed:
+            first = " + ".join(crossed[name].levels.values())
+            raise InputError(f"factors: {first} and {' + '.join(names)} both give the name {name}: rename a level")
+        values = base
+        for patch in patches.values():
+            values = patched(values, patch)
+        crossed[name] = Crossed(name, levels, values)
+    if not crossed:
+        raise InputError("exclude: leaves no condition")
+    return list(crossed.values())
+
+
+def patched(values: Any, patch: Any) -> Any:
+    """Mappings merge, `None` removes a key, and anything else replaces."""
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(values) if isinstance(values, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = patched(merged.get(key), value)
+    return merged
+
+
+def _exclusion(entry: dict[str, Any], factors: Factors) -> dict[str, list[str]]:
+    """The levels that an entry of `exclude` names, by factor."""
+    if not entry:
+        raise InputError("exclude: an entry is empty: write {factor: level, ...}")
+    named = {}
+    for factor, levels in entry.items():
+        if factor not in factors:
+            raise InputError(f"exclude: there is no factor {factor}; the factors are {', '.join(factors) or 'none'}")
+        named[factor] = [label(level) for level in (levels if isinstance(levels, list) else [levels])]
+        for level in named[factor]:
+            if level not in factors[factor]:
+                raise InputError(f"exclude: {factor} has no level {level}; it has {', '.join(factors[factor])}")
+    return named
+
+
+def _places(patch: Patch) -> Iterator[tuple[Any, ...]]:
+    """The keys that lead to each value that a patch sets."""
+    for key, value in patch.items():
+        if isinstance(value, dict):
+            yield from ((key, *rest) for rest in _places(value))
+        else:
+            yield (key,)
+
+
+def _refuse_overlap(patches: dict[str, Patch]) -> None:
+    """Two factors that set one value would make the result depend on their order."""
+    for first, second in combinations(patches, 2):
+        for one, other in product(_places(patches[first]), _places(patches[second])):
+            if one[: len(other)] == other[: len(one)]:
+                place = ".".join(map(str, min(one, other, key=len)))
+                raise InputError(f"factors: {first} and {second} both set {place}: let one factor set it")

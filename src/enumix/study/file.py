@@ -1,0 +1,103 @@
+"""The shape of a study file. Its `population`, `data` and `analysis` are checked once the factors have patched them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from enumix.settings import Settings
+
+FORMAT = 1
+MAX_CLASSES = 20
+MAX_REPLICATES = 100_000
+
+
+def _rising(counts: list[int]) -> list[int]:
+    if len(set(counts)) < len(counts):
+        raise ValueError("lists a count twice")
+    return sorted(counts)
+
+
+def label(value: Any) -> str:
+    """A name or value as text, as it was typed."""
+    match value:
+        case None:
+            return "null"
+        case bool():
+            return str(value).lower()
+        case list():
+            return "-".join(map(label, value)) or "none"
+    return str(value)
+
+
+type Counts = Annotated[
+    list[Annotated[int, Field(ge=1, le=MAX_CLASSES, strict=True)]], Field(min_length=1), AfterValidator(_rising)
+]
+type Replicates = Annotated[int, Field(ge=1, le=MAX_REPLICATES, strict=True)]
+
+
+class Level(Settings):
+    """What one level of a factor changes. Mappings merge, lists replace, and `null` restores a key's default."""
+
+    population: dict[str, Any] | None = None
+    data: dict[str, Any] | None = None
+    analysis: dict[str, Any] | None = None
+    classes: Counts | None = Field(None, description="The numbers of classes to fit.")
+    replicates: Replicates | None = Field(None, description="Data sets per condition.")
+
+
+class Sweep(Settings):
+    """A factor that varies one value over a list."""
+
+    vary: str = Field(description="The value's place, such as `population.n`.")
+    values: list[Any] = Field(min_length=1)
+    names: list[Any] | None = Field(None, description="The levels' names. By default, the last key and the value.")
+
+    @model_validator(mode="after")
+    def _named(self) -> Self:
+        if self.names is not None and len(self.names) != len(self.values):
+            raise ValueError(f"give one name per value: there are {len(self.names)} for {len(self.values)}")
+        if self.names is None and any(isinstance(value, dict) for value in self.values):
+            raise ValueError("values that are mappings need `names`")
+        if len(self.levels()) < len(self.values):
+            raise ValueError("two values have the same name")
+        return self
+
+    def levels(self) -> dict[str, Any]:
+        """The factor written out in full."""
+        keys = self.vary.split(".")
+        names = self.names or [value if isinstance(value, str) else keys[-1] + label(value) for value in self.values]
+        patches = self.values
+        for key in reversed(keys):
+            patches = [{key: patch} for patch in patches]
+        return dict(zip(map(label, names), patches, strict=True))
+
+
+class Selection(Settings):
+    """How fits are turned into a choice. Changing it refits nothing."""
+
+    unconverged: Literal["keep", "drop_fit", "drop_replicate"] = Field(
+        "keep", description="Whether a fit that never converged competes, is passed over, or voids its replicate."
+    )
+
+
+class StudyFile(Level):
+    """What a study runs."""
+
+    format: Literal[1] = Field(1, description="The version of this file format.")
+    title: str = Field("", description="Heads the report.")
+    aims: str = Field("", description="Opens the report.")
+    seed: int = Field(1, ge=0, strict=True)
+    factors: dict[str, dict[str, Any]] = Field({}, description="Crossed. Each maps its levels' names to their patches.")
+    exclude: list[dict[str, Any]] = Field([], description="Each entry leaves out the conditions with all its levels.")
+    selection: Selection = Selection()
+
+    @field_validator("factors", mode="before")
+    @classmethod
+    def _names_as_text(cls, factors: Any) -> Any:
+        """YAML reads a level called 300 as a number."""
+
+        def renamed(mapping: Any) -> Any:
+            return {label(key): value for key, value in mapping.items()} if isinstance(mapping, dict) else mapping
+
+        factors = renamed({} if factors is None else factors)
+        return {name: renamed(levels) for name, levels in factors.items()} if isinstance(factors, dict) else factors
