@@ -1,27 +1,91 @@
 """The part of the analysis block that every family shares."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from enumix.settings import Settings
 
+MAX_CLASSES = 20
+MAX_CHAINS = 64
+MAX_KEPT_DRAWS = 1_000_000
+MAX_SWEEPS = 100_000_000
+MAX_STARTS = 10_000
+MAX_BOOTSTRAP = 10_000
+
+
+class Until(Settings):
+    """Run on, from `draws` to at most `max_draws` per chain, until every potential scale reduction is below a bound."""
+
+    psr: float = Field(1.05, gt=1, description="The bound.")
+    max_draws: int = Field(25_000, ge=4, description="The most draws that a chain keeps.")
+
 
 class Sampler(Settings):
-    """How long to sample."""
+    """How long to sample, and from where."""
 
-    chains: int = Field(4, ge=1)
-    warmup: int = Field(1000, ge=0)
-    draws: int = Field(1000, ge=1, description="Kept draws per chain.")
-    thin: int = Field(1, ge=1)
-    restarts: int = Field(3, ge=0)
+    chains: int = Field(4, ge=1, le=MAX_CHAINS)
+    warmup: int = Field(1000, ge=0, description="Sweeps dropped from the start of each chain.")
+    draws: int = Field(1000, ge=4, description="Kept draws per chain.")
+    thin: int = Field(1, ge=1, description="Sweeps per kept draw.")
+    restarts: int = Field(3, ge=0, le=100, description="Further attempts after one that does not converge.")
+    start: dict[str, float | list[float]] = Field(
+        {}, description="Starting values by reported parameter: a number, or one per class for that class count."
+    )
+    until: Until | None = None
+
+    @property
+    def start_classes(self) -> int | None:
+        """The class count that the starting values belong to; None if they suit any."""
+        return next((len(value) for value in self.start.values() if isinstance(value, list)), None)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        longest = self.until.max_draws if self.until else self.draws
+        if longest < self.draws:
+            raise ValueError(f"until.max_draws ({longest}) is below draws ({self.draws}), which is the least length")
+        if self.chains * longest > MAX_KEPT_DRAWS:
+            raise ValueError(f"at most {MAX_KEPT_DRAWS:,} draws can be kept over all chains: raise thin instead")
+        if self.warmup + longest * self.thin > MAX_SWEEPS:
+            raise ValueError(f"a chain can run at most {MAX_SWEEPS:,} sweeps")
+        if len({len(value) for value in self.start.values() if isinstance(value, list)}) > 1:
+            raise ValueError("the lists in start differ in length: give each one value per class")
+        return self
+
+
+class MaximumLikelihood(Settings):
+    """How widely to search for the maximum."""
+
+    starts: int = Field(50, ge=1, le=MAX_STARTS, description="Dispersed starts, beside those from the posterior.")
 
 
 class Analysis(Settings):
     """What to fit and how. A family adds its model's keys and its `priors`."""
 
     engine: Literal["gibbs", "pymc"] = "gibbs"
-    sampler: Sampler = Sampler()
+    sampler: Sampler | None = Field(Sampler(), description="`none` fits by maximum likelihood alone.")
+    estimate: Literal["mean", "median", "mode"] = Field("mean", description="The posterior's point estimate.")
+    maximum_likelihood: bool | MaximumLikelihood | None = Field(
+        None, description="Also find the maximum. Left out, it is on in `enumix fit` and off in studies."
+    )
+    bootstrap: int = Field(0, ge=0, le=MAX_BOOTSTRAP, description="Data sets simulated for each calibrated test.")
+    robust_fallback: bool | None = Field(
+        None,
+        description="Try robust residuals when a predictive check rejects normal ones. "
+        "Left out, it is on in `enumix fit` and off in studies.",
+    )
+
+    @property
+    def starts(self) -> int:
+        """How many dispersed starts the search for the maximum takes; 0 if there is to be none."""
+        if isinstance(self.maximum_likelihood, MaximumLikelihood):
+            return self.maximum_likelihood.starts
+        return MaximumLikelihood().starts if self.maximum_likelihood or self.sampler is None else 0
+
+    def for_one_data_set(self) -> Self:
+        """This analysis with the switches that were left out turned on, as `enumix fit` has them."""
+        switches = ("maximum_likelihood", "robust_fallback")
+        return self.model_copy(update={name: True for name in switches if getattr(self, name) is None})
 
     def check(self, classes: int) -> None:
         """Raise InputError if this analysis cannot be run with that many classes, whatever the data."""
@@ -29,3 +93,22 @@ class Analysis(Settings):
     def robust(self) -> "Analysis | None":
         """The analysis to try beside this one when a predictive check rejects its residuals."""
         return None
+
+    @field_validator("sampler", mode="before")
+    @classmethod
+    def _none_by_name(cls, value: Any) -> Any:
+        return None if isinstance(value, str) and value.lower() == "none" else value
+
+    @field_validator("maximum_likelihood", mode="before")
+    @classmethod
+    def _search_as_block(cls, value: Any) -> Any:
+        """Check a mapping as the block that it is, so that its errors do not speak of true and false."""
+        return MaximumLikelihood.model_validate(value) if isinstance(value, dict) else value
+
+    @model_validator(mode="after")
+    def _something_to_fit(self) -> Self:
+        if self.sampler is None and self.maximum_likelihood is False:
+            raise ValueError("`sampler: none` with `maximum_likelihood: false` leaves nothing to fit")
+        if 0 < self.bootstrap < 19:
+            raise ValueError("bootstrap needs at least 19 data sets to reach the 5% level; 100 is usual")
+        return self

@@ -1,0 +1,171 @@
+"""How many classes? A pure function of each count's criteria and flags, so that a study can score it from tables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import inf, isfinite, isnan, nan
+from typing import Any, Literal, NamedTuple, Self
+
+LEVEL = 0.05
+TESTS = ("bootstrap_lrt", "bootstrap_loo")
+
+# Differences on the deviance scale: below the first is a near tie, and the others are moderate and strong evidence.
+THRESHOLDS = {"loo": (3.0, 6.0, 10.0), "bic": (2.0, 6.0, 10.0)}
+
+# The kinds of flag that make the rule pass over a solution.
+DOUBTFUL = frozenset({"not_identified", "unconverged", "empty_class", "tiny_class", "twin_classes"})
+RESIDUALS_REJECTED = "non_normal_residuals"
+
+type Strength = Literal["strong", "moderate", "weak", "none"]
+
+
+class Candidate(NamedTuple):
+    """What the rule sees of one class count."""
+
+    classes: int
+    criteria: Mapping[str, float]  # marginal, by name; empty if the fit failed
+    flags: frozenset[str] = frozenset()
+    robust_loo: float = nan
+    robust_flags: frozenset[str] = frozenset()
+    p_values: Mapping[str, float] = {}  # of this count against one more
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any], criteria: Mapping[str, float]) -> Self:
+        """From a `Solution.record()` and the same cell's marginal criteria."""
+        flags, robust = (frozenset(record[key].split(",")) - {""} for key in ("flags", "robust_flags"))
+        p_values = {name: record[f"{name}_p"] for name in TESTS}
+        return cls(int(record["classes"]), criteria, flags, record["robust_loo"], robust, p_values)
+
+
+class Recommendation(NamedTuple):
+    classes: int | None  # None if no count could be fitted
+    criterion: str  # `loo`, or `bic` where there is no posterior
+    strength: Strength
+    close: tuple[int, ...]  # the counts that the data cannot tell from it
+    passed_over: tuple[int, ...]  # doubtful counts that would otherwise have been chosen
+    try_more: bool  # the largest count tried won
+    robust: bool  # it comes from the robust alternative
+    sentences: tuple[str, ...]  # all of that in words, the answer first
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.sentences)
+
+
+def recommend(candidates: Iterable[Candidate]) -> Recommendation:
+    """The smallest sound count that no other sound count beats by more than a near tie."""
+    ordered = sorted(candidates, key=lambda candidate: candidate.classes)
+    asked = _apply_rule(ordered, robust=False)
+    if not _doubts_residuals(ordered, asked):
+        return asked
+    alternatives = [Candidate(each.classes, {"loo": each.robust_loo}, each.robust_flags) for each in ordered]
+    alternative = _apply_rule(alternatives, robust=True)
+    if alternative.classes is None:
+        return asked
+    gain = _values(ordered, "loo")[asked.classes or 0] - _values(alternatives, "loo")[alternative.classes]
+    # A normal mixture that needs more classes to predict about as well is the less simple of the two.
+    allowance = THRESHOLDS["loo"][0] if alternative.classes < (asked.classes or 0) else 0.0
+    if gain <= -allowance:
+        return _adding(asked, "A check rejects normal residuals, but the Student t model predicts no better.")
+    comparison = f"better, by {gain:.1f} in LOO" if gain > 0 else "about as well with fewer classes"
+    return _adding(
+        alternative,
+        f"A check rejects normal residuals, so this comes from the Student t model, which predicts {comparison}. "
+        f"Normal residuals would suggest {_count(asked.classes or 0)}.",
+    )
+
+
+def needs_robust(candidates: Iterable[Candidate]) -> bool:
+    """Whether `recommend` would look at the robust alternative."""
+    ordered = sorted(candidates, key=lambda candidate: candidate.classes)
+    return _doubts_residuals(ordered, _apply_rule(ordered, robust=False))
+
+
+def choices(candidates: Iterable[Candidate]) -> dict[str, int]:
+    """The count chosen by `recommended` and by each calibrated test, leaving out those that have no answer."""
+    ordered = sorted(candidates, key=lambda candidate: candidate.classes)
+    chosen = {"recommended": recommend(ordered).classes} | {name: _first_kept(ordered, name) for name in TESTS}
+    return {name: count for name, count in chosen.items() if count is not None}
+
+
+def _first_kept(ordered: Sequence[Candidate], test: str) -> int | None:
+    """Test upward, and stop at the first count that is not rejected."""
+    for candidate in ordered[:-1]:
+        p_value = candidate.p_values.get(test, nan)
+        if isnan(p_value):
+            return None
+        if p_value > LEVEL:
+            return candidate.classes
+    return ordered[-1].classes if len(ordered) > 1 else None
+
+
+def _doubts_residuals(ordered: Sequence[Candidate], asked: Recommendation) -> bool:
+    """Smaller counts matter too: extra classes can absorb the very misfit that the check looks for."""
+    return any(RESIDUALS_REJECTED in each.flags for each in ordered if each.classes <= (asked.classes or 0))
+
+
+def _values(candidates: Iterable[Candidate], criterion: str) -> dict[int, float]:
+    values = {candidate.classes: candidate.criteria.get(criterion, nan) for candidate in candidates}
+    return {count: value for count, value in values.items() if isfinite(value)}
+
+
+def _simplest(values: Mapping[int, float], margin: float) -> int:
+    return min(count for count, value in values.items() if value <= min(values.values()) + margin)
+
+
+def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation:
+    criterion = "loo" if _values(ordered, "loo") else "bic"
+    values = _values(ordered, criterion)
+    if not values:
+        return Recommendation(None, criterion, "none", (), (), False, robust, ("No class count could be fitted.",))
+    margin, moderate, strong = THRESHOLDS[criterion]
+    doubts = {candidate.classes: candidate.flags & DOUBTFUL for candidate in ordered}
+    sound = {count: value for count, value in values.items() if not doubts[count]}
+    chosen = _simplest(sound or values, margin)
+    ahead = {count: value - values[chosen] for count, value in values.items() if count != chosen}
+
+    passed_over = tuple(count for count in ahead if count not in sound and ahead[count] < -margin)
+    # A larger count that adds nothing predicts just as well, so it is in contention only if it predicts better.
+    close = tuple(count for count in ahead if count in sound and ahead[count] < (moderate if count < chosen else 0))
+    lead = min((ahead[count] for count in ahead if count < chosen), default=inf)
+    try_more = chosen == ordered[-1].classes and bool(ahead)
+    strength: Strength
+    if not ahead:
+        strength = "none"
+    elif close or passed_over or not sound or lead < moderate:
+        strength = "weak"
+    else:
+        strength = "strong" if strong <= lead < inf else "moderate"
+
+    sentences = [_headline(chosen, strength, lead, criterion.upper(), larger=max(values) > chosen)]
+    if close:
+        others = " or ".join(str(count) for count in close)
+        sentences.append(f"The data cannot clearly tell {_count(chosen)} from {others}.")
+    for count in passed_over:
+        reasons = _reasons(doubts[count])
+        sentences.append(f"The {count}-class solution scores better by {-ahead[count]:.1f} but is doubtful: {reasons}.")
+    if not sound:
+        sentences.append(f"Every solution is doubtful, this one included: {_reasons(doubts[chosen])}.")
+    if try_more:
+        sentences.append("The largest count tried won, so try more classes.")
+    return Recommendation(chosen, criterion, strength, close, passed_over, try_more, robust, tuple(sentences))
+
+
+def _headline(chosen: int, strength: Strength, lead: float, label: str, *, larger: bool) -> str:
+    if strength == "none":
+        return f"Only the {chosen}-class model has a value, so nothing was compared."
+    grounds = [f"its marginal {label} is {lead:.1f} below that of any smaller count"] if 0 < lead < inf else []
+    if larger:
+        grounds.append("no sound solution with more classes does clearly better")
+    because = f": {', and '.join(grounds)}" if grounds else ""
+    return f"The data favour {_count(chosen)}, on {strength} evidence{because}."
+
+
+def _adding(recommendation: Recommendation, sentence: str) -> Recommendation:
+    return recommendation._replace(sentences=(*recommendation.sentences, sentence))
+
+
+def _reasons(kinds: Iterable[str]) -> str:
+    return ", ".join(kind.replace("_", " ") for kind in sorted(kinds))
+
+
+def _count(classes: int) -> str:
+    return "one class" if classes == 1 else f"{classes} classes"

@@ -1,0 +1,192 @@
+"""What an enumeration gives: plain rows and arrays. `frames` shows them as data frames."""
+
+from dataclasses import dataclass
+from math import nan
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from enumix.data.sets import Data
+from enumix.enumeration.recommendation import Candidate, Recommendation
+from enumix.families.analysis import Analysis
+from enumix.families.model import Flag, Model
+from enumix.numerics.arrays import Array
+from enumix.posterior.criteria import Row
+from enumix.sampling.fit import Fit
+
+
+class Estimates(NamedTuple):
+    """Each field is (classes, model.parameters), in the user's units.
+
+    Without a posterior, `estimate`, `mean` and `ml` hold the maximum and the rest is NaN.
+    """
+
+    estimate: Array  # the mean, median or mode, as the analysis asks
+    mean: Array
+    sd: Array
+    median: Array
+    lower: Array  # the central 95% interval
+    upper: Array
+    mcse: Array  # of the mean
+    rhat: Array
+    ess: Array
+    ml: Array  # NaN where no maximum was sought
+
+
+class Classification(NamedTuple):
+    """How sharply persons fall into classes."""
+
+    membership: Array  # (points, classes); `membership[model.point]` has a row for each id
+    entropy: float  # NaN for one class
+    sizes: Array  # (classes,) expected persons
+    assigned: Array  # (classes,) persons for whom the class is the most likely
+    table: Array  # (classes, classes) mean class probabilities (columns) by most likely class (rows)
+    distinguishability: Array  # (classes, classes) 0 for twins to 100; NaN on the diagonal
+
+
+class Maximum(NamedTuple):
+    """The best of many climbs."""
+
+    theta: Array  # (classes, columns), in the order of the posterior's classes where there is one
+    log_likelihood: float
+    starts: int
+    replicated: int  # how many of the climbs taken to the top reached it
+
+
+class Check(NamedTuple):
+    """A posterior predictive check: one discrepancy, of the data and of data simulated at the same draws."""
+
+    name: str
+    observed: Array  # (draws,)
+    replicated: Array  # (draws,)
+    p_value: float  # small means misfit
+    rejected: bool
+
+
+class CalibratedTest(NamedTuple):
+    """A test of `classes` against one more."""
+
+    name: str  # `bootstrap_lrt` or `bootstrap_loo`
+    classes: int
+    gain: float  # on the deviance scale
+    simulated: Array  # the gains in data simulated with `classes` classes, up to where the verdict was settled
+    p_value: float  # NaN if the test could not be run
+    rejected: bool
+
+
+@dataclass(frozen=True)
+class Solution:
+    """One class count. With a `failure`, nothing after it is filled in."""
+
+    classes: int
+    seed: int
+    model: Model | None = None
+    failure: str | None = None
+    fit: Fit | None = None  # None with `sampler: none`
+    maximum: Maximum | None = None
+    estimates: Estimates | None = None
+    classification: Classification | None = None
+    flags: tuple[Flag, ...] = ()
+    checks: tuple[Check, ...] = ()
+    tests: tuple[CalibratedTest, ...] = ()
+    criteria: tuple[Row, ...] = ()
+    pointwise_loo: Array | None = None  # (points,) each point's part of the marginal `loo`
+    pareto_k: Array | None = None  # (points,) of the marginal likelihood
+    robust: "Solution | None" = None  # the same count under `analysis.robust()`
+
+    @property
+    def theta(self) -> Array:
+        """(draws, classes, columns): the posterior's draws, else the maximum as a single draw."""
+        if self.fit is not None:
+            return self.fit.draws
+        if self.maximum is None:
+            raise ValueError(f"there is no solution with {self.classes} classes: {self.failure}")
+        return self.maximum.theta[None]
+
+    @property
+    def converged(self) -> bool:
+        return self.failure is None and (self.fit is None or self.fit.converged)
+
+    @property
+    def marginal(self) -> dict[str, float]:
+        """The marginal criteria by name."""
+        return {row.criterion: row.value for row in self.criteria if row.likelihood == "marginal"}
+
+    @property
+    def verdict(self) -> str:
+        """Convergence in plain words."""
+        if self.failure is not None:
+            return f"failed: {self.failure}"
+        if self.fit is None:
+            return "maximum found only once" if self.maximum and self.maximum.replicated < 2 else "maximum replicated"
+        if not self.fit.converged:
+            return "not converged"
+        return "converged, in the best of several modes" if self.fit.rivals else "converged"
+
+    def record(self) -> dict[str, Any]:
+        """One flat row about the fit, with the same keys and types whatever happened. `Candidate.of` reads it."""
+        fit, classification, robust = self.fit, self.classification, self.robust
+        p_values = {test.name: test.p_value for test in self.tests}
+        return {
+            "classes": self.classes,
+            "seed": self.seed,
+            "converged": self.converged,
+            "failure": self.failure or "",
+            "restarts": fit.restarts if fit else 0,
+            "draws": len(fit.draws) if fit else 0,
+            "rhat": fit.rhat if fit else nan,
+            "ess": fit.ess if fit else nan,
+            "parameter_rhat": float(np.fmax.reduce(self.estimates.rhat, axis=None)) if self.estimates else nan,
+            "parameter_ess": float(np.fmin.reduce(self.estimates.ess, axis=None)) if self.estimates else nan,
+            "divergences": fit.divergences if fit else 0,
+            "entropy": classification.entropy if classification else nan,
+            "smallest_share": float(classification.sizes.min() / classification.sizes.sum()) if classification else nan,
+            "flags": self._kinds(),
+            "robust_loo": robust.marginal.get("loo", nan) if robust else nan,
+            "robust_flags": robust._kinds() if robust else "",
+            "bootstrap_lrt_p": p_values.get("bootstrap_lrt", nan),
+            "bootstrap_loo_p": p_values.get("bootstrap_loo", nan),
+        }
+
+    def candidate(self) -> Candidate:
+        return Candidate.of(self.record(), self.marginal)
+
+    def estimate_columns(self) -> dict[str, Array]:
+        """`class` (from 1), `parameter` and the fields of `Estimates`, with a row per class and parameter."""
+        if self.model is None or self.estimates is None:
+            return {}
+        names = np.array(self.model.parameters)
+        return {
+            "class": np.repeat(np.arange(1, self.classes + 1), len(names)),
+            "parameter": np.tile(names, self.classes),
+        } | {name: values.ravel() for name, values in self.estimates._asdict().items()}
+
+    def _kinds(self) -> str:
+        return ",".join(sorted({flag.kind for flag in self.flags}))
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    """One data set under several class counts."""
+
+    data: Data
+    analysis: Analysis  # with its switches resolved
+    seed: int
+    solutions: dict[int, Solution]  # by rising count: always the analysis that was asked for
+    recommendation: Recommendation
+
+    @property
+    def tests(self) -> tuple[CalibratedTest, ...]:
+        return tuple(test for solution in self.solutions.values() for test in solution.tests)
+
+    @property
+    def robust(self) -> dict[int, Solution]:
+        """The robust alternative by count; empty unless a predictive check called for it."""
+        return {count: solution.robust for count, solution in self.solutions.items() if solution.robust}
+
+    @property
+    def recommended(self) -> Solution | None:
+        """The recommended solution, from the robust alternative if that predicts better. None if every count failed."""
+        if self.recommendation.classes is None:
+            return None
+        return (self.robust if self.recommendation.robust else self.solutions)[self.recommendation.classes]
