@@ -1,0 +1,116 @@
+"""A posterior in ArviZ's layout, as an xarray DataTree and as a NetCDF file. Neither ArviZ nor PyMC is needed."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+import xarray as xr
+
+from enumix.data.writing import whole
+from enumix.enumeration.results import Solution
+from enumix.errors import InputError
+from enumix.families.model import Model
+from enumix.numerics.arrays import Array
+from enumix.posterior.blocks import Likelihood
+
+FORMAT = 1
+LIKELIHOODS: tuple[Likelihood, ...] = ("marginal", "conditional")
+SAVED_VALUES = 1 << 23  # persons times draws, up to which a file holds the log-likelihoods: 64 MB for both
+
+
+def variable_name(parameter: str) -> str:
+    """A parameter's name in a tree, where a slash would open a group."""
+    return "".join(quote(letter, safe="") if letter in "/%" else letter for letter in parameter)
+
+
+def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS) -> xr.DataTree:
+    """The draws in the user's units, and the log-likelihoods by chain, draw and person.
+
+    A parameter that classes share has no `class` dimension. One that the model fixes stands in `constant_data`.
+    """
+    model, fit = solution.model, solution.fit
+    if model is None or fit is None:
+        raise InputError(f"the fit with {solution.classes} classes has no posterior draws ({solution.verdict})")
+    chains, draws = fit.theta.shape[:2]
+    coordinates = {"chain": np.arange(chains), "draw": np.arange(draws), "class": np.arange(1, model.classes + 1)}
+    values = xr.DataArray(model.report(fit.theta), coordinates, (*coordinates, "parameter"))
+    groups = {"posterior": xr.Dataset(), "constant_data": xr.Dataset()}
+    for column, name in enumerate(model.parameters):
+        variable = values[..., column]
+        if name in model.shared:
+            variable = variable.isel({"class": 0}, drop=True)
+        first = variable.isel(chain=0, draw=0, drop=True)
+        if chains * draws > 1 and (variable == first).all():
+            groups["constant_data"][variable_name(name)] = first
+        else:
+            groups["posterior"][variable_name(name)] = variable
+    if wanted := tuple(likelihoods):
+        groups["log_likelihood"] = _log_likelihoods(model, fit.theta, solution.seed, wanted)
+    tree = xr.DataTree.from_dict({name: group for name, group in groups.items() if group.data_vars})
+    tree.attrs = {
+        "inference_library": "enumix",
+        "format": FORMAT,
+        "engine": model.analysis.engine,
+        "classes": model.classes,
+        "seed": str(solution.seed),
+        "divergences": fit.divergences,
+        "priors": json.dumps(model.priors),
+    }
+    return tree
+
+
+def _log_likelihoods(model: Model, theta: Array, seed: int, wanted: tuple[Likelihood, ...]) -> xr.Dataset:
+    """The same values that the criteria saw, with one column per person, since ArviZ knows no weights."""
+    from enumix.enumeration.stages import log_likelihood
+
+    if unknown := set(wanted) - set(LIKELIHOODS):
+        raise InputError(f"there is no likelihood `{unknown.pop()}`; choose from marginal and conditional")
+    chains, draws = theta.shape[:2]
+    pooled = theta.reshape(-1, *theta.shape[2:])
+    blocks = list(log_likelihood(model, pooled, seed) if "conditional" in wanted else model.pointwise(pooled))
+    variables = {}
+    for likelihood in wanted:
+        values = np.concatenate([block.values for block in blocks if block.likelihood == likelihood])
+        if likelihood == "marginal":
+            values = values[np.repeat(model.point, model.data.counts)]
+        variables[likelihood] = (("chain", "draw", "person"), values.T.reshape(chains, draws, -1))
+    return xr.Dataset(variables, {"chain": np.arange(chains), "draw": np.arange(draws), "person": _persons(model)})
+
+
+def _persons(model: Model) -> list[str]:
+    """The ids. Persons who share a row of counts are numbered after it: `7#1`, `7#2`."""
+    rows = zip(model.data.ids, model.data.counts, strict=True)
+    return [str(row) if count == 1 else f"{row}#{k + 1}" for row, count in rows for k in range(count)]
+
+
+def save_posterior(solution: Solution, path: Path) -> None:
+    """Write `to_tree` as NetCDF. Log-likelihoods too large to be worth their disk are left to be recomputed."""
+    small = solution.model is not None and solution.model.data.persons * len(solution.theta) <= SAVED_VALUES
+    tree = to_tree(solution, LIKELIHOODS if small else ())
+    with whole(path) as partial:
+        tree.to_netcdf(partial, engine="h5netcdf")
+
+
+def open_tree(path: Path) -> xr.DataTree:
+    """A NetCDF file, read lazily. Close it, or use it in a `with` block."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file")
+    try:
+        return xr.open_datatree(path, engine="h5netcdf", cache=False)
+    except (OSError, ValueError):
+        raise InputError(f"{path}: not a NetCDF-4 file, or a damaged one") from None
+
+
+def load_theta(model: Model, path: Path) -> Array:
+    """(chains, draws, classes, columns): the draws that `save_posterior` wrote, in this model's working units."""
+    with open_tree(path) as tree:
+        if tree.attrs.get("format", FORMAT) > FORMAT:
+            raise InputError(f"{path} was written by a later release of enumix: upgrade to read it")
+        stored = {name: values for group in tree.children.values() for name, values in group.data_vars.items()}
+        if missing := [name for name in model.parameters if variable_name(name) not in stored]:
+            raise InputError(f"{path} holds no draws of `{missing[0]}`, so it belongs to another model")
+        classes = xr.DataArray(np.arange(model.classes), dims="class")
+        _, *columns = xr.broadcast(classes, *(stored[variable_name(name)].load() for name in model.parameters))
+        return model.working(np.stack([column.transpose("chain", "draw", "class") for column in columns], axis=-1))
