@@ -1,12 +1,10 @@
 """Users' text stays text in every format, and figures are reproducible."""
 
-import csv
 import html
 from xml.etree import ElementTree
 
 import docx
 import matplotlib
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -55,17 +53,6 @@ def test_latex_leaves_no_active_character(value):
     assert set(rest) <= set("ab ")
 
 
-def test_csv_marks_formulas_and_nothing_else(tmp_path):
-    ids = ["=1+1", "@sum(1)", "+a", "-2+3", "007", "-12", "-1.5e-3", "-", "a=b", "<x>&_"]
-    frame = pd.DataFrame({"=id": ids, "value": -1.5})
-    text.write_csv(frame, tmp_path / "out.csv")
-    with (tmp_path / "out.csv").open() as file:
-        head, *rows = csv.reader(file)
-    assert head == ["'=id", "value"]
-    assert rows == [[f"'{name}" if position < 4 else name, "-1.5"] for position, name in enumerate(ids)]
-    assert list(frame["=id"]) == ids
-
-
 @pytest.mark.parametrize(
     ("value", "decimals", "shown"),
     [(-1.234, 2, "\N{MINUS SIGN}1.23"), (-0.001, 2, "0.00"), (float("nan"), 1, text.ABSENT), (3e12, 0, "3.00e+12")],
@@ -74,8 +61,7 @@ def test_numbers(value, decimals, shown):
     assert text.number(value, decimals) == shown
 
 
-def test_lists_and_counts():
-    assert [text.listed(range(n), limit=3) for n in (0, 1, 3, 5)] == ["", "0", "0, 1 and 2", "0, 1 and 3 more"]
+def test_counts():
     assert [text.counted(1, "class"), text.counted(2, "class")] == ["1 class", "2 classes"]
 
 

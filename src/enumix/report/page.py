@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import jinja2
 
+from enumix.errors import listing
 from enumix.report import text
 
 SOFTWARE = ("enumix", "numpy", "numba", "scipy", "pandas", "matplotlib")
@@ -41,7 +42,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=text.number, percent=text.percent, counted=text.counted, listed=text.listed)
+    environment.filters.update(number=text.number, percent=text.percent, counted=text.counted, listing=listing)
     return environment
 
 

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 type Format = Literal["png", "pdf", "svg"]
 
@@ -75,9 +77,38 @@ def marker(index: int) -> str:
     return MARKERS[index % len(MARKERS)]
 
 
+class PrintFigure(Figure):
+    """A figure that a notebook shows although pyplot knows nothing of it."""
+
+    def _repr_png_(self) -> bytes:
+        return render(self, "png")
+
+
 def new_figure(height: float, width: float = WIDTH) -> Figure:
     """An empty figure, in inches. Call it, and draw on it, under `print_style`."""
-    return Figure(figsize=(width, height), layout="constrained")
+    return PrintFigure(figsize=(width, height), layout="constrained")
+
+
+def new_panels(count: int, columns: int, height: float, *, shared: bool = False) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` panels in even rows of at most `columns`. Each row is `height` inches high."""
+    rows = -(-count // columns)
+    columns = -(-count // rows)
+    figure = new_figure(0.5 + rows * height)
+    grid = figure.add_gridspec(rows, columns)
+    panels: list[Axes] = []
+    for index in range(count):
+        first = panels[0] if shared and panels else None
+        panels.append(figure.add_subplot(grid[divmod(index, columns)], sharey=first))
+        if shared and index % columns:
+            panels[-1].tick_params(labelleft=False)
+    return figure, panels
+
+
+def class_legend(figure: Figure, labels: Sequence[str], *, markers: bool = False, extra: Sequence[Line2D] = ()) -> None:
+    """Above the panels: each class's colour."""
+    keys = [Line2D([], [], color=colour(k), marker=marker(k) * markers, label=text) for k, text in enumerate(labels)]
+    entries = len(keys) + len(extra)
+    figure.legend(handles=[*keys, *extra], loc="outside upper center", ncols=-(-entries // -(-entries // 5)))
 
 
 @print_style()

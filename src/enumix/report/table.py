@@ -1,10 +1,11 @@
 """A table of text that renders as HTML, LaTeX and Word. Cells hold plain text, and each format escapes it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 from pathlib import Path
+from typing import Self
 
 from enumix.report.text import latex
 
@@ -29,6 +30,12 @@ class Table:
     rows: Sequence[Sequence[str]]
     note: str = ""
     highlight: int | None = None  # the row that a page marks out
+
+    @classmethod
+    def of_columns(
+        cls, title: str, columns: Mapping[Column, Sequence[str]], note: str = "", highlight: int | None = None
+    ) -> Self:
+        return cls(title, list(columns), list(zip(*columns.values(), strict=True)), note, highlight)
 
     @property
     def groups(self) -> list[tuple[str, int]]:

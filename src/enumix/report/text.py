@@ -2,18 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MINUS = "\N{MINUS SIGN}"
 ABSENT = "\N{EN DASH}"
 
 _CONTROL = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")
-_FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]*(e[+-]?\d+)?$)", re.IGNORECASE)
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {
@@ -61,6 +54,10 @@ def number(value: float | None, decimals: int = 2) -> str:
     return text.replace("-", MINUS)
 
 
+def interval(lower: float, upper: float, decimals: int = 2) -> str:
+    return f"[{number(lower, decimals)}, {number(upper, decimals)}]"
+
+
 def decimals_for(uncertainty: float) -> int:
     """The decimals that show two digits of a standard error."""
     return max(0, 1 - math.floor(math.log10(uncertainty))) if 0 < uncertainty < math.inf else 2
@@ -73,25 +70,3 @@ def percent(share: float, decimals: int = 0) -> str:
 def counted(count: int, one: str, many: str = "") -> str:
     """`1 class`, `3 classes`, `1,200 persons`."""
     return f"{count:,} {one if count == 1 else many or one + ('es' if one.endswith('s') else 's')}"
-
-
-def listed(things: Iterable[object], limit: int = 12) -> str:
-    """`a, b and c`, or the first few and how many more there are."""
-    words = [str(thing) for thing in things]
-    if len(words) > limit:
-        words = [*words[: limit - 1], f"{len(words) - limit + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def spreadsheet_text(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-
-def write_csv(frame: "pd.DataFrame", path: Path) -> None:
-    """A table that is safe to open in a spreadsheet."""
-    safe = frame.set_axis([spreadsheet_text(name) for name in frame.columns], axis="columns")
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind == "O":
-            safe.isetitem(position, frame.iloc[:, position].map(spreadsheet_text))
-    safe.to_csv(path, index=False, lineterminator="\n")
