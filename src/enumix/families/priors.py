@@ -1,14 +1,36 @@
 """The part of the `priors` block that every family shares."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import PositiveFloat
+import numpy as np
+from pydantic import Field, PositiveInt, model_validator
 
+from enumix.errors import InputError
+from enumix.numerics.arrays import Array
 from enumix.settings import Settings
+
+type Count = Annotated[float, Field(gt=0, le=1e12)]
+
+DIFFUSE_VARIANCE = 1e10
+DIFFUSE_COUNT = 10.0
+
+# Keys that say the same thing in two ways: an override that brings one in takes the other out.
+RIVALS = {
+    "variance": "covariance",
+    "covariance": "variance",
+    "probabilities": "thresholds",
+    "thresholds": "probabilities",
+}
 
 
 class Dirichlet(Settings):
-    concentration: PositiveFloat | list[PositiveFloat]
+    concentration: Count | list[Count] = Field(description="Prior counts of persons: a number, or one per class.")
+
+    def counts(self, classes: int) -> Array:
+        """(classes,)."""
+        if isinstance(self.concentration, list):
+            check_classes("shares.concentration", len(self.concentration), classes)
+        return np.full(classes, self.concentration, dtype=float)
 
 
 class Priors(Settings):
@@ -16,9 +38,42 @@ class Priors(Settings):
 
     preset: str = "default"
     shares: Dirichlet | None = None
-    by_classes: dict[int, dict[str, Any]] = {}
+    by_classes: dict[PositiveInt, dict[str, Any]] = Field({}, description="Overrides for one number of classes.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _truth_is_resolved(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "from_truth" in values:
+            raise ValueError("from_truth needs a known truth: it belongs in the `priors` of a study with a `population`")
+        return values
+
+    @model_validator(mode="after")
+    def _overrides_are_valid(self) -> Self:
+        for classes, override in self.by_classes.items():
+            if "by_classes" in override:
+                raise ValueError(f"by_classes.{classes} cannot hold another by_classes")
+            self.for_classes(classes)
+        return self
 
     def for_classes(self, classes: int) -> Self:
-        """These priors with the overrides for one class count applied."""
-        values = self.model_dump(exclude_none=True, exclude={"by_classes"}) | self.by_classes.get(classes, {})
-        return self.parse(values, f"priors.by_classes.{classes}")
+        """These priors with the overrides for one class count applied. Mappings merge and lists replace."""
+        values = self.model_dump(exclude_none=True, exclude={"by_classes"})
+        return self.parse(overridden(values, self.by_classes.get(classes, {})), f"by_classes.{classes}")
+
+
+def overridden(values: Any, override: Any) -> Any:
+    """Plain priors with others laid over them."""
+    if not (isinstance(values, dict) and isinstance(override, dict)):
+        return override
+    displaced = {RIVALS.get(key) for key in override if key not in values}
+    kept = {key: value for key, value in values.items() if key not in displaced}
+    return kept | {key: overridden(values.get(key), value) for key, value in override.items()}
+
+
+def check_classes(key: str, given: int, classes: int) -> None:
+    """A prior written class by class belongs to one number of classes."""
+    if given != classes:
+        raise InputError(
+            f"priors.{key} is written for {given} {'class' if given == 1 else 'classes'}, not {classes}: "
+            f"fit only {given}, or move it under `by_classes: {{{given}: ...}}`"
+        )

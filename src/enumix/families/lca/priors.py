@@ -1,0 +1,168 @@
+"""A latent class analysis's priors, resolved against its items into plain arrays."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from enumix.errors import InputError, listing, suggestion
+from enumix.families.lca.items import Items
+from enumix.families.lca.spec import LcaPriors, Link, Thresholds
+from enumix.families.priors import DIFFUSE_COUNT, DIFFUSE_VARIANCE, check_classes
+from enumix.numerics.arrays import Array
+
+PRESET_SHARES = {"default": 1.0, "paper": 10.0, "diffuse": DIFFUSE_COUNT}
+
+
+class Prior(NamedTuple):
+    """Where `mean` has columns, the binary items have normal priors on their thresholds and ignore `concentration`."""
+
+    shares: Array  # (classes,) Dirichlet counts
+    concentration: Array  # (classes, cells) Dirichlet counts
+    mean: Array  # (classes, binary items), or (classes, 0)
+    variance: Array  # like `mean`
+    link: Link
+
+    @property
+    def on_thresholds(self) -> bool:
+        return self.mean.size > 0
+
+    @property
+    def exchangeable(self) -> bool:
+        return all(map(_same_in_all_classes, (self.shares, self.concentration, self.mean, self.variance)))
+
+    def plain(self, items: Items) -> dict[str, Any]:
+        """The same priors as a `priors` block, written as briefly as they allow."""
+        block: dict[str, Any] = {"shares": {"concentration": _number_or_list(self.shares)}}
+        if self.on_thresholds:
+            names = [items.names[item] for item in items.binary]
+            block["thresholds"] = {"link": self.link} | {
+                key: _number_or_named(table, names) for key, table in (("mean", self.mean), ("variance", self.variance))
+            }
+        counts = {
+            item: _number_or_named(table, list(categories))
+            for item, categories, table in zip(
+                items.names, items.categories, items.split(self.concentration), strict=True
+            )
+            if not (self.on_thresholds and len(categories) == 2)
+        }
+        if counts:
+            first = next(iter(counts.values()))
+            uniform = isinstance(first, float) and all(other == first for other in counts.values())
+            block["probabilities"] = {"concentration": first if uniform else counts}
+        return block
+
+
+def _same_in_all_classes(table: Array) -> bool:
+    return bool((table == table[0]).all())
+
+
+def _number_or_list(values: Array) -> Any:
+    return float(values[0]) if _same_in_all_classes(values) else values.tolist()
+
+
+def _number_or_named(table: Array, names: list[str]) -> Any:
+    if _same_in_all_classes(table.ravel()):
+        return float(table.flat[0])
+    return {name: _number_or_list(column) for name, column in zip(names, table.T, strict=True)}
+
+
+def check_priors(priors: LcaPriors, classes: int) -> None:
+    """Refuse priors written for another number of classes."""
+    if priors.shares:
+        priors.shares.counts(classes)
+    if priors.thresholds:
+        _check_rows("thresholds.mean", priors.thresholds.mean, classes)
+        _check_rows("thresholds.variance", priors.thresholds.variance, classes)
+    if priors.probabilities:
+        given = priors.probabilities.concentration
+        for counts in given.values() if isinstance(given, dict) else [given]:
+            _check_rows("probabilities.concentration", counts, classes)
+
+
+def _check_rows(key: str, given: Any, classes: int) -> None:
+    """A table has one row per class, and a list under a name has one entry per class."""
+    if isinstance(given, dict):
+        for name, values in given.items():
+            if isinstance(values, list):
+                check_classes(f"{key}.{name}", len(values), classes)
+    elif isinstance(given, list) and given and isinstance(given[0], list):
+        check_classes(key, len(given), classes)
+
+
+def resolve(priors: LcaPriors, items: Items, classes: int) -> Prior:
+    """The priors for these items and this many classes. Raises InputError where they do not fit."""
+    priors = priors.for_classes(classes)
+    check_priors(priors, classes)
+    thresholds = priors.thresholds
+    if thresholds:
+        _check_thresholds_apply(priors, items)
+    elif priors.preset == "diffuse" and not priors.probabilities:
+        thresholds = Thresholds(variance=DIFFUSE_VARIANCE)
+    shares = priors.shares.counts(classes) if priors.shares else np.full(classes, PRESET_SHARES[priors.preset])
+    counted = [item for item, size in enumerate(items.sizes) if not (thresholds and size == 2)]
+    given = priors.probabilities.concentration if priors.probabilities else 1.0
+    concentration = _concentration(given, items, counted, classes)
+    if thresholds is None:
+        return Prior(shares, concentration, np.empty((classes, 0)), np.empty((classes, 0)), "logit")
+    names = [items.names[item] for item in items.binary]
+    mean = _table("thresholds.mean", thresholds.mean, names, classes, "binary items")
+    variance = _table("thresholds.variance", thresholds.variance, names, classes, "binary items")
+    return Prior(shares, concentration, mean, variance, thresholds.link)
+
+
+def _check_thresholds_apply(priors: LcaPriors, items: Items) -> None:
+    others = [name for name, size in zip(items.names, items.sizes, strict=True) if size != 2]
+    if not len(items.binary):
+        raise InputError("priors.thresholds is for binary items, and none is binary: give priors.probabilities instead")
+    if others and not priors.probabilities:
+        raise InputError(
+            f"priors.thresholds is for binary items, so it leaves out {listing(others)}: "
+            "add `probabilities: {concentration: 1}` beside it for the rest"
+        )
+    if priors.probabilities and not others:
+        raise InputError("priors: every item is binary, so give `probabilities` or `thresholds`, not both")
+
+
+def _concentration(given: Any, items: Items, counted: list[int], classes: int) -> Array:
+    """(classes, cells): the Dirichlet counts of the items `counted`, and 1 elsewhere."""
+    key, names = "probabilities.concentration", [items.names[item] for item in counted]
+    if isinstance(given, dict):
+        _check_names(key, given, names, "items")
+        each = [given[name] for name in names]
+    elif isinstance(given, list) and given and isinstance(given[0], list):
+        _check_widths(key, given, names, "items")
+        each = [list(rows) for rows in zip(*given, strict=True)]
+    else:
+        each = [given] * len(names)
+    concentration = np.ones((classes, items.cells))
+    tables = items.split(concentration)
+    for item, name, counts in zip(counted, names, each, strict=True):
+        categories = list(items.categories[item])
+        if isinstance(counts, dict) and counts.keys() >= set(categories):  # nobody here chose the others
+            counts = {category: counts[category] for category in categories}
+        tables[item][:] = _table(f"{key} of {name}", counts, categories, classes, "categories")
+    return concentration
+
+
+def _table(key: str, given: Any, names: list[str], classes: int, kind: str) -> Array:
+    """(classes, names) from a number, a row, a table, or a mapping from names to a number or one per class."""
+    if isinstance(given, dict):
+        _check_names(key, given, names, kind)
+        return np.column_stack([np.full(classes, given[name], dtype=float) for name in names])
+    if isinstance(given, list):
+        _check_widths(key, given if given and isinstance(given[0], list) else [given], names, kind)
+    return np.full((classes, len(names)), given, dtype=float)
+
+
+def _check_names(key: str, given: dict[str, Any], names: list[str], kind: str) -> None:
+    for name in given:
+        if name not in names:
+            raise InputError(f"priors.{key}: `{name}` is none of the {kind} that it covers; {suggestion(name, names)}")
+    if absent := [name for name in names if name not in given]:
+        raise InputError(f"priors.{key} names some {kind} but not {listing(absent)}: name them all")
+
+
+def _check_widths(key: str, rows: list[list[Any]], names: list[str], kind: str) -> None:
+    for row in rows:
+        if len(row) != len(names):
+            raise InputError(f"priors.{key} has a row of {len(row)}, but there are {len(names)} {kind}: {listing(names)}")

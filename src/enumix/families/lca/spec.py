@@ -1,0 +1,52 @@
+"""The analysis block of a latent class analysis."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from enumix.families.analysis import Analysis
+from enumix.families.priors import Count, Priors
+from enumix.settings import Settings
+
+type Link = Literal["logit", "probit"]
+type Name = Annotated[str, BeforeValidator(str)]  # YAML reads the category 1 as a number
+type Location = Annotated[float, Field(ge=-1e6, le=1e6)]
+type Variance = Annotated[float, Field(ge=1e-12, le=1e30)]
+type PerItem[T] = T | list[T] | list[list[T]] | dict[Name, T | list[T]]
+type PerCategory = Count | list[Count] | dict[Name, Count | list[Count]]
+
+
+class Probabilities(Settings):
+    """A Dirichlet prior on each item's categories, in each class."""
+
+    concentration: Count | list[Count] | list[list[list[Count]]] | dict[Name, PerCategory] = Field(
+        description="A number, one per category, a class-by-item-by-category table, or a mapping from items' names."
+    )
+
+
+class Thresholds(Settings):
+    """A normal prior on each binary item's threshold: the higher category has probability F(-threshold)."""
+
+    link: Link = "logit"
+    mean: PerItem[Location] = Field(
+        0.0, description="A number, one per item, a class-by-item table, or a mapping from items' names."
+    )
+    variance: PerItem[Variance] = Field(description="In any of the forms of `mean`.")
+
+
+class LcaPriors(Priors):
+    preset: Literal["default", "paper", "diffuse"] = "default"
+    probabilities: Probabilities | None = None
+    thresholds: Thresholds | None = None
+
+
+class LcaAnalysis(Analysis):
+    priors: LcaPriors = LcaPriors()
+
+    def check(self, classes: int) -> None:
+        from enumix.families.lca.priors import check_priors
+
+        check_priors(self.priors.for_classes(classes), classes)
+
+
+ANALYSIS = LcaAnalysis
