@@ -15,12 +15,15 @@ from typing import NoReturn
 
 import enumix
 from enumix.errors import FitError, InputError, suggestion
+from enumix.numerics import THREAD_LIMITS
 
 COMMANDS = {
     "fit": "Find the number of classes in one data file.",
+    "init": "Write a study file to start from.",
+    "study": "Run a study.",
+    "replay": "Fit one cell of a study again and draw its trace plots.",
+    "export": "Write a condition's data sets as CSV or for Mplus.",
 }
-
-THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class Parser(argparse.ArgumentParser):

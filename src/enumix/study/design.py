@@ -48,6 +48,20 @@ class Condition:
             "replicates": self.replicates,
         }
 
+    @classmethod
+    def from_resolved(cls, values: dict[str, Any]) -> Self:
+        family = FAMILIES[values["family"]]
+        return cls(
+            name=values["name"],
+            levels=values["levels"],
+            family=family,
+            population=values["population"] and family.population.parse(values["population"]),
+            data=values["data"] and GivenData.parse(values["data"]),
+            analysis=family.analysis.parse(values["analysis"]),
+            classes=tuple(values["classes"]),
+            replicates=values["replicates"],
+        )
+
 
 @dataclass(frozen=True)
 class Study:
@@ -91,6 +105,18 @@ class Study:
             "selection": self.selection.model_dump(),
             "conditions": [condition.resolved() for condition in self.conditions],
         }
+
+    @classmethod
+    def from_resolved(cls, values: dict[str, Any]) -> Self:
+        return cls(
+            name=values["name"],
+            seed=values["seed"],
+            factors={factor: tuple(levels) for factor, levels in values["factors"].items()},
+            conditions=tuple(map(Condition.from_resolved, values["conditions"])),
+            selection=Selection.parse(values["selection"]),
+            title=values["title"],
+            aims=values["aims"],
+        )
 
 
 def load_study(path: Path, replicates: int | None = None) -> Study:

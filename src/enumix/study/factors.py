@@ -12,10 +12,10 @@ MAX_CROSSING = 20_000
 
 # The columns that share a table with the factors.
 OUTPUT_COLUMNS = (
-    "condition replicate replicates classes true_classes class parameter likelihood criterion value seed "
-    "mahalanobis rate mcse failed unconverged dropped converged restarts correct "
-    "truth mean sd lower upper bias rmse coverage"
-).split()
+    *("condition", "replicate", "replicates", "classes", "true_classes", "class", "parameter", "seed", "mahalanobis"),
+    *("likelihood", "criterion", "value", "rate", "mcse", "failed", "unconverged", "dropped", "converged", "restarts"),
+    *("correct", "truth", "mean", "sd", "lower", "upper", "bias", "rmse", "coverage"),
+)
 
 type Patch = dict[str, Any]
 type Factors = dict[str, dict[str, Patch]]

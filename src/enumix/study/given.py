@@ -75,6 +75,10 @@ class GivenData:
     def data_set(self, replicate: int) -> Data:
         return read(Source.parse(self._columns() | {"file": self.path(replicate)}))[0]
 
+    def content(self, replicate: int) -> str:
+        """A digest of a replicate's file."""
+        return _content(self.path(replicate))
+
     def canonical(self) -> dict[str, Any]:
         """Plain values that parse to this block."""
         return self.block.plain()

@@ -1,0 +1,39 @@
+"""How to run: config/config.yaml and `--config`. Nothing here changes a number that a cell produces."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from enumix.settings import Settings
+from enumix.study.file import Replicates, label
+
+
+def _as_names(value: Any) -> list[str]:
+    """`a,b` and `[a, b]` both name two things."""
+    if value is None:
+        return []
+    return [label(name).strip() for name in (value if isinstance(value, list) else label(value).split(","))]
+
+
+type Text = Annotated[str, BeforeValidator(label)]
+type Names = Annotated[list[str], BeforeValidator(_as_names)]
+type Intermediate = Literal["data", "draws", "loglik"]
+
+
+class Options(Settings):
+    study: Text = "paper"
+    results: Text = "results"
+    replicates: Replicates | None = None
+    batch_size: int | None = Field(None, ge=1)
+    keep: Annotated[list[Intermediate], BeforeValidator(_as_names)] = []
+    scratch: str | None = None
+    only: Names = []
+    redo: Names = []
+
+    @field_validator("results")
+    @classmethod
+    def _plain_folder(cls, results: str) -> str:
+        if {"{", "}"} & set(results):
+            raise ValueError("Snakemake cannot write to a folder with a brace in its name")
+        return str(Path(results).expanduser())

@@ -1,0 +1,83 @@
+"""A run from start to end: what the Snakefile and its hooks call. All use of Snakemake's own objects is here."""
+
+import atexit
+import logging
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from enumix.errors import InputError
+from enumix.pipeline import checks
+from enumix.pipeline.lock import locked
+from enumix.pipeline.options import Options
+from enumix.pipeline.plan import Plan
+from enumix.pipeline.progress import Progress
+from enumix.pipeline.wiring import Wiring, batch_of, job_command
+from enumix.pipeline.workers import workers
+
+
+@contextmanager
+def _one_line() -> Iterator[None]:
+    """Snakemake would wrap a refusal in a traceback."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        raise SystemExit(f"enumix: {error}") from None
+
+
+class Run:
+    """Made while the Snakefile is read, so a study is checked before any job starts."""
+
+    def __init__(self, workflow: Any) -> None:
+        self._workflow, self._held = workflow, ExitStack()
+        self._conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
+        resources = workflow.resource_settings
+        self._slots = max(1, *(count or 0 for count in (resources.cores, resources.nodes)))
+        with _one_line():
+            self.plan = Plan(Options.parse(dict(workflow.config), "config"), self._slots)
+            self.wiring = Wiring(self.plan, conda=self._conda, submitting=workflow.is_main_process)
+            if workflow.is_main_process:
+                print(checks.statement(self.plan), file=sys.stderr)
+
+    def start(self) -> None:
+        """Called once Snakemake knows that there are jobs to run, and not in a dry run."""
+        workflow, plan = self._workflow, self.plan
+        jobs = list(workflow.dag.needrun_jobs())
+        atexit.register(self._held.close)
+        with _one_line():
+            slurm_name = getattr(workflow.scheduler._executor, "run_uuid", None)
+            self._lock = self._held.enter_context(locked(plan.folder, slurm_name))
+            self._remove_leftovers({Path(file) for job in jobs for file in job.input})
+            checks.check_disk(plan, local=workflow.local_exec)
+            checks.check_models(plan)
+            if workflow.local_exec and not self._conda:
+                self._held.enter_context(workers(job_command(), min(self._slots, max(1, len(plan.pending)))))
+        if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
+            cells = {job.jobid: batch_of(job.wildcards).cells for job in jobs if job.rule.name == "criteria"}
+            for handler in logging.getLogger("snakemake.logging").handlers:
+                if handler.name == "DefaultStreamHandler":
+                    handler.addFilter(Progress(cells))
+
+    def succeed(self) -> None:
+        shutil.rmtree(self.plan.temporary, ignore_errors=True)
+        self._lock.truncate(0)
+        self._held.close()
+        if (headline := self.plan.folder / "headline.txt").exists():
+            print(f"\n{headline.read_text(encoding='utf-8')}\nReport: {self.plan.folder / 'report.html'}")
+
+    def fail(self) -> None:
+        self._held.close()
+        print("enumix: the run did not finish. The same command carries on from here.", file=sys.stderr)
+
+    def _remove_leftovers(self, needed: set[Path]) -> None:
+        """Of a run that was killed: half-written files, and intermediates that no job of this run reads."""
+        folder = self.plan.folder
+        partial = [path for depth in ("", "*/", "cells/*/") for path in folder.glob(f"{depth}.*partial.*")]
+        for path in {*partial, *folder.glob(".stamps/redo-*"), *self.plan.temporary.glob("*")} - needed:
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)

@@ -1,0 +1,91 @@
+"""A batch's pointwise log-likelihoods in Parquet.
+
+The values are one float32 column, a point's draws adjacent, with a row group for each block of points. Unlike lists or
+a column per person, that is written and read at the speed of a copy, for any number of persons. A second file says
+which points they are.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from enumix.data.writing import whole
+from enumix.posterior.blocks import Block
+from enumix.study.parquet import FORMAT_TAG, as_array, as_column, write_columns
+
+SCHEMA = pa.schema([pa.field("value", pa.float32(), nullable=False)], metadata=FORMAT_TAG)
+PAGE_BYTES = 1 << 18  # A page stays in the processor's cache between the copies that Parquet makes of it.
+PLAIN: dict[str, Any] = {
+    "compression": "none",
+    "use_dictionary": False,
+    "write_statistics": False,
+    "data_page_size": PAGE_BYTES,
+    "write_batch_size": PAGE_BYTES // 4,
+    "max_rows_per_page": PAGE_BYTES // 4,
+}
+
+
+class Writer:
+    """Takes one cell's blocks after another."""
+
+    def __init__(self, file: pq.ParquetWriter) -> None:
+        self._file = file
+        self.blocks: list[tuple[int, str, int, bool]] = []  # by row group: replicate, likelihood, points, has a plug-in
+        self.points: list[dict[str, Any]] = []
+        self.failures: dict[int, str] = {}  # by replicate: why its blocks break off
+
+    def add(self, replicate: int, blocks: Iterable[Block]) -> None:
+        written = {"marginal": 0, "conditional": 0}
+        for likelihood, values, weights, plug_in in blocks:
+            points, draws = values.shape
+            table = pa.Table.from_arrays([as_column(values.reshape(-1))], schema=SCHEMA)
+            self._file.write_table(table, row_group_size=values.size)
+            self.points.append(
+                {
+                    "replicate": np.full(points, replicate),
+                    "likelihood": np.full(points, likelihood),
+                    "point": written[likelihood] + np.arange(1, points + 1),
+                    "weight": np.array(weights, dtype=np.int64),
+                    "plug_in": np.full(points, np.nan) if plug_in is None else np.array(plug_in, dtype=float),
+                    "draws": np.full(points, draws),
+                    "row_group": np.full(points, len(self.blocks)),
+                }
+            )
+            self.blocks.append((replicate, likelihood, points, plug_in is not None))
+            written[likelihood] += points
+
+
+@contextmanager
+def writing(values: Path, points: Path) -> Iterator[Writer]:
+    with whole(values) as partial, pq.ParquetWriter(partial, SCHEMA, **PLAIN) as file:
+        writer = Writer(file)
+        yield writer
+    names = ("replicate", "likelihood", "point", "weight", "plug_in", "draws", "row_group")
+    columns = {name: np.concatenate([part[name] for part in writer.points] or [np.empty(0)]) for name in names}
+    write_columns(points, [columns], {"index": json.dumps([writer.blocks, list(writer.failures.items())])})
+
+
+class Reader:
+    """Gives a cell's blocks back."""
+
+    def __init__(self, values: Path, points: Path) -> None:
+        self._file = pq.ParquetFile(values, buffer_size=PAGE_BYTES, pre_buffer=False)
+        table = pq.ParquetFile(points).read(["weight", "plug_in"], use_threads=False)
+        self._weights, self._plug_in = as_array(table["weight"], np.int64), as_array(table["plug_in"], np.float64)
+        self._blocks, failures = json.loads(table.schema.metadata[b"index"])
+        self.failures: dict[int, str] = dict(failures)
+
+    def blocks(self, replicate: int) -> Iterator[Block]:
+        end = 0
+        for group, (owner, likelihood, points, has_plug_in) in enumerate(self._blocks):
+            rows = slice(end, end := end + points)
+            if owner == replicate:
+                values = as_array(self._file.read_row_group(group, use_threads=False)["value"], np.float32)
+                plug_in = self._plug_in[rows] if has_plug_in else None
+                yield Block(likelihood, values.reshape(points, -1), self._weights[rows], plug_in)

@@ -1,0 +1,68 @@
+# Three rules summarise the batches. They take seconds, so on a cluster they do not queue.
+
+
+rule aggregate:
+    input:
+        WIRING.results,
+    output:
+        tables=WIRING.tables,
+        stamp=WIRING.stamp("aggregate"),
+    log:
+        WIRING.log("aggregate", batch=False),
+    localrule: True
+    conda:
+        "../../envs/tables.yaml"
+    params:
+        job=WIRING.job,
+        folder=subpath(output.stamp, ancestor=2),
+        settings=WIRING.summary_settings,
+    shell:
+        "{params.job} aggregate {log:q} {params.folder:q} {output.stamp:q} <<< {params.settings:q}"
+
+
+rule figures:
+    input:
+        rules.aggregate.output,
+    output:
+        figures=report(
+            directory(f"{WIRING.folder}/figures"),
+            patterns=["{figure}.png"],
+            caption="../report/figure.rst",
+            category="Figures",
+            labels={"figure": "{figure}"},
+        ),
+        stamp=WIRING.stamp("figures"),
+    log:
+        WIRING.log("figures", batch=False),
+    localrule: True
+    conda:
+        "../../envs/report.yaml"
+    params:
+        job=WIRING.job,
+        folder=subpath(output.stamp, ancestor=2),
+    shell:
+        "{params.job} figures {log:q} {params.folder:q} {output.stamp:q} <<< null"
+
+
+rule report:
+    input:
+        rules.aggregate.output,
+        rules.figures.output,
+    output:
+        page=report(
+            f"{WIRING.folder}/report.html",
+            caption="../report/page.rst",
+            category="Report",
+        ),
+        headline=f"{WIRING.folder}/headline.txt",
+        stamp=WIRING.stamp("report"),
+    log:
+        WIRING.log("report", batch=False),
+    localrule: True
+    conda:
+        "../../envs/report.yaml"
+    params:
+        job=WIRING.job,
+        folder=subpath(output.stamp, ancestor=2),
+    shell:
+        "{params.job} report {log:q} {params.folder:q} {output.stamp:q} <<< null"

@@ -1,0 +1,53 @@
+"""Run one job: `python job.py PACKAGE STAGE LOG FILE...`, with the job's settings as JSON on standard input.
+
+The job goes to one of the run's workers if there are any (see enumix.pipeline.workers), and is done here otherwise.
+"""
+
+import os
+import socket
+import sys
+
+
+def hand_over(address: str, arguments: list[str]) -> int | None:
+    """The job's exit status, or None if no worker is there."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        if connection.connect_ex(address):
+            return None
+        connection.sendall(b"\0".join(map(os.fsencode, [*arguments, "end"])))
+        connection.shutdown(socket.SHUT_WR)
+        if answer := connection.recv(1):
+            return answer[0]
+    print("enumix: a job's process was killed, perhaps for want of memory", file=sys.stderr)
+    return 1
+
+
+def load_package(folder: str) -> None:
+    """Make enumix importable in a conda environment, without the packages that are installed beside it."""
+    from importlib.util import module_from_spec, spec_from_file_location
+
+    spec = spec_from_file_location("enumix", f"{folder}/__init__.py")
+    assert spec and spec.loader
+    sys.modules["enumix"] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["enumix"])
+
+
+def main(package: str, stage: str, *files: str) -> int:
+    if stage == "serve":
+        load_package(package)
+        from enumix.pipeline.workers import serve
+
+        serve(int(files[0]))
+    arguments = [stage, sys.stdin.read(), *files]
+    if (address := os.environ.get("ENUMIX_WORKERS")) and (status := hand_over(address, arguments)) is not None:
+        return status
+    load_package(package)
+    from enumix.pipeline.jobs import run_job
+
+    return run_job(*arguments)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
