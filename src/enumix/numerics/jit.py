@@ -56,13 +56,32 @@ def _announce() -> None:
 
 
 class _Cache(FunctionCache):
+    """When many jobs start on an empty cache, one compiles each kernel and the others wait to load it."""
+
     _impl_class = _Storage
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = super().load_overload(sig, target_context)
         if compiled is None:
-            _announce()
+            self._lock().acquire()
+            if (compiled := super().load_overload(sig, target_context)) is None:
+                _announce()
+            else:
+                self._lock().release()
         return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        finally:
+            self._lock().release()
+
+    def _lock(self) -> Any:
+        from filelock import FileLock
+
+        path = Path(self.cache_path) / f"{self._impl.filename_base}.lock"
+        self._held = FileLock(path, thread_local=False, is_singleton=True)  # A lock lasts as long as its object.
+        return self._held
 
 
 def jit[F: Callable[..., Any]](function: F) -> F:
