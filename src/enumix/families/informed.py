@@ -112,7 +112,9 @@ def blend(shares: Array, profiles: Array, classes: int) -> Blend:
     return Blend(weights / weights.sum(axis=1, keepdims=True), np.arange(classes) >= len(shares))
 
 
-def with_plain_priors(analysis: dict[str, Any], population: Population | None, classes: Iterable[int]) -> dict[str, Any]:
+def with_plain_priors(
+    analysis: dict[str, Any], population: Population | None, classes: Iterable[int]
+) -> dict[str, Any]:
     """An unparsed analysis block, with its `priors.from_truth`, if any, turned into `by_classes` for these counts.
 
     What the block states beside `from_truth` stands: stated `shares`, say, leave only the other priors to the truth.

@@ -44,7 +44,9 @@ class Priors(Settings):
     @classmethod
     def _truth_is_resolved(cls, values: Any) -> Any:
         if isinstance(values, dict) and "from_truth" in values:
-            raise ValueError("from_truth needs a known truth: it belongs in the `priors` of a study with a `population`")
+            raise ValueError(
+                "from_truth needs a known truth: it belongs in the `priors` of a study with a `population`"
+            )
         return values
 
     @model_validator(mode="after")

@@ -81,9 +81,30 @@ class Items:
 
     def theta(self, shares: Array, probabilities: Array, link: Link) -> Array:
         """`theta` from shares (..., classes) and probabilities (..., classes, cells)."""
-        lower = self.bounds[self.binary]
-        thresholds = threshold_of(probabilities[..., lower], probabilities[..., lower + 1], link)
-        return np.concatenate([shares[..., None], probabilities, thresholds], axis=-1)
+        theta = np.empty((*shares.shape, 1 + self.cells + len(self.binary)))
+        theta[..., 0], self.probabilities(theta)[...] = shares, probabilities
+        self.derive_thresholds(theta, link)
+        return theta
+
+    def derive_thresholds(self, theta: Array, link: Link) -> None:
+        """Write into `theta` the thresholds that its probabilities imply."""
+        lower = 1 + self.bounds[self.binary]
+        self.thresholds(theta)[...] = threshold_of(theta[..., lower], theta[..., lower + 1], link)
+
+    def reconciled(self, values: Array, link: Link) -> Array:
+        """`values` as a valid `theta`, after some were changed, as starting values are, and the rest were not.
+
+        A binary item's two probabilities and its threshold all say the same. Where one disagrees, it is the one meant.
+        """
+        theta, lower = np.array(values, dtype=float), 1 + self.bounds[self.binary]
+        low, high, stated = theta[..., lower], theta[..., lower + 1], self.thresholds(theta).copy()
+        low_agrees = np.isclose(low, distribution(stated, link), rtol=0, atol=1e-6)
+        high_agrees = np.isclose(high, distribution(-stated, link), rtol=0, atol=1e-6)
+        complete = np.isclose(low + high, 1, rtol=0, atol=1e-6)
+        low, high = np.where(high_agrees | ~low_agrees, low, 1 - high), np.where(high_agrees, 1 - low, high)
+        self.probabilities(theta)[...] /= self.totals(self.probabilities(theta))
+        self.set_thresholds(theta, np.where(complete, stated, threshold_of(low, high, link)), link)
+        return theta
 
     def set_thresholds(self, theta: Array, thresholds: Array, link: Link) -> None:
         """Write `thresholds` (..., classes, binary items) into `theta`, with the probabilities that they imply."""

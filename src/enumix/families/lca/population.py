@@ -162,7 +162,9 @@ class LcaPopulation(Population):
         ]
         if missing := self._missing:
             rule = f"; u1 is complete, and each category up on it adds {missing.first_answer:g} to the log odds"
-            sentences.append(f"Answers are missing with probability {missing.rate}{rule if missing.first_answer else ''}.")
+            sentences.append(
+                f"Answers are missing with probability {missing.rate}{rule if missing.first_answer else ''}."
+            )
         return " ".join(sentences)
 
 

@@ -165,4 +165,6 @@ def _check_names(key: str, given: dict[str, Any], names: list[str], kind: str) -
 def _check_widths(key: str, rows: list[list[Any]], names: list[str], kind: str) -> None:
     for row in rows:
         if len(row) != len(names):
-            raise InputError(f"priors.{key} has a row of {len(row)}, but there are {len(names)} {kind}: {listing(names)}")
+            raise InputError(
+                f"priors.{key} has a row of {len(row)}, but there are {len(names)} {kind}: {listing(names)}"
+            )

@@ -1,0 +1,49 @@
+"""Whether the items can identify the classes, and whether they are independent within them."""
+
+import math
+
+import numpy as np
+
+from enumix.data.sets import Responses
+from enumix.families.lca.items import TINY, Items
+from enumix.numerics.arrays import Array
+from enumix.posterior.blocks import spans
+
+LARGEST_TABLE = 2048  # possible patterns; a larger table's rank is not worked out
+
+
+def free_parameters(items: Items, classes: int) -> int:
+    return classes * (1 + items.cells - len(items.names)) - 1
+
+
+def possible_patterns(items: Items) -> int:
+    return math.prod(items.sizes.tolist())
+
+
+def identified_parameters(items: Items, classes: int) -> int:
+    """The rank of the map from parameters to pattern probabilities, at a typical point (Goodman 1974).
+
+    It can fall short even where there are enough patterns, as for three classes on four binary items.
+    """
+    if classes == 1 or possible_patterns(items) > LARGEST_TABLE:
+        return free_parameters(items, classes)
+    columns = np.indices(items.sizes).reshape(len(items.sizes), -1).T + items.bounds[:-1]
+    chosen = np.zeros((len(columns), items.cells))
+    np.put_along_axis(chosen, columns, 1.0, axis=1)
+    cells = np.random.default_rng(0).uniform(0.2, 1, (classes, items.cells))
+    slopes = np.hstack([chosen * row[columns].prod(axis=1, keepdims=True) for row in cells])
+    return int(np.linalg.matrix_rank(slopes / np.linalg.norm(slopes, axis=1, keepdims=True))) - 1
+
+
+def pair_residuals(data: Responses, items: Items, theta: Array) -> Array:
+    """(items, items): Pearson's chi-square of each pair's two-way table, among those who answered both."""
+    observed, item = np.zeros((items.cells, items.cells)), np.repeat(np.arange(len(items.sizes)), items.sizes)
+    category = (np.arange(items.cells) - items.bounds[item]).astype(np.int16)
+    for rows in spans(len(data.answers), items.cells):
+        chosen = (data.answers[rows][:, item] == category).astype(np.float32)
+        observed += chosen.T @ (chosen * data.counts[rows, None].astype(np.float32))
+    probabilities = items.probabilities(theta)
+    expected = items.totals(items.totals(observed).T) * (probabilities.T * theta[:, 0] @ probabilities)
+    terms = (observed - expected) ** 2 / np.maximum(expected, math.sqrt(TINY))
+    starts = items.bounds[:-1]
+    return np.triu(np.add.reduceat(np.add.reduceat(terms, starts, axis=0), starts, axis=1), 1)
