@@ -34,10 +34,9 @@ class Progress(logging.Filter):
                 self._show()
         if event == "job_error":
             logs = ", ".join(map(str, getattr(record, "log", ())))
-            self._print(f"A `{getattr(record, 'rule_name', '')}` job failed. See {logs}\n")
+            self._print(f"A job of the rule `{getattr(record, 'rule_name', '')}` failed. See {logs}\n")
         elif record.levelno >= logging.WARNING and event != "group_error":
-            message = record.getMessage()
-            if "returned non-zero exit status" not in message:  # The job has given the cause itself.
+            if "CalledProcessError" not in record.getMessage():  # The job has given the cause itself.
                 self._print("")
                 return True
         return False

@@ -55,6 +55,8 @@ class Run:
             checks.check_models(plan)
             if workflow.local_exec and not self._conda:
                 self._held.enter_context(workers(job_command(), min(self._slots, max(1, len(plan.pending)))))
+        if workflow.local_exec:  # The limiter sets a timer at every turn of the scheduler, and each one causes a turn.
+            workflow.scheduler.job_rate_limiter = None
         if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
             cells = {job.jobid: batch_of(job.wildcards).cells for job in jobs if job.rule.name == "criteria"}
             for handler in logging.getLogger("snakemake.logging").handlers:
