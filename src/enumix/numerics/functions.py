@@ -84,3 +84,43 @@ def single(value: Lanes) -> Lanes:
 @step
 def double(value: Lanes) -> Lanes:
     return convert(value, np.float64)
+
+
+@step
+def add_exp(top: Lanes, mass: Lanes, value: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """Add exp(value) to the sum exp(top) mass, to float32 precision. Returns the new top and mass, and value's part."""
+    higher = value > top
+    ratio = double(exp(single(-abs(value - top))))
+    part = where(higher, 1.0, ratio)
+    return where(higher, value, top), where(higher, mass * ratio, mass) + part, part
+
+
+@step
+def log_gamma(value: Lanes) -> Lanes:
+    """For positive float64 values, to 1e-10: Stirling's series, six places further on."""
+    rising = value * (value + 1.0) * (value + 2.0) * (value + 3.0) * (value + 4.0) * (value + 5.0)
+    value += 6.0
+    inverse = 1.0 / value
+    series = inverse * polynomial(inverse * inverse, (1 / 12, -1 / 360, 1 / 1260, -1 / 1680))
+    return (value - 0.5) * log(value) - value + 0.5 * math.log(2 * math.pi) + series - log(rising)
+
+
+def _mills_series() -> tuple[float, ...]:
+    """(3 + x) times Mills' ratio, as a polynomial in (3 - x) / (3 + x), interpolated at Chebyshev points."""
+    points = np.cos((np.arange(12) + 0.5) * math.pi / 12)
+    values = []
+    for x in 3 * (1 - points) / (1 + points):
+        asymptote = (1 - x**-2 + 3 * x**-4 - 15 * x**-6) / x
+        exact = math.sqrt(math.pi / 2) * math.erfc(x / math.sqrt(2)) * math.exp(x * x / 2) if x < 30 else asymptote
+        values.append((3 + x) * exact)
+    return tuple(np.linalg.solve(np.vander(points, increasing=True), values).tolist())
+
+
+_MILLS_SERIES = _mills_series()
+
+
+@step
+def mills_ratio(value: Lanes) -> Lanes:
+    """The normal's upper tail over its density, for values of 0 and more, to float32 precision."""
+    inverse = 1.0 / (3.0 + value)
+    return inverse * polynomial(6.0 * inverse - 1.0, _MILLS_SERIES)

@@ -1,4 +1,4 @@
-"""The two decorators behind all compiled code, and the cache of what they compile."""
+"""The decorators behind all compiled code, and the cache of what they compile."""
 
 import os
 import platform
@@ -95,3 +95,8 @@ def jit[F: Callable[..., Any]](function: F) -> F:
 def step[F: Callable[..., Any]](function: F) -> F:
     """A part of a kernel, inlined into it. It counts no references, so it cannot allocate, and only kernels call it."""
     return cast(F, numba.njit(**STEP_OPTIONS)(function))
+
+
+def view[F: Callable[..., Any]](function: F) -> F:
+    """A short function that returns a view of an array, which a `step` cannot. Its text is pasted into the caller."""
+    return cast(F, numba.njit(inline="always")(function))

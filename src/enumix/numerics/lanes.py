@@ -5,16 +5,20 @@ surround it; the compiler's own vectoriser gives up on small matrices, `exp` and
 and a scalar beside them is converted to their type. A comparison gives a mask, for `where`, `&`, `|` and `~`.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
 from numba.np.arrayobj import populate_array
+
+from enumix.numerics.arrays import Array
 
 WIDTH = 16
 
@@ -22,6 +26,14 @@ type Lanes = Any  # in annotations: lanes, or an array of them
 
 _SCALARS = (types.Number, types.Boolean)
 _INDEX = ir.IntType(32)
+
+
+def lane_zeros(*shape: int, dtype: Any = np.float64) -> Array:
+    """Zeros of shape (*shape, 16) for `as_lanes`, starting on a cache line so that no load straddles two."""
+    size = math.prod(shape) * WIDTH
+    memory = np.zeros(size + WIDTH, dtype)
+    skip = -memory.ctypes.data % 64 // memory.itemsize
+    return memory[skip : skip + size].reshape(*shape, WIDTH)
 
 
 class LanesType(types.Type):

@@ -46,3 +46,17 @@ def row_product(left: Lanes, i: int, right: Lanes, j: int, size: int) -> Lanes:
     for k in range(1, size):
         result += left[i, k] * right[j, k]
     return result
+
+
+@step
+def solve(root: Lanes, vector: Lanes, noise: Lanes, size: int) -> None:
+    """vector <- root^-T (root^-1 vector + noise): with precision root root', a normal's mean and that much noise."""
+    for i in range(size):
+        for j in range(i):
+            vector[i] -= root[i, j] * vector[j]
+        vector[i] *= where(root[i, i] > 0.0, 1.0 / root[i, i], 0.0)
+    for i in range(size - 1, -1, -1):
+        vector[i] += noise[i]
+        for j in range(i + 1, size):
+            vector[i] -= root[j, i] * vector[j]
+        vector[i] *= where(root[i, i] > 0.0, 1.0 / root[i, i], 0.0)

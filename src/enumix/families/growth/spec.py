@@ -6,10 +6,10 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from enumix.errors import InputError
 from enumix.families.analysis import Analysis
+from enumix.families.growth.layout import MAX_TERMS
 from enumix.families.priors import Priors
 from enumix.settings import Settings
 
-MAX_TERMS = 8
 POLYNOMIAL = ("intercept", "slope", "quadratic", "cubic")
 
 type Matrix = list[list[float]]
@@ -99,10 +99,10 @@ class GrowthAnalysis(Analysis):
         return self
 
     def check(self, classes: int) -> None:
-        from enumix.families.growth.priors import check_priors
+        from enumix.families.growth.priors import stated_priors
 
         try:
-            check_priors(self, classes)
+            stated_priors(self, classes)
         except ValueError as error:
             raise InputError(str(error)) from None
 

@@ -1,0 +1,1 @@
+"""The compiled parts of the growth model. Everything here is in working units."""

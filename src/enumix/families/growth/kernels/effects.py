@@ -1,0 +1,81 @@
+"""The sweep's fourth step: draw the random effects, keeping only the sums that the variances need."""
+
+from enumix.families.growth.kernels.allocation import class_gram, class_precision, stand_ins
+from enumix.families.growth.kernels.density import COUNT, cross_residual, effects_given, gram_product, squared_error
+from enumix.families.growth.kernels.groups import Groups, Work
+from enumix.families.growth.layout import MAX_TERMS, Layout
+from enumix.numerics.arrays import Array
+from enumix.numerics.functions import double
+from enumix.numerics.jit import step
+from enumix.numerics.lanes import Lanes, as_lanes, scratch, sqrt, total, where
+from enumix.numerics.variates import gamma, normal
+
+
+@step
+def _chi(stream: Array, df: Lanes) -> Lanes:
+    """The root of a chi-square variate, up to its sign, for whole `df`; 0 where `df` is not positive."""
+    square = 2.0 * gamma(stream, where(df > 1.5, 0.5 * df, 1e4))  # idle lanes get a shape that is never rejected
+    return where(df > 1.5, sqrt(square), where(df > 0.5, double(normal(stream)), 0.0))
+
+
+@step
+def _pooled_column(
+    stream: Array, columns: Lanes, turn: int, q: int, left: Lanes, residual: Lanes, noise: Lanes
+) -> Lanes:
+    """One of the 2q pseudo-persons that replace a pooled group, of whom `left` members are not yet covered.
+
+    The first q are the stand-ins, each with a member's noise. The other members add pure noise, whose sum of outer
+    products is Wishart: the last q are the columns of its Bartlett factor. So the cost is the same for any group size.
+    """
+    is_stand_in = turn < q
+    k = turn if is_stand_in else turn - q
+    active = left > 0.5
+    if is_stand_in:
+        active &= columns[k, k] > 0.0
+    for i in range(q):
+        residual[i] = where(active, columns[i, k], 0.0) if is_stand_in else double(0.0)
+        if is_stand_in or i > k:
+            noise[i] = where(active, double(normal(stream)), 0.0)
+        else:
+            noise[i] = _chi(stream, left) if i == k else double(0.0)
+    return left - where(active, 1.0, 0.0)
+
+
+@step
+def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layout, stream: Array) -> None:
+    """v | z, means, covariance, variance for class g: sets its scatter and squared error, and its singles' curves."""
+    p, q, precision, means = layout.p, layout.q, class_precision(theta, g, layout), theta[g, 1:]
+    scatter, columns = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
+    residual, noise = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
+    effects = scratch(double(0.0), MAX_TERMS)
+    error, seen = double(0.0), double(0.0)
+    for i in range(q):
+        for j in range(q):
+            scatter[i, j] = 0.0
+    for block in range(len(groups.occasions)):
+        gram, sums, spread = class_gram(work, g)[block], as_lanes(work.sums)[g, block], as_lanes(work.spread)[g, block]
+        pooled, left = block < groups.pooled_blocks, sums[COUNT]
+        error += squared_error(gram, sums, means, p)
+        seen += left * as_lanes(groups.occasions)[block]
+        if pooled:
+            stand_ins(gram, sums, means, layout, columns)
+        for turn in range(2 * q if pooled else 1):
+            if pooled:
+                left = _pooled_column(stream, columns, turn, q, left, residual, noise)
+            else:
+                cross_residual(gram, sums, means, layout, residual)
+                for i in range(q):
+                    noise[i] = left * double(normal(stream))
+            effects_given(residual, noise, spread, precision, q, effects)
+            for i in range(q):
+                error += effects[i] * (gram_product(gram, i, effects, q) - 2.0 * residual[i])
+                for j in range(i + 1):
+                    scatter[i, j] += effects[i] * effects[j]
+        if len(groups.row_slot):
+            curve = as_lanes(work.curve)[block]
+            for i in range(p):
+                curve[i] = where(left > 0.5, effects[i] + means[i] if i < q else double(means[i]), curve[i])
+    work.errors[g, 0], work.seen[g, 0] = max(total(error), 0.0), total(seen)
+    for i in range(q):
+        for j in range(i + 1):
+            work.scatter[g, i, j] = work.scatter[g, j, i] = total(scatter[i, j])
