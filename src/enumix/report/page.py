@@ -46,6 +46,17 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def render_page(template: str, *, title: str, software: tuple[str, ...] = (), **values: object) -> str:
-    """Fill a file of `templates/` that extends `page.html`. `software` names more packages for its footer."""
-    return _environment().get_template(template).render(title=title, versions=software_versions(*software), **values)
+def render_page(
+    template: str,
+    *,
+    title: str,
+    software: tuple[str, ...] = (),
+    versions: dict[str, str] | None = None,
+    **values: object,
+) -> str:
+    """Fill a file of `templates/` that extends `page.html`.
+
+    Its footer shows `versions` or else what is installed, with the further packages that `software` names.
+    """
+    versions = versions or software_versions(*software)
+    return _environment().get_template(template).render(title=title, versions=versions, **values)

@@ -14,7 +14,12 @@ MAX_CROSSING = 20_000
 OUTPUT_COLUMNS = (
     *("condition", "replicate", "replicates", "classes", "true_classes", "class", "parameter", "seed", "mahalanobis"),
     *("likelihood", "criterion", "value", "rate", "mcse", "failed", "unconverged", "dropped", "converged", "restarts"),
-    *("correct", "truth", "mean", "sd", "lower", "upper", "bias", "rmse", "coverage"),
+    *("correct", "truth", "mean", "sd", "lower", "upper", "mean_estimate", "dropped_fits", "replicates_needed"),
+    *(
+        measure + error
+        for measure in ("bias", "relative_bias", "empirical_se", "model_se", "rmse", "coverage", "width", "accuracy")
+        for error in ("", "_mcse")
+    ),
 )
 
 type Patch = dict[str, Any]

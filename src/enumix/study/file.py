@@ -78,6 +78,7 @@ class Selection(Settings):
     unconverged: Literal["keep", "drop_fit", "drop_replicate"] = Field(
         "keep", description="Whether a fit that never converged competes, is passed over, or voids its replicate."
     )
+    mcse: float = Field(0.01, ge=1e-4, le=0.5, description="The Monte Carlo error that `replicates_needed` aims at.")
 
 
 class StudyFile(Level):

@@ -1,0 +1,97 @@
+"""What the study's figures share."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from enumix.report.study.results import Results, pages
+from enumix.report.style import INK, MUTED, WIDTH, new_figure
+from enumix.report.text import shorten
+
+CONDITIONS_PER_PAGE = 70
+MAX_NUMBERED_CELLS = 400
+
+type Named = Iterator[tuple[str, Figure]]
+
+
+def study_figure(results: Results, height: float, note: str = "") -> Figure:
+    """An empty figure whose foot says what its marks are and what was left out."""
+    figure = new_figure(height)
+    foot = textwrap.fill(f"{note} {results.left_out}".strip(), 140)
+    figure.supxlabel(foot, x=0.01, ha="left", fontsize=6.5, color=MUTED)
+    return figure
+
+
+def paged[Item](name: str, items: list[Item], most: int = CONDITIONS_PER_PAGE) -> Iterator[tuple[str, list[Item]]]:
+    """Each page of a figure, with its file's name."""
+    parts = pages(items, most)
+    for page, part in enumerate(parts, 1):
+        yield f"{name}_{page:0{len(str(len(parts)))}}" if len(parts) > 1 else name, part
+
+
+def legend(figure: Figure, colours: Mapping[str, object]) -> None:
+    handles = [Patch(facecolor=colour, label=name) for name, colour in colours.items()]  # type: ignore[arg-type]
+    across = len(pages(handles, 7)[0])
+    figure.legend(handles=handles, loc="outside upper center", ncols=across, handlelength=1, columnspacing=1.4)
+
+
+def wrapped(words: tuple[str, ...], width: int) -> str:
+    """A word a line. One that is too long breaks at its underscores, and failing that loses its middle."""
+    lines = [part for word in words for part in (word.split("_", 2) if len(word) > width else [word])]
+    return "\n".join(shorten(line, width) for line in lines)
+
+
+def rows_height(rows: int) -> float:
+    """Inches for one line per condition, within a page."""
+    return min(0.2 * max(rows, 3), 7.6)
+
+
+def name_rows(results: Results, axes: Axes, conditions: list[str], offset: float = 0.0) -> None:
+    known, listed = results.names
+    names = [known[condition] for condition in conditions]
+    axes.set_ylabel(shorten(listed, int(14 * rows_height(len(names)))))
+    size = min(8.0, 0.8 * 72 * rows_height(len(names)) / len(names))
+    axes.set_yticks(np.arange(len(names)) + offset, [shorten(name, 44) for name in names], fontsize=size, rotation=0)
+
+
+def heat_map(
+    results: Results,
+    axes: Axes,
+    colours: pd.DataFrame,
+    numbers: pd.DataFrame,
+    key: str,
+    palette: str,
+    limits: tuple[float, float],
+) -> None:
+    """Conditions down, measures across. `numbers` holds the cells' text, which shows where there is room."""
+    room = (WIDTH - 1.0 - 0.06 * min(44, max(map(len, results.names[0].values())))) / colours.shape[1]
+    widest = max(len(text) for text in numbers.to_numpy().ravel())
+    numbered = colours.size <= MAX_NUMBERED_CELLS and room >= 0.052 * widest
+    sns.heatmap(
+        colours,
+        ax=axes,
+        cmap=palette,
+        vmin=limits[0],
+        vmax=limits[1],
+        annot=numbers if numbered else False,
+        fmt="",
+        annot_kws={"fontsize": 6},
+        linewidths=0.4,
+        xticklabels=False,
+        yticklabels=False,
+        cbar_kws={"label": key, "aspect": 25, "fraction": 0.03, "pad": 0.02},
+    )
+    for text in axes.texts:
+        text.set_in_layout(False)
+    name_rows(results, axes, list(colours.index), 0.5)
+    headings = [shorten(heading, 36) for heading in colours.columns]
+    axes.set_xticks(np.arange(len(headings)) + 0.5, headings, rotation=50, ha="right", rotation_mode="anchor")
+    axes.tick_params(length=0, labelcolor=INK)
+    axes.tick_params(axis="x", labelsize=min(7.5, 50 * room))
+    axes.set_xlabel("")
