@@ -122,8 +122,11 @@ class Accounting(Settings):
         )
 
 
-def read(source: Source, frame: "pd.DataFrame | None" = None) -> "tuple[Data, Accounting]":
-    """The data set in `source.file` or, if given, in `frame`. Anything wrong or ambiguous raises InputError."""
+def read(source: Source, frame: "pd.DataFrame | None" = None, like: "Data | None" = None) -> "tuple[Data, Accounting]":
+    """The data set in `source.file` or, if given, in `frame`. Anything wrong or ambiguous raises InputError.
+
+    New persons are read `like` a fitted data set: with its waves or categories, and however few they are.
+    """
     from enumix.data.reading import read_data
 
-    return read_data(source, frame)
+    return read_data(source, frame, like)

@@ -1,0 +1,113 @@
+"""One item's categories: which there are, how they are spelled, and their order."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from enumix.data.codes import EMPTY, declared, numeric
+from enumix.data.limits import MAX_CATEGORIES
+from enumix.data.names import folded
+from enumix.data.numbers import parse, text_among_numbers
+from enumix.data.source import Source
+from enumix.data.table import Table, as_text, text_of
+from enumix.errors import InputError, listing
+from enumix.numerics.arrays import Array
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    answers: Array  # (rows,) index into `categories`; -1 is missing
+    categories: tuple[str, ...]
+    codes: Array | None = None  # the categories as numbers, if they are numbers
+
+    def among(self, known: tuple[str, ...], rows: Array, table: Table) -> Self:
+        """The same answers, as positions among a fitted item's categories."""
+        places = {folded(category): k for k, category in enumerate(known)}
+        for k, category in enumerate(self.categories):
+            if folded(category) not in places:
+                raise InputError(
+                    f"column `{self.name}` holds `{category}` in {table.rows(rows[self.answers == k])}, but the fit "
+                    f"knows only {listing(known)}; give --recode or --missing"
+                )
+        mapping = np.array([*(places[folded(category)] for category in self.categories), -1])
+        return replace(self, answers=mapping[self.answers], categories=known, codes=None)
+
+
+def read_item(column: pd.Series, mark: str, table: Table, source: Source) -> Item:
+    name = str(column.name)
+    index, distinct = pd.factorize(as_text(column))
+    if len(distinct) > 4 * MAX_CATEGORIES:
+        raise _too_many(name, len(distinct))
+    recoding = {folded(old): new.strip() for old, new in source.recode.items()}
+    spellings = pd.Series([recoding.get(folded(text), text) for text in distinct], dtype="str")
+    codes, real = declared(source.missing, name), set(map(folded, declared(source.not_missing, name)))
+    labels = table.labels.get(name, {})
+    codes += [text_of(code) for code, label in labels.items() if folded(label) in map(folded, codes)]
+    values, text = parse(spellings, mark, codes)
+    text |= spellings.map(folded).isin(real).to_numpy() & np.isnan(values)
+    sizes = np.bincount(index, minlength=len(distinct))
+    if not text.any():
+        categories = np.unique(values[~np.isnan(values)])
+        answers = np.where(np.isnan(values), -1, np.searchsorted(categories, values))[index]
+        named = tuple(labels.get(code, text_of(code)) for code in categories.tolist())
+        names = named if len(set(named)) == len(named) else tuple(map(text_of, categories))
+        item = Item(name, answers, names, categories)
+    elif sizes[text].sum() < 0.1 * sizes[~np.isnan(values)].sum() and not source.categories and not real:
+        raise text_among_numbers(as_text(column)[text[index]].rename(name), table)
+    else:
+        empty = {*EMPTY, *map(folded, codes), *map(text_of, numeric(codes))} - real
+        item = _worded(name, index, spellings.tolist(), empty, table, source)
+        _refuse_slips(item, column.index.to_numpy(), table, source)
+    if len(item.categories) > MAX_CATEGORIES:
+        raise _too_many(name, len(item.categories))
+    return item
+
+
+def _too_many(name: str, count: int) -> InputError:
+    return InputError(
+        f"column `{name}` has {count:,} different values, and an item may have {MAX_CATEGORIES}; "
+        "--items is for categorical answers, so group the values or leave the column out"
+    )
+
+
+def _worded(name: str, index: Array, spellings: list[str], empty: set[str], table: Table, source: Source) -> Item:
+    """Answers that differ only in case or spacing are one category, under their most common spelling."""
+    forms: dict[str, list[str]] = defaultdict(list)
+    for k in np.argsort(-np.bincount(index), kind="stable"):
+        if folded(spellings[k]) not in empty and spellings[k] not in forms[folded(spellings[k])]:
+            forms[folded(spellings[k])].append(spellings[k])
+    for usual, *others in forms.values():
+        if others:
+            table.notes.append(f"In `{name}`, {listing(f'`{other}`' for other in others)} was merged with `{usual}`.")
+    order = list(dict.fromkeys(map(folded, source.categories or table.orders.get(name, []))))
+    unlisted = sorted(set(forms) - set(order), key=lambda key: (not numeric([key]), numeric([key]), key))
+    keys = [key for key in order if key in forms] + unlisted
+    if len(keys) > 2 and unlisted and not any("alphabetical order" in note for note in table.notes):
+        table.notes.append("Text answers are in alphabetical order, which affects only thresholds; see --categories.")
+    mapping = np.array([keys.index(key) if key in forms else -1 for key in map(folded, spellings)])
+    return Item(name, mapping[index], tuple(forms[key][0] for key in keys))
+
+
+def _refuse_slips(item: Item, rows: Array, table: Table, source: Source) -> None:
+    """A rare answer that is one slip of the hand away from a common one, or its first letter, is not a category."""
+    sizes = np.bincount(item.answers[item.answers >= 0], minlength=len(item.categories))
+    intended = set(map(folded, source.categories or table.orders.get(item.name, [])))
+    for k, rare in enumerate(item.categories[:MAX_CATEGORIES]):
+        for common in (other for other, size in zip(item.categories, sizes, strict=True) if size >= 5 * sizes[k]):
+            if folded(rare) not in intended and _is_slip(folded(rare), folded(common)):
+                raise InputError(
+                    f"column `{item.name}` has both `{common}` and `{rare}` ({table.rows(rows[item.answers == k])}); "
+                    f"give --recode '{rare}={common}' if they are one answer, or list both in --categories if not"
+                )
+
+
+def _is_slip(rare: str, common: str) -> bool:
+    if len(common) < 2 or any(character.isdigit() for character in rare + common):
+        return False
+    shared = sum(block.size for block in SequenceMatcher(None, rare[:200], common[:200]).get_matching_blocks())
+    return rare == common[0] or max(len(rare), len(common)) - shared <= 1

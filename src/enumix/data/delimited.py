@@ -1,0 +1,114 @@
+"""Text files: CSV in any dialect, and columns apart by spaces, as Mplus has them."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import batched, islice
+from pathlib import Path
+
+import pandas as pd
+
+from enumix.data.limits import within
+from enumix.data.names import given_names, header_of, matches
+from enumix.data.source import Source
+from enumix.data.table import HEAD_ROWS, Table
+from enumix.errors import InputError
+
+SEPARATORS = (";", "\t", ",", "|", " ")  # a semicolon first, because decimal commas may stand between semicolons
+SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+type Rows = Iterator[tuple[int, list[str]]]
+
+
+def read_delimited(path: Path, source: Source) -> Table:
+    content = path.read_bytes()
+    within("rows", content.count(b"\n") - 1)
+    separator = _separator(content, source)
+    head = list(islice(_rows(content, source, separator), (source.header_row or 0) + HEAD_ROWS))
+    start, header = header_of(source, head, "line")
+    while not header[-1]:
+        header.pop()
+    body = [row for number, row in head if number > start and row]
+    if separator in " \t" and not source.names and all(len(row) == len(header) + 1 and row[-1] for row in body):
+        header.insert(0, "")  # R's write.table gives its row names no heading
+
+    def fetch(positions: list[int]) -> list[pd.Series]:
+        rows = _records(_rows(content, source, separator), start, header, bool(source.names))
+        parts = [
+            pd.DataFrame({k: [row[k] for _, row in batch] for k in positions}, [n for n, _ in batch], dtype="str")
+            for batch in batched(rows, max(1, 20_000 // len(header)))
+        ]
+        if not parts:
+            raise InputError("there are no data below the header")
+        frame = pd.concat(parts)
+        return [frame[k].str.strip() for k in positions]
+
+    table = Table(header, fetch, "line", semicolons=separator == ";")
+    table.note_header(start)
+    return table
+
+
+def _rows(content: bytes, source: Source, separator: str) -> Rows:
+    """Each row, with the number of the line on which it begins."""
+    number = 1
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding=source.encoding or "utf-8-sig", newline="")
+        lines = (line.replace("\t", " ").strip() for line in text) if separator == " " else text
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        for row in reader:
+            yield number, row
+            number = reader.line_num + 1
+    except UnicodeError:
+        raise InputError(
+            f"this is not {source.encoding or 'UTF-8'} text; save it as UTF-8, or name its encoding, as in "
+            "--encoding cp1252 (Excel's CSV on Windows) or --encoding utf-16 (Excel's Unicode text)"
+        ) from None
+    except LookupError:
+        raise InputError(f"--encoding: there is no text encoding `{source.encoding}`") from None
+    except csv.Error:
+        raise InputError(f"line {number} opens a quotation mark that is never closed") from None
+
+
+def _separator(content: bytes, source: Source) -> str:
+    """The one that brings out the columns asked for."""
+    if source.separator is not None:
+        separator = SPELLED.get(source.separator, source.separator)
+        if len(separator) != 1 or separator in '"\r\n':
+            raise InputError("--separator takes one character, `tab` or `space`")
+        return separator
+    width = len(given_names(source))
+
+    def merit(separator: str) -> tuple[int, ...]:
+        rows = [row for _, row in islice(_rows(content, source, separator), HEAD_ROWS) if row]
+        split = sum(len(row) > 1 for row in rows)
+        if width:
+            return sum(len(row) >= width and not "".join(row[width:]).strip() for row in rows), split
+        return *max((matches(source, row) for row in rows), default=(False, 0)), split
+
+    return max(SEPARATORS, key=merit)
+
+
+def _records(rows: Rows, start: int, header: list[str], named: bool) -> Rows:
+    """The rows below the header, each as wide as it."""
+    width = len(header)
+    for number, row in rows:
+        if number <= start or row == header:
+            continue
+        if len(row) < width or (len(row) > width and "".join(row[width:]).strip()):
+            if not "".join(row).strip(" \t\x1a") or row[0].startswith("#"):
+                continue
+            raise InputError(_ragged(number, row, width, named))
+        yield number, row
+
+
+def _ragged(number: int, row: list[str], width: int, named: bool) -> str:
+    if any("\n" in cell for cell in row[-1:]):
+        return f"line {number} opens a quotation mark that is never closed"
+    if named:
+        remedy = "--names must name every column, and each person or observation must have one line"
+    elif len(row) > width:
+        remedy = "put quotation marks around a value that holds the separator, such as a decimal comma"
+    else:
+        remedy = "complete the line, or delete it if it is not data"
+    shown = " ".join(row)[:40]
+    return f"line {number} (`{shown}`) has {len(row)} values for {width} column names; {remedy}"

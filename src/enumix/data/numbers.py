@@ -1,0 +1,112 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, and the usual words for a missing value."""
+
+import numpy as np
+import pandas as pd
+
+from enumix.data.codes import EMPTY_NUMBER, declared, numeric
+from enumix.data.source import Source
+from enumix.data.table import Table, text_of
+from enumix.errors import InputError, listing
+from enumix.numerics.arrays import Array
+
+LARGEST = 1e30
+GROUPING = " '\u00a0\u202f\u2009\u2019"
+AMBIGUOUS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+
+
+def _pattern(mark: str) -> str:
+    other = "," if mark == "." else "."
+    return rf"[-+]?((\d+|[1-9]\d{{0,2}}([{other}{GROUPING}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+
+
+def _signed(column: pd.Series) -> pd.Series:
+    return column.str.replace("\N{MINUS SIGN}", "-")
+
+
+def decimal_mark(columns: list[pd.Series], table: Table, source: Source) -> str:
+    """The mark that the numbers show. Where they all could be read either way, as 1,250 can, the user must say."""
+    texts = [column for column in columns if column.dtype != float]
+    if source.decimal or not texts:
+        return source.decimal or "."
+    cells = _signed(pd.concat(texts))
+    if not table.semicolons and not cells.str.contains(",", regex=False).any():
+        return "."
+    point, comma = (cells.str.fullmatch(_pattern(mark)).to_numpy() for mark in ".,")
+    unclear = cells[cells.str.fullmatch(AMBIGUOUS)]
+    if (point != comma).any():
+        mark = "," if (comma & ~point).sum() > (point & ~comma).sum() else "."
+    elif unclear.empty:
+        mark = "."
+    elif table.semicolons and unclear.str.contains(",", regex=False).all():
+        mark = ","
+    else:
+        raise InputError(
+            f"`{unclear.iloc[0]}` in {table.rows(unclear.index[:1])} may have decimals or thousands; "
+            "give the decimal mark with --decimal , or --decimal ."
+        )
+    if mark == ",":
+        table.notes.append("Numbers were read with a decimal comma.")
+    return mark
+
+
+def parse(column: pd.Series, mark: str, codes: list[str]) -> tuple[Array, Array]:
+    """The numbers, NaN where a cell is missing or holds text, and a mask of the cells that hold text."""
+    if column.dtype == float:
+        values, text = column.to_numpy(copy=True), np.zeros(len(column), dtype=bool)
+    else:
+        cells = _signed(column)
+        valid = cells.str.fullmatch(_pattern(mark)).to_numpy()
+        digits = cells[valid].str.replace(f"[{',' if mark == '.' else '.'}{GROUPING}]", "", regex=True)
+        values, text = np.full(len(cells), np.nan), ~valid
+        values[valid] = digits.str.replace(",", ".").astype(float)
+        text[~valid] = ~is_empty(cells[~valid], codes)
+    values[np.isin(values, numeric(codes))] = np.nan
+    return values, text
+
+
+def is_empty(cells: pd.Series, codes: list[str]) -> Array:
+    lower = cells.str.lower()
+    return (lower.str.fullmatch(f"(?:{EMPTY_NUMBER})") | lower.isin([code.lower() for code in codes])).to_numpy()
+
+
+def numbers(column: pd.Series, mark: str, codes: list[str], table: Table) -> Array:
+    """A column that must hold numbers."""
+    values, text = parse(column, mark, codes)
+    if text.any():
+        raise text_among_numbers(column[text], table)
+    huge = np.abs(values) > LARGEST
+    if huge.any():
+        raise InputError(
+            f"column `{column.name}` holds {values[huge][0]:g} in {table.rows(column.index[huge])}, "
+            "which is no measurement; correct those cells or empty them"
+        )
+    return values
+
+
+def text_among_numbers(cells: pd.Series, table: Table) -> InputError:
+    shown = listing((f"`{value[:30]}`" for value in cells.unique()), 4)
+    return InputError(
+        f"column `{cells.name}` has text where numbers belong: {shown} in {table.rows(cells.index)}; correct those "
+        f"cells, delete a {table.unit} that is not data or, if a value means missing, give it with --missing"
+    )
+
+
+def refuse_codes(codes: list[float], columns: dict[str, Array], rows: Array, table: Table, source: Source) -> None:
+    """Stop at suspected missing-value codes, unless the user has called them real."""
+    hits = {
+        name: np.isin(values, codes) & ~np.isin(values, numeric(declared(source.not_missing, name)))
+        for name, values in columns.items()
+    }
+    hits = {name: hit for name, hit in hits.items() if hit.any()}
+    if not hits:
+        return
+    found = [text_of(code) for code in np.unique(np.concatenate([columns[name][hit] for name, hit in hits.items()]))]
+    others = np.concatenate([values[~np.isin(values, codes)] for values in columns.values()])
+    count = sum(hit.sum() for hit in hits.values())
+    raise InputError(
+        f"{listing(found)} {'looks like a missing-value code' if len(found) == 1 else 'look like missing-value codes'}"
+        f": {count:,} {'cell' if count == 1 else 'cells'} of {listing(f'`{name}`' for name in hits)} "
+        f"({table.rows(rows[np.any(list(hits.values()), axis=0)], 5)}), where the other values run from "
+        f"{np.nanmin(others):g} to {np.nanmax(others):g}; give --missing={','.join(found)}, "
+        f"or --not-missing={','.join(found)} if the values are real"
+    )

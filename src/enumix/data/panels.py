@@ -1,0 +1,218 @@
+"""Repeated measures, from a long or a wide table."""
+
+from dataclasses import replace
+from os.path import commonprefix
+
+import numpy as np
+import pandas as pd
+
+from enumix.data.codes import declared, suspects
+from enumix.data.limits import within
+from enumix.data.names import folded, locate, position
+from enumix.data.numbers import decimal_mark, numbers, refuse_codes
+from enumix.data.persons import Persons, read_persons, repeats
+from enumix.data.sets import Panel
+from enumix.data.source import Source
+from enumix.data.store import wave_times
+from enumix.data.table import Table, text_of
+from enumix.data.times import days, from_origin, holds_dates, plain_times
+from enumix.errors import InputError, listing
+from enumix.numerics.arrays import Array
+
+
+def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel, Persons, Source, int]:
+    """The panel, its rows' owners, the source with its origin filled in, and how many outcomes were missing."""
+    outcomes, times, wave = _layout(table, source)
+    wide = len(outcomes) > 1 or not times
+    persons = read_persons(table, source, outcomes + times + wave)
+    if not wide and not persons.named:
+        raise InputError(f"name the column that tells persons apart with --id; choose from {listing(table.header)}")
+    outcome_columns, time_columns = persons.columns[: len(outcomes)], persons.columns[len(outcomes) :][: len(times)]
+    dates = bool(times) and holds_dates(time_columns, source)
+    mark = decimal_mark(outcome_columns + ([] if dates else time_columns), table, source)
+    outcome = _outcomes(outcome_columns, mark, table, source, like)
+    if dates:
+        time = days(time_columns, table, source)
+    elif times:
+        time = plain_times(time_columns, ~np.isnan(outcome), mark, table, source)
+    else:
+        time = np.broadcast_to(np.array(source.times), outcome.shape)
+    waves = numbers(persons.columns[-1], mark, [], table) if wave else None
+    occasion = np.broadcast_to(np.arange(len(outcomes)), time.shape) if wide else _occasions(time, waves, like)
+
+    row, column = np.nonzero(_usable(outcome, time, waves, persons, table))
+    cases = pd.DataFrame(
+        {"person": persons.person[row], "time": time[row, column], "value": outcome[row, column]}
+    ).assign(row=persons.rows[row])
+    if wide and times:  # Two waves may fall on one day.
+        cases["wave"] = column + 1
+    keep = _without_duplicates(cases, persons, table, source, dates)
+    order = np.flatnonzero(keep)[np.lexsort((cases["time"][keep], cases["person"][keep]))]
+    owners, person = np.unique(cases["person"].to_numpy()[order], return_inverse=True)
+
+    time_name = _stem([table.header[k] for k in times], "time")
+    elapsed, time_name, source = from_origin(cases["time"].to_numpy()[order], person, time_name, dates, source)
+    panel = Panel(
+        persons.ids[owners],
+        person,
+        np.ascontiguousarray(occasion[row, column][order]),
+        elapsed,
+        cases["value"].to_numpy()[order],
+        persons.id_name,
+        time_name,
+        _stem([table.header[k] for k in outcomes], "outcome"),
+    )
+    if not wide and waves is None and (dates or source.time_origin is not None):
+        panel = _renumbered(panel, like)
+    within("observations of one person", np.bincount(person).max())
+    if like is None:
+        _check(panel, table)
+        _note_times(panel, [table.header[k] for k in outcomes], table, source)
+    return panel, persons, source, int(np.isnan(outcome).sum())
+
+
+def _layout(table: Table, source: Source) -> tuple[list[int], list[int], list[int]]:
+    """The positions of the outcome, time and wave columns."""
+    outcomes, times = locate(source.outcome, table.header), locate(source.time, table.header)
+    if source.times is None and not times:
+        if len(outcomes) > 1:
+            example = ",".join(map(str, range(min(len(outcomes), 12))))
+            raise InputError(f"give the waves' times with --times, such as {example}, or their columns with --time")
+        if (default := position("time", table.header)) is None:
+            raise InputError(f"name the column of times with --time; choose from {listing(table.header, 20)}")
+        times = [default]
+    given = len(times or source.times or [])
+    if given != len(outcomes):
+        flag = "--time" if times else "--times"
+        raise InputError(
+            f"--outcome names {len(outcomes)} and {flag} gives {given}; each outcome column needs one time"
+        )
+    if source.times and len(set(source.times)) < given and source.duplicates is None:
+        raise InputError("--times gives a time twice; correct it, or give --duplicates mean or keep")
+    if source.wave and len(outcomes) > 1:
+        raise InputError("--wave is for long files: in a wide file each outcome column is a wave")
+    return outcomes, times, locate([source.wave] if source.wave else None, table.header)
+
+
+def _outcomes(columns: list[pd.Series], mark: str, table: Table, source: Source, like: Panel | None) -> Array:
+    """(rows, columns), NaN where missing."""
+    values = {
+        str(column.name): numbers(column, mark, declared(source.missing, str(column.name)), table) for column in columns
+    }
+    outcome = np.column_stack(list(values.values()))
+    observed = outcome[~np.isnan(outcome)]
+    if not len(observed):
+        raise InputError(f"every value of {listing(f'`{name}`' for name in values)} is missing")
+    pooled = observed if like is None else np.r_[observed, like.outcome]
+    refuse_codes(suspects(pooled), values, columns[0].index.to_numpy(), table, source)
+    if like is None and np.ptp(observed) == 0:
+        raise InputError(
+            f"{listing(f'`{name}`' for name in values)} is constant: every value is {text_of(observed[0])}, so there "
+            "is nothing to fit; choose another --outcome"
+        )
+    for name, column in values.items() if like is None else ():
+        seen = column[~np.isnan(column)]
+        if not len(seen):
+            table.notes.append(f"Column `{name}` is empty.")
+        elif len(seen) > 5 and np.ptp(seen) == 0:
+            raise InputError(
+                f"column `{name}` is constant: every value is {text_of(seen[0])}, which a model with residuals cannot "
+                "describe; leave it out of --outcome, and its time too"
+            )
+    return outcome
+
+
+def _occasions(time: Array, waves: Array | None, like: Panel | None) -> Array:
+    """(rows, 1) in a long table: the rank of each row's wave or, without one, of its time."""
+    if waves is not None:
+        return np.unique(waves, return_inverse=True)[1][:, None]
+    known = None if like is None else wave_times(like)
+    if known is None:
+        return np.unique(time[:, 0], return_inverse=True)[1][:, None]
+    waves_of = {value: wave for wave, value in enumerate(known.tolist())}
+    return np.array([[waves_of.get(value, len(known))] for value in time[:, 0].tolist()])
+
+
+def _renumbered(panel: Panel, like: Panel | None) -> Panel:
+    """Waves follow the times as counted from their origin."""
+    return replace(panel, occasion=_occasions(panel.time[:, None], None, like)[:, 0])
+
+
+def _usable(outcome: Array, time: Array, waves: Array | None, persons: Persons, table: Table) -> Array:
+    """A mask of the outcomes that have a time. Persons who have none are recorded as dropped."""
+    observed = ~np.isnan(outcome)
+    usable = observed & ~np.isnan(time)
+    if waves is not None and (unplaced := usable[:, 0] & np.isnan(waves)).any():
+        raise InputError(f"--wave is empty in {table.rows(persons.rows[unplaced])}; fill it in")
+    if not usable.any():
+        raise InputError("no outcome has a time")
+    if (timeless := observed & ~usable).any():
+        where = table.rows(persons.rows[timeless.any(axis=1)])
+        table.notes.append(f"Outcomes without a time were left out: {timeless.sum():,}, in {where}.")
+    seen, used = (np.bincount(persons.person, mask.sum(axis=1)) > 0 for mask in (observed, usable))
+    persons.drop(~seen, "no observed outcome")
+    persons.drop(seen & ~used, "no outcome with a time")
+    return usable
+
+
+def _without_duplicates(cases: pd.DataFrame, persons: Persons, table: Table, source: Source, dates: bool) -> Array:
+    """A mask of the cases to keep. Under the rule `mean`, their values are replaced."""
+    keys = ["person", "wave" if "wave" in cases else "time"]
+    shown = cases.assign(time=pd.to_datetime(cases["time"], unit="D").dt.round("s")) if dates else cases
+    keep = repeats(shown, keys, persons, table, source)
+    if source.duplicates == "mean":
+        cases["value"] = cases.groupby(keys)["value"].transform("mean")
+    return keep
+
+
+def _check(panel: Panel, table: Table) -> None:
+    if panel.persons < 2:
+        raise InputError(
+            f"column `{panel.id_name}` has only one id, {panel.ids[0]}; name the persons' column with --id"
+        )
+    if panel.persons == panel.observations:
+        raise InputError(
+            f"nobody has more than one observation; check that `{panel.id_name}` names persons, not rows or, "
+            "for a wide file, give --outcome a column for each wave"
+        )
+    if np.ptp(panel.time) == 0:
+        raise InputError(f"`{panel.time_name}` is constant: every time is {panel.time[0]:g}; choose another --time")
+    sizes = np.bincount(panel.person)
+    spellings = pd.Series(panel.ids).map(folded)
+    for group in spellings[spellings.duplicated(keep=False)].pipe(lambda same: same.groupby(same).groups).values():
+        if sizes[group].sum() <= sizes.max() and not _overlap(panel, group):
+            raise InputError(
+                f"the ids {listing(f'`{name}`' for name in panel.ids[group])} differ only in spelling and never share "
+                "a time; spell them alike if they are one person, and more differently if not"
+            )
+
+
+def _overlap(panel: Panel, group: Array) -> bool:
+    starts, ends = (np.searchsorted(panel.person, group, side) for side in ("left", "right"))
+    times = np.concatenate([panel.time[start:end] for start, end in zip(starts, ends, strict=True)])
+    return len(np.unique(times)) < len(times)
+
+
+def _note_times(panel: Panel, outcomes: list[str], table: Table, source: Source) -> None:
+    if source.times:
+        table.notes.append(
+            f"The columns {listing(outcomes, 12)} are at times {listing(map(text_of, source.times), 12)}."
+        )
+    low, high = panel.time.min(), panel.time.max()
+    if source.time_origin == "first":
+        table.notes.append(f"Time is {panel.time_name}, so the intercept is each person's level at their first.")
+    elif source.time_origin is not None:
+        origin = text_of(source.time_origin)
+        table.notes.append(f"Time is {panel.time_name}, so the intercept is the level at {origin}.")
+    elif not low <= 0 <= high:
+        table.notes.append(
+            f"The intercept is the level at {panel.time_name} 0, outside the data's {low:g} to {high:g}. "
+            f"For the level at {low:g}, give --time-origin {low:g}."
+        )
+
+
+def _stem(names: list[str], default: str) -> str:
+    """`read` for read1 to read4."""
+    if len(names) == 1:
+        return names[0]
+    return commonprefix(names).rstrip("0123456789").rstrip(" _.-") or default # noqa: RUF071 (these are not paths)

@@ -1,0 +1,136 @@
+"""Answers to categorical items, from a table of persons or of patterns with their counts."""
+
+import math
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from enumix.data.categories import Item, read_item
+from enumix.data.codes import suspect_categories
+from enumix.data.limits import within
+from enumix.data.names import folded, locate
+from enumix.data.numbers import decimal_mark, numbers, parse, refuse_codes
+from enumix.data.persons import Persons, read_persons, repeats
+from enumix.data.sets import Responses
+from enumix.data.source import Source
+from enumix.data.table import Table
+from enumix.errors import InputError, listing
+from enumix.numerics.arrays import Array
+
+COUNT_NAMES = re.compile(r"_?(freq\w*|counts?|n|obs|observed|cases|anzahl|häufigkeit)_?")
+
+
+def read_responses(table: Table, source: Source, like: Responses | None) -> tuple[Responses, Persons, Source, int]:
+    """The responses, their rows' owners, the source, and how many answers were missing."""
+    positions = locate(source.items, table.header)
+    within("items", len(positions))
+    counted = source.count is not None and (source.count != "none" or "none" in table.header)
+    persons = read_persons(table, source, positions + locate([source.count] if counted else None, table.header))
+    mark = decimal_mark(persons.columns, table, source)
+    counts = _counts(persons.columns[-1], mark, table) if counted else np.ones(len(persons.rows), dtype=np.int64)
+    present = counts > 0
+    items = [read_item(column[present], mark, table, source) for column in persons.columns[: len(positions)]]
+    if like is None:
+        _check(items, persons.rows[present], table, source)
+    else:
+        if len(items) != len(like.items):
+            raise InputError(f"the fit has {len(like.items)} items: {listing(like.items)}")
+        items = [
+            item.among(known, persons.rows[present], table) for item, known in zip(items, like.categories, strict=True)
+        ]
+    answers = np.full((len(counts), len(items)), -1, dtype=np.int16)
+    answers[present] = np.column_stack([item.answers for item in items])
+    if source.count is None and like is None:
+        _refuse_counts(answers, items, positions, persons, mark, table)
+
+    keep = present & (answers >= 0).any(axis=1)
+    if not keep.any():
+        raise InputError("every answer is missing")
+    if source.duplicates == "mean":
+        raise InputError("answers have no mean; give --duplicates first, last or keep")
+    cases = pd.DataFrame(answers[keep]).assign(person=persons.person[keep], row=persons.rows[keep])
+    keep[keep] = repeats(cases, ["person"], persons, table, source)
+    silent = present & ~np.isin(persons.person, persons.person[keep])
+    persons.drop(np.bincount(persons.person, silent) > 0, "no answer to any item")
+    if counted:
+        persons.uncounted = int(counts[silent].sum() - len(np.unique(persons.person[silent])))
+        table.notes.append(f"Each {table.unit} stands for as many persons as `{persons.columns[-1].name}` says.")
+    data = Responses(
+        persons.ids[persons.person[keep]],
+        answers[keep],
+        counts[keep],
+        like.items if like else tuple(item.name for item in items),
+        tuple(item.categories for item in items),
+        persons.id_name,
+    )
+    return data, persons, source, int(counts[keep | silent] @ (answers[keep | silent] < 0).sum(axis=1))
+
+
+def _counts(column: pd.Series, mark: str, table: Table) -> Array:
+    values = numbers(column, mark, [], table)
+    wrong = ~(values >= 0) | (values % 1 != 0)
+    if wrong.any():
+        raise InputError(
+            f"column `{column.name}` must count persons, but is empty, negative or not whole in "
+            f"{table.rows(column.index[wrong])}; sampling weights cannot be used"
+        )
+    if not values.any():
+        raise InputError(f"every count in `{column.name}` is 0")
+    within("persons counted", values.sum())
+    return values.astype(np.int64)
+
+
+def _check(items: list[Item], rows: Array, table: Table, source: Source) -> None:
+    """Refuse items that say nothing, forgotten missing-value codes, and a row of headings among the answers."""
+    coded = [item for item in items if item.codes is not None]
+    everywhere = np.concatenate([item.codes for item in coded]) if coded else np.empty(0)
+    suspected = {item.name: suspect_categories(np.asarray(item.codes), everywhere) for item in coded}
+    values = {item.name: np.append(item.codes, np.nan)[item.answers] for item in coded if suspected[item.name]}
+    refuse_codes(sorted({code for codes in suspected.values() for code in codes}), values, rows, table, source)
+    for item in items:
+        if len(item.categories) < 2:
+            state = f"constant: every answer is `{item.categories[0]}`" if item.categories else "empty"
+            raise InputError(
+                f"column `{item.name}` is {state}, so it cannot tell classes apart; leave it out of --items"
+            )
+    for row in (0, -1) if len(rows) >= 30 and len(items) > 1 and not source.count else ():
+        if all(item.answers[row] >= 0 and (item.answers == item.answers[row]).sum() == 1 for item in items):
+            raise InputError(
+                f"no other {table.unit} has any answer of {table.rows([rows[row]])}; delete it if it is not data"
+            )
+    usual, sharing = Counter(frozenset(map(folded, item.categories)) for item in items).most_common(1)[0]
+    for item in items if sharing > len(items) / 2 else ():
+        extra = [k for k, category in enumerate(item.categories) if folded(category) not in usual]
+        if extra and len(item.categories) - len(extra) == len(usual):
+            table.notes.append(
+                f"`{item.name}` has answers that most items lack, each fitted as a category of its own: "
+                f"{listing(f'`{item.categories[k]}`' for k in extra)} "
+                f"({table.rows(rows[np.isin(item.answers, extra)], 5)}). --recode or --missing would change that."
+            )
+
+
+def _refuse_counts(
+    answers: Array, items: list[Item], positions: list[int], persons: Persons, mark: str, table: Table
+) -> None:
+    """A table of patterns, fitted as if each were one person, would give a wrong answer without any sign of it."""
+    distinct = not pd.DataFrame(answers).duplicated().any()
+    exhaustive = distinct and len(answers) ** 2 > 20 * math.prod(len(item.categories) for item in items)
+    for k, name in enumerate(table.header):
+        called_so = COUNT_NAMES.fullmatch(folded(name)) and (distinct or not persons.named)
+        if k not in positions and name and name != persons.id_name and (called_so or exhaustive):
+            values, text = parse(table.fetch([k])[0], mark, [])
+            values = values[~np.isnan(values)]
+            numbering = len(values) > 2 and (np.diff(values) == 1).all()
+            if (
+                not text.any()
+                and not numbering
+                and (values > 1).any()
+                and (values >= 0).all()
+                and not (values % 1).any()
+            ):
+                raise InputError(
+                    f"column `{name}` looks like counts of persons with each pattern of answers; "
+                    f"give --count {name}, or --count none if each {table.unit} is one person"
+                )
