@@ -1,6 +1,7 @@
 """Opening a file of any supported format, or a data frame, as a table."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -104,10 +105,11 @@ def read_workbook(path: Path, source: Source) -> Table:
     import python_calamine as calamine
 
     try:
-        book = calamine.CalamineWorkbook.from_path(path, load_merged_cells=False)
+        book = calamine.CalamineWorkbook.from_path(path)
+        load = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
         sheets = [about.name for about in book.sheets_metadata if about.typ == calamine.SheetTypeEnum.WorkSheet]
-        name = _sheet(sheets, source, lambda name: book.get_sheet_by_name(name).to_python(False, HEAD_ROWS))
-        sheet = book.get_sheet_by_name(name)
+        name = _sheet(sheets, source, lambda name: load(name).to_python(False, HEAD_ROWS))
+        sheet = load(name)
         within("cells to fit", (sheet.total_height + 1) * (sheet.total_width + 1))
         cells = sheet.to_python(skip_empty_area=False)
     except calamine.CalamineError as error:

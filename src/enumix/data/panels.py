@@ -215,4 +215,4 @@ def _stem(names: list[str], default: str) -> str:
     """`read` for read1 to read4."""
     if len(names) == 1:
         return names[0]
-    return commonprefix(names).rstrip("0123456789").rstrip(" _.-") or default # noqa: RUF071 (these are not paths)
+    return commonprefix(names).rstrip("0123456789").rstrip(" _.-") or default  # noqa: RUF071 (these are not paths)
