@@ -1,7 +1,6 @@
 # The Gibbs engine, the log-likelihoods and the criteria.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip

@@ -1,7 +1,6 @@
 # The PyMC engine.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip

@@ -1,7 +1,6 @@
 # Reading a study's data files.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip

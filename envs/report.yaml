@@ -1,7 +1,6 @@
 # The figures and the report.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip

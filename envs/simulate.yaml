@@ -1,7 +1,6 @@
 # Simulating data sets.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip

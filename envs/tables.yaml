@@ -1,7 +1,6 @@
 # The result tables.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip
