@@ -7,6 +7,7 @@ import numpy as np
 
 from enumix.families.growth.layout import Prior
 from enumix.families.growth.spec import GrowthAnalysis, GrowthPriors, InverseWishart, Normal
+from enumix.families.priors import DIFFUSE_COUNT, DIFFUSE_VARIANCE, check_classes
 from enumix.numerics.arrays import Array
 
 if TYPE_CHECKING:
@@ -33,10 +34,10 @@ def _preset(name: str, q: int) -> dict[str, Any]:
             "shares": {"concentration": 10},
         },
         "diffuse": {
-            "means": {"mean": 0, "variance": 1e10},
+            "means": {"mean": 0, "variance": DIFFUSE_VARIANCE},
             "covariance": "flat",
             "residual_variance": {"shape": -1, "scale": 0},
-            "shares": {"concentration": 10},
+            "shares": {"concentration": DIFFUSE_COUNT},
         },
     }[name]
 
@@ -47,11 +48,8 @@ def _per_class(value: Any, classes: int, shape: tuple[int, ...], key: str) -> Ar
         array = np.array(value, dtype=float)
     except ValueError:
         raise ValueError(f"priors.{key}: the table is ragged") from None
-    if array.ndim == len(shape) + 1 and array.shape[1:] == shape and len(array) != classes:
-        raise ValueError(
-            f"priors.{key}: it is given for {len(array)} classes, but {classes} are fitted; "
-            f"put it under `by_classes: {{{len(array)}: ...}}`"
-        )
+    if array.ndim == len(shape) + 1 and array.shape[1:] == shape:
+        check_classes(key, len(array), classes)
     if array.shape not in ((), shape, (classes, *shape)):
         wanted = " by ".join(map(str, shape)) or "1"
         raise ValueError(f"priors.{key}: the model needs {wanted} numbers here, or that for each class")

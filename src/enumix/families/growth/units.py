@@ -1,7 +1,7 @@
 """Working units: the outcome centred and scaled, and the growth terms made orthonormal over the observations.
 
-Calendar years as time would otherwise ruin the conditioning. The change of terms is triangular, so "the leading q terms"
-means the same in both, and priors and results map across exactly.
+Calendar years as time would otherwise ruin the conditioning. The change of terms is triangular, so the leading q terms
+span the same curves in both, and priors and results map across exactly.
 """
 
 from dataclasses import dataclass

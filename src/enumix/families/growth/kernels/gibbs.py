@@ -15,7 +15,7 @@ from enumix.families.growth.kernels.conjugate import (
     draw_variances,
     permute_labels,
 )
-from enumix.families.growth.kernels.density import variance_column
+from enumix.families.growth.kernels.density import as_usual, is_usual, variance_column
 from enumix.families.growth.kernels.effects import draw_effects
 from enumix.families.growth.kernels.groups import Groups, Work
 from enumix.families.growth.kernels.weights import (
@@ -77,7 +77,10 @@ def run_chain(
 ) -> None:
     """Fill `kept` (draws, classes, columns), moving `theta` and the weights in `work`. `spare` is like `theta`."""
     for sweep in range(-warmup, len(kept) * thin):
-        _sweep(groups, work, theta, layout, prior, rng, stream)
+        if is_usual(layout):
+            _sweep(groups, work, theta, as_usual(layout), prior, rng, stream)
+        else:
+            _sweep(groups, work, theta, layout, prior, rng, stream)
         if permute:
             permute_labels(theta, spare, layout, prior, rng)
         if sweep >= 0 and (sweep + 1) % thin == 0:

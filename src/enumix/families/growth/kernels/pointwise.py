@@ -13,6 +13,7 @@ from enumix.families.growth.kernels.density import (
     LOG_2PI,
     MAX_FEATURES,
     add_observation,
+    as_usual,
     clear_moments,
     covariance_root,
     cross_residual,
@@ -21,6 +22,7 @@ from enumix.families.growth.kernels.density import (
     factor_effects,
     feature_count,
     finish_moments,
+    is_usual,
     log_density,
     squared_error,
     variance_column,
@@ -151,8 +153,8 @@ def _draw_normal_curve(
         curve[i] = means[i] + curve[i] if i < layout.q else means[i]
 
 
-@jit
-def fill_results(
+@step
+def _fill(
     persons: Persons,
     who: Array,
     order: Array,
@@ -165,10 +167,6 @@ def fill_results(
     stream: Array,
     results: Results,
 ) -> None:
-    """For the persons `who`, taken in an `order` that sorts them by pattern, in units of exp(`log_scale`).
-
-    Student t residuals come with a `fineness` and Laplace ones with a `grid`, so only what a model uses is compiled.
-    """
     count, p, q = theta.shape[1], layout.p, layout.q
     row, root, spread = as_lanes(classes.row), as_lanes(classes.root), as_lanes(classes.spread)
     scales, coefficients = as_lanes(classes.scales), as_lanes(classes.coefficients)
@@ -255,3 +253,27 @@ def fill_results(
                 results.own[place, i] += total(counted * curve[i])
             for slot in range(layout.slots):
                 results.own[place, p + slot] += total(counted * own[variance_column(layout, slot)])
+
+
+@jit
+def fill_results(
+    persons: Persons,
+    who: Array,
+    order: Array,
+    theta: Array,
+    layout: Layout,
+    log_scale: float,
+    classes: Classes,
+    fineness: float | None,
+    grid: Grid | None,
+    stream: Array,
+    results: Results,
+) -> None:
+    """For the persons `who`, taken in an `order` that sorts them by pattern, in units of exp(`log_scale`).
+
+    Student t residuals come with a `fineness` and Laplace ones with a `grid`, so only what a model uses is compiled.
+    """
+    if is_usual(layout):
+        _fill(persons, who, order, theta, as_usual(layout), log_scale, classes, fineness, grid, stream, results)
+    else:
+        _fill(persons, who, order, theta, layout, log_scale, classes, fineness, grid, stream, results)
