@@ -164,6 +164,6 @@ def matching_dirichlet(draws: Array, widen: float) -> Array:
     return np.maximum(mean * np.maximum(total, mean.shape[-1]), 0.01)
 
 
-def rounded(values: Array, digits: int = 8) -> Any:
+def rounded(values: Array | float, digits: int = 8) -> Any:
     """Plain numbers to that many significant digits, so that a file stays readable and the same on every machine."""
     return np.vectorize(lambda value: float(f"{value:.{digits}g}"), otypes=[float])(values).tolist()

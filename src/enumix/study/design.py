@@ -7,6 +7,7 @@ from typing import Any, Self
 from enumix.errors import InputError
 from enumix.families import FAMILIES, Family
 from enumix.families.analysis import Analysis
+from enumix.families.informed import with_plain_priors
 from enumix.families.population import Population
 from enumix.settings import read_yaml
 from enumix.study.factors import Crossed, cross, read_factors
@@ -157,7 +158,8 @@ def _condition(crossed: Crossed, folder: Path, replicates: int | None) -> Condit
     else:
         family = _family(values["population"].get("family"))
         population = family.population.parse(values["population"], "population")
-    analysis = family.analysis.parse(values.get("analysis", {}), "analysis")
+    block = with_plain_priors(values.get("analysis", {}), population, values["classes"])
+    analysis = family.analysis.parse(block, "analysis")
     for classes in values["classes"]:
         try:
             analysis.check(classes)

@@ -1,0 +1,41 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from enumix.data.sets import Responses
+from enumix.families import FAMILIES
+
+LCA = FAMILIES["lca"]
+
+
+def _responses(answers, sizes, counts=None):
+    answers = np.array(answers, dtype=np.int16)
+    counts = np.ones(len(answers), dtype=np.int64) if counts is None else np.array(counts)
+    items = tuple(f"u{number + 1}" for number in range(len(sizes)))
+    categories = tuple(tuple(map(str, range(size))) for size in sizes)
+    return Responses(np.arange(len(answers)).astype(str), answers, counts, items, categories)
+
+
+@pytest.fixture
+def model_of():
+    """A model of a table of answers."""
+
+    def build(answers, sizes, classes, priors=None, counts=None):
+        return LCA.model(_responses(answers, sizes, counts), LCA.analysis.parse({"priors": priors or {}}), classes)
+
+    return build
+
+
+@pytest.fixture
+def read_answers():
+    """The answers in a CSV file, and each item's number of categories."""
+
+    def read(path, items):
+        rows = list(csv.DictReader(Path(path).read_text(encoding="utf-8").splitlines()))
+        categories = {item: sorted({row[item] for row in rows} - {""}) for item in items}
+        answers = [[categories[item].index(row[item]) if row[item] else -1 for item in items] for row in rows]
+        return np.array(answers), [len(names) for names in categories.values()]
+
+    return read
