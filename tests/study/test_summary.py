@@ -1,0 +1,152 @@
+"""The result tables against plain loops over the same rows."""
+
+import math
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+import pytest
+from invented_cells import fail, invent, study_of, sweep
+from scipy import stats
+
+from enumix.study.factors import OUTPUT_COLUMNS
+from enumix.study.summary import summarise
+
+SIZES = {"size": sweep("population.n", [100, 200])}
+
+
+def one(table, **values):
+    """The only row with these values."""
+    rows = table[(table[list(values)] == pd.Series(values)).all(axis="columns")]
+    assert len(rows) == 1
+    return rows.iloc[0]
+
+
+def troubled(study):
+    cells = invent(study)
+    rng = np.random.default_rng(1)
+    cells.fits["converged"] = rng.random(len(cells.fits)) > 0.3
+    cells.criteria["value"] = (cells.criteria["value"] / 4).round()  # so that there are ties
+    cells.criteria.loc[rng.random(len(cells.criteria)) < 0.02, "value"] = np.nan
+    return fail(cells, rng.random(len(cells.fits)) < 0.05)
+
+
+@pytest.mark.parametrize("policy", ["keep", "drop_fit", "drop_replicate"])
+def test_rates_follow_the_policy(policy):
+    study = study_of(factors=SIZES, replicates=80, selection={"unconverged": policy})
+    cells = troubled(study)
+    rates = summarise(study, cells)["selection_rates.csv"]
+    values = cells.criteria.query("condition == 'n200' and likelihood == 'marginal' and criterion == 'waic'")
+    values = {(row.replicate, row.classes): row.value for row in values.dropna().itertuples()}
+    chosen, failed, unconverged = [], 0, 0
+    for replicate, group in groupby(cells.fits.query("condition == 'n200'").itertuples(), lambda row: row.replicate):
+        fits = list(group)
+        loose = {fit.classes for fit in fits if not fit.converged and not fit.failure}
+        unconverged += bool(loose)
+        allowed = {"keep": {1, 2, 3}, "drop_fit": {1, 2, 3} - loose, "drop_replicate": set() if loose else {1, 2, 3}}
+        if any((replicate, count) not in values for count in (1, 2, 3)):
+            failed += 1
+        elif allowed[policy]:
+            chosen.append(min((values[replicate, count], count) for count in allowed[policy])[1])
+    for count in (1, 2, 3):
+        row = one(rates, size="n200", likelihood="marginal", criterion="waic", classes=count)
+        rate = chosen.count(count) / len(chosen)
+        assert (row["rate"], row["mcse"]) == pytest.approx((rate, math.sqrt(rate * (1 - rate) / len(chosen))))
+        interval = stats.binomtest(chosen.count(count), len(chosen)).proportion_ci(method="wilson")
+        assert (row["lower"], row["upper"]) == pytest.approx(interval, abs=1e-6)
+        assert row[["replicates", "failed", "unconverged"]].tolist() == [len(chosen), failed, unconverged]
+        assert row["dropped"] == 80 - failed - len(chosen)
+        assert (row["dropped_fits"] > 0) == (policy != "keep")
+
+
+def test_the_rules_are_scored_and_deviances_are_not():
+    study = study_of(replicates=2, analysis={"sampler": "none"})
+    cells = invent(study)
+    cells.criteria.loc[cells.criteria["criterion"] == "bic", "value"] = [101, 100, 120, 130, 100, 120]
+    cells.fits["bootstrap_lrt_p"] = [0.01, 0.01, np.nan, 0.01, 0.4, np.nan]
+    chosen = summarise(study, cells)["selections.parquet"].groupby("criterion")["classes"].agg(list)
+    assert set(chosen.index) == {"aic", "bic", "sabic", "bootstrap_lrt", "recommended"}
+    assert chosen[["bic", "recommended", "bootstrap_lrt"]].tolist() == [[2, 2], [1, 2], [3, 2]]
+
+    cells.fits["converged"] = [True, True, False] * 2
+    study = study_of(replicates=2, selection={"unconverged": "drop_fit"})
+    chosen = summarise(study, cells)["selections.parquet"]
+    assert chosen.loc[chosen["criterion"] == "bootstrap_lrt", "classes"].tolist() == [2, 2]
+
+
+def test_a_paired_difference_and_the_replicates_that_it_needs():
+    study = study_of(replicates=200, selection={"mcse": 0.02})
+    tables = summarise(study, invent(study))
+    right = tables["selections.parquet"].query("likelihood == 'marginal'")
+    right = right.pivot(index="replicate", columns="criterion", values="correct").astype(float)
+    gaps = right["dic"] - right["loo"]
+    pair = {"likelihood": "marginal", "criterion": "dic", "other_criterion": "loo"}
+    row = one(tables["comparisons.csv"], scope="condition", **pair)
+    assert (row["difference"], row["mcse"]) == pytest.approx((gaps.mean(), gaps.sem(ddof=0)))
+    assert row["replicates_needed"] == math.ceil(gaps.var(ddof=0) / 0.02**2)
+    row = one(tables["selection_rates.csv"], likelihood="marginal", criterion="dic", classes=2)
+    assert row["replicates_needed"] == math.ceil(right["dic"].var(ddof=0) / 0.02**2)
+
+
+@pytest.mark.parametrize(("factor", "gain"), [(SIZES["size"], math.sqrt(2)), (sweep("analysis.degree", [1, 2]), 1)])
+def test_an_average_gains_precision_only_from_other_data(factor, gain):
+    study = study_of(factors={"twice": factor}, replicates=50)
+    cells = invent(study)
+    half = len(cells.criteria) // 2
+    cells.criteria["value"] = np.tile(cells.criteria["value"][:half], 2)
+    table = summarise(study, cells)["correct_rates.csv"].query("likelihood == 'marginal' and criterion == 'dic'")
+    single, average = table.iloc[0], one(table, scope="study")
+    assert (average["correct"], gain * average["mcse"]) == pytest.approx((single["correct"], single["mcse"]))
+    assert table[["too_few", "correct", "too_many"]].sum(axis="columns").to_numpy() == pytest.approx(1)
+
+
+def test_recovery_measures():
+    study = study_of(replicates=100, selection={"unconverged": "drop_fit"})
+    cells = troubled(study)
+    table = summarise(study, cells)["recovery.csv"]
+    fits = cells.fits.query("classes == 2 and converged")
+    rows = cells.estimates.merge(fits[["replicate"]]).query("parameter == 'slope' and `class` == 1")
+    count, errors = len(rows), rows["estimate"] - 0.5
+    coverage = np.mean((rows["lower"] <= 0.5) & (rows["upper"] >= 0.5))
+    expected = {
+        "bias": errors.mean(),
+        "bias_mcse": stats.sem(errors),
+        "relative_bias": errors.mean() / 0.5,
+        "empirical_se": errors.std(),
+        "model_se": np.sqrt(np.mean(rows["sd"] ** 2)),
+        "rmse": np.sqrt(np.mean(errors**2)),
+        "coverage": coverage,
+        "coverage_mcse": np.sqrt(coverage * (1 - coverage) / count),
+        "width": 4 * rows["sd"].mean(),
+        "accuracy": fits["accuracy"].mean(),
+        "replicates": count,
+    }
+    row = one(table, parameter="slope", **{"class": 1})
+    assert row[list(expected)].to_dict() == pytest.approx(expected)
+    assert row["failed"] + row["dropped"] + count == 100
+    assert np.isnan(one(table, parameter="slope", **{"class": 2})["relative_bias"])
+
+
+def test_recoverys_monte_carlo_errors_match_its_spread_over_repeats():
+    study = study_of(replicates=60, classes=[2], factors={"size": sweep("population.n", range(100, 112))})
+    table = summarise(study, invent(study))["recovery.csv"]
+    for measure in ("bias", "empirical_se", "model_se", "rmse", "coverage", "width"):
+        ratio = table[measure].std() / np.sqrt(np.mean(table[f"{measure}_mcse"] ** 2))
+        assert abs(ratio - 1) < 4 / math.sqrt(2 * len(table)), measure
+
+
+def test_no_factor_can_be_named_like_a_column_beside_it():
+    study = study_of(factors=SIZES, replicates=2)
+    shared = [set(table) for table in summarise(study, invent(study)).values() if "size" in table]
+    assert len(shared) == 3
+    assert set.union(*shared) - set(OUTPUT_COLUMNS) == {"size"}
+
+
+def test_a_study_in_which_everything_failed_still_has_its_tables():
+    study = study_of(replicates=3)
+    tables = summarise(study, fail(invent(study), np.ones(9, dtype=bool)))
+    rates = tables["selection_rates.csv"]
+    assert rates["failed"].tolist() == [3, 3, 3]
+    assert rates["rate"].isna().all()
+    assert tables["recovery.csv"].empty
+    assert set(tables["convergence.csv"]["failure"]) == {"no luck <b>"}
