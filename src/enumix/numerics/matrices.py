@@ -5,6 +5,13 @@ from enumix.numerics.lanes import Lanes, sqrt, where
 
 
 @step
+def clear(matrix: Lanes, rows: int, columns: int) -> None:
+    for i in range(rows):
+        for j in range(columns):
+            matrix[i, j] = 0.0
+
+
+@step
 def cholesky(matrix: Lanes, size: int, root: Lanes) -> None:
     """The lower-triangular `root` with root root' = matrix, read from the lower triangle. They may be one array.
 

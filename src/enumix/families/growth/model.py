@@ -186,7 +186,7 @@ def _occasions_with_variances(data: Panel, analysis: GrowthAnalysis) -> Array:
     if data.observations < 5 * len(occasions):
         raise InputError(
             f"time_specific needs occasions that persons share, but {data.observations} observations fall on "
-            f"{len(occasions)} occasions: name the column that holds the wave"
+            f"{len(occasions)} occasions: name the column that holds the wave, with --wave"
         )
     return occasions
 

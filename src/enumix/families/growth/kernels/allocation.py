@@ -25,7 +25,7 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import step, view
 from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, scratch, total
-from enumix.numerics.matrices import cholesky, row_product
+from enumix.numerics.matrices import cholesky, clear, row_product
 
 _EQUATIONS = MAX_TERMS + 1
 
@@ -103,9 +103,7 @@ def allot_persons(groups: Groups, work: Work, layout: Layout, stream: Array | No
     log_likelihood = double(0.0)
     for pattern in range(len(groups.first_members) - 1):
         block, place = pattern // WIDTH, pattern % WIDTH
-        for g in range(classes):
-            for f in range(count):
-                running[g, f] = 0.0
+        clear(running, classes, count)
         for part in range(groups.first_members[pattern], groups.first_members[pattern + 1]):
             for g in range(classes):
                 for f in range(count):
@@ -136,9 +134,7 @@ def sum_mean_equations(work: Work, theta: Array, g: int, layout: Layout) -> None
     equations = scratch(double(0.0), (_EQUATIONS, MAX_TERMS))  # the information's lower triangle, then the pull
     shrunk = scratch(double(0.0), (_EQUATIONS, MAX_TERMS))
     size = double(0.0)
-    for i in range(p + 1):
-        for j in range(p):
-            equations[i, j] = 0.0
+    clear(equations, p + 1, p)
     for block in range(work.sums.shape[1]):
         gram, sums, spread = class_gram(work, g)[block], as_lanes(work.sums)[g, block], as_lanes(work.spread)[g, block]
         size += sums[COUNT]

@@ -83,6 +83,26 @@ def draw_variances(work: Work, theta: Array, layout: Layout, prior: Prior, rng: 
 
 
 @step
+def log_inverse_wishart(covariance: Array, power: float, scale: Array, q: int) -> float:
+    """log [det(covariance)^(-power / 2) exp(-tr(scale covariance^-1) / 2)]."""
+    root, whitened = scratch(0.0, (MAX_TERMS, MAX_TERMS)), scratch(0.0, (MAX_TERMS, MAX_TERMS))
+    cholesky(covariance, q, root)
+    for i in range(q):
+        for j in range(q):
+            whitened[i, j] = scale[i, j]
+    divide_right(whitened, root, q, q)
+    for i in range(q):
+        for j in range(i):
+            whitened[j, i], whitened[i, j] = whitened[i, j], whitened[j, i]
+    divide_right(whitened, root, q, q)
+    determinant, trace = 1.0, 0.0
+    for i in range(q):
+        determinant *= root[i, i]
+        trace += whitened[i, i]
+    return -power * math.log(determinant) - 0.5 * trace
+
+
+@step
 def _log_prior(row: Array, g: int, layout: Layout, prior: Prior) -> float:
     """Of one class's parameters under class g's prior, less what is the same for every class's parameters."""
     p, q = layout.p, layout.q
@@ -94,18 +114,11 @@ def _log_prior(row: Array, g: int, layout: Layout, prior: Prior) -> float:
         variance = row[variance_column(layout, slot)]
         result -= prior.variance_shape[g] * math.log(variance) + prior.variance_scale[g] / variance
     if layout.own_covariance:
-        root, scale = scratch(0.0, (MAX_TERMS, MAX_TERMS)), scratch(0.0, (MAX_TERMS, MAX_TERMS))
+        covariance = scratch(0.0, (MAX_TERMS, MAX_TERMS))
         for i in range(q):
             for j in range(q):
-                root[i, j], scale[i, j] = row[covariance_column(layout, i, j)], prior.wishart_scale[g, i, j]
-        cholesky(root, q, root)
-        cholesky(scale, q, scale)
-        for i in range(q):
-            for j in range(i):
-                scale[j, i], scale[i, j] = scale[i, j], 0.0
-        divide_right(scale, root, q, q)
-        for i in range(q):
-            result -= prior.wishart_df[g] * math.log(root[i, i]) + 0.5 * row_product(scale, i, scale, i, q)
+                covariance[i, j] = row[covariance_column(layout, i, j)]
+        result += log_inverse_wishart(covariance, prior.wishart_df[g], prior.wishart_scale[g], q)
     return result
 
 

@@ -1,13 +1,14 @@
 """The sweep's fourth step: draw the random effects, keeping only the sums that the variances need."""
 
 from enumix.families.growth.kernels.allocation import class_gram, class_precision, stand_ins
-from enumix.families.growth.kernels.density import COUNT, cross_residual, effects_given, gram_product, squared_error
+from enumix.families.growth.kernels.density import COUNT, cross_residual, effects_given, squared_error
 from enumix.families.growth.kernels.groups import Groups, Work
 from enumix.families.growth.layout import MAX_TERMS, Layout
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, as_lanes, scratch, sqrt, total, where
+from enumix.numerics.matrices import clear
 from enumix.numerics.variates import gamma, normal
 
 
@@ -42,21 +43,31 @@ def _pooled_column(
 
 
 @step
-def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layout, stream: Array) -> None:
-    """v | z, means, covariance, variance for class g: sets its scatter and squared error, and its singles' curves."""
-    p, q, precision, means = layout.p, layout.q, class_precision(theta, g, layout), theta[g, 1:]
-    scatter, columns = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
-    residual, noise = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
-    effects = scratch(double(0.0), MAX_TERMS)
-    error, seen = double(0.0), double(0.0)
+def _add_regression(gram: Lanes, outer: Lanes, q: int, regression: Lanes) -> None:
+    """The lower triangle of gram (x) outer: the curvature of the squared error in a matrix that multiplies v."""
     for i in range(q):
         for j in range(q):
-            scatter[i, j] = 0.0
+            for k in range(i + 1):
+                for m in range(q):
+                    regression[i * q + j, k * q + m] += gram[i, k] * outer[j, m]
+
+
+@step
+def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layout, stream: Array) -> None:
+    """v | z, means, covariance, variance for class g: sets its sums of squares, and its single persons' curves."""
+    p, q, precision, means = layout.p, layout.q, class_precision(theta, g, layout), theta[g, 1:]
+    scatter, outer = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
+    columns, effects = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
+    residual, noise = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
+    error, seen, regression = double(0.0), double(0.0), as_lanes(work.running_regression)
+    clear(scatter, q, q)
+    clear(regression, q * q + 1, q * q)
     for block in range(len(groups.occasions)):
         gram, sums, spread = class_gram(work, g)[block], as_lanes(work.sums)[g, block], as_lanes(work.spread)[g, block]
         pooled, left = block < groups.pooled_blocks, sums[COUNT]
         error += squared_error(gram, sums, means, p)
         seen += left * as_lanes(groups.occasions)[block]
+        clear(outer, q, q)
         if pooled:
             stand_ins(gram, sums, means, layout, columns)
         for turn in range(2 * q if pooled else 1):
@@ -68,9 +79,15 @@ def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layou
                     noise[i] = left * double(normal(stream))
             effects_given(residual, noise, spread, precision, q, effects)
             for i in range(q):
-                error += effects[i] * (gram_product(gram, i, effects, q) - 2.0 * residual[i])
-                for j in range(i + 1):
-                    scatter[i, j] += effects[i] * effects[j]
+                error -= 2.0 * effects[i] * residual[i]
+                for j in range(q):
+                    outer[i, j] += effects[i] * effects[j]
+                    regression[q * q, i * q + j] += residual[i] * effects[j]
+        _add_regression(gram, outer, q, regression)
+        for i in range(q):
+            for j in range(q):
+                error += gram[i, j] * outer[i, j]
+                scatter[i, j] += outer[i, j]
         if len(groups.row_slot):
             curve = as_lanes(work.curve)[block]
             for i in range(p):
@@ -78,4 +95,7 @@ def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layou
     work.errors[g, 0], work.seen[g, 0] = max(total(error), 0.0), total(seen)
     for i in range(q):
         for j in range(i + 1):
-            work.scatter[g, i, j] = work.scatter[g, j, i] = total(scatter[i, j])
+            work.scatter[g, i, j] = total(scatter[i, j])
+    for a in range(q * q + 1):
+        for b in range(min(a + 1, q * q)):
+            work.regression[g, a, b] = total(regression[a, b])

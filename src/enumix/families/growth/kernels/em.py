@@ -26,7 +26,7 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import jit, step
 from enumix.numerics.lanes import Lanes, as_lanes, scratch, total
-from enumix.numerics.matrices import cholesky, solve
+from enumix.numerics.matrices import cholesky, clear, solve
 
 
 @step
@@ -48,9 +48,7 @@ def _score_variances(groups: Groups, work: Work, theta: Array, g: int, layout: L
     outer, columns = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
     residual, effects = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
     distance, seen = double(0.0), double(0.0)
-    for i in range(q):
-        for j in range(q):
-            outer[i, j] = 0.0
+    clear(outer, q, q)
     for block in range(len(groups.occasions)):
         gram, sums = class_gram(work, g)[block], as_lanes(work.sums)[g, block]
         distance += squared_error(gram, sums, means, layout.p)

@@ -17,6 +17,7 @@ from enumix.families.growth.kernels.conjugate import (
 )
 from enumix.families.growth.kernels.density import as_usual, is_usual, variance_column
 from enumix.families.growth.kernels.effects import draw_effects
+from enumix.families.growth.kernels.expansion import stretch_effects
 from enumix.families.growth.kernels.groups import Groups, Work
 from enumix.families.growth.kernels.weights import (
     draw_df,
@@ -46,9 +47,10 @@ def _sweep(
         draw_means(work, theta, g, layout.p, prior, rng)
         draw_effects(groups, work, theta, g, layout, stream)
     draw_shares(work, theta, prior, rng)
+    draw_covariances(work, theta, layout, prior, rng)
+    stretch_effects(groups, work, theta, layout, prior, rng)
     if weighted:
         sum_errors(groups, work, layout)
-    draw_covariances(work, theta, layout, prior, rng)
     draw_variances(work, theta, layout, prior, rng)
     if layout.residuals != NORMAL:
         standardise_errors(groups, work, theta, layout)

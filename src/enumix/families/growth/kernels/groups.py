@@ -48,11 +48,13 @@ class Work(NamedTuple):
     row_weight: Array  # (rows,)
     row_error: Array  # (rows,) the squared residual
     misfit: Array  # (blocks,) each person's sum of squared standardised residuals
+    running_regression: Array  # (q q + 1, q q)
     # Without lanes:
     sizes: Array  # (classes,)
     information: Array  # (classes, p, p) about the means
     pull: Array  # (classes, p): information @ means = pull at their best value
     scatter: Array  # (classes, q, q)
+    regression: Array  # (classes, q q + 1, q q) of residuals on effects, for `expansion.py`: X'X, then X'y
     errors: Array  # (classes, slots) sums of squares
     seen: Array  # (classes, slots) and how many observations they cover
 
@@ -136,6 +138,8 @@ def new_work(groups: Groups, layout: Layout, classes: int) -> Work:
         row_weight=lane_zeros(rows),
         row_error=lane_zeros(rows),
         misfit=lane_zeros(blocks),
+        running_regression=lane_zeros(q * q + 1, q * q),
+        regression=np.zeros((classes, q * q + 1, q * q)),
         sizes=np.zeros(classes),
         information=np.zeros((classes, p, p)),
         pull=np.zeros((classes, p)),
