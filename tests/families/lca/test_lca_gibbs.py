@@ -11,8 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
+from enumix.families.lca.binomial import binomial
 from enumix.families.lca.thresholds import Conditional, draw_threshold
 from enumix.families.model import State
+from enumix.numerics.lanes import as_lanes
+from enumix.numerics.variates import new_stream
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -34,8 +37,9 @@ def thresholds(rng, target, count):
 
 
 @numba.njit
-def binomials(rng, trials, chance, count):
-    return np.array([rng.binomial(trials, chance) for _ in range(count)])
+def binomials(stream, trials, chances, draws):
+    for row in range(len(draws)):
+        as_lanes(draws)[row] = binomial(stream, as_lanes(trials)[0], as_lanes(chances)[0])
 
 
 def log_density(grid, lower, higher, mean, variance, probit):
@@ -63,12 +67,19 @@ def test_every_allowed_prior_gives_finite_thresholds(lower, higher, mean, power,
     assert np.isfinite(thresholds(np.random.default_rng(2), target, 20)).all()
 
 
-@pytest.mark.parametrize(("trials", "chance"), [(5, 0.3), (61, 0.5), (100, 0.9), (1000, 0.04), (100_000, 0.3)])
-def test_numba_draws_binomials_rightly(trials, chance):
-    draws = binomials(np.random.default_rng(3), trials, chance, 200_000)
-    edges = np.unique(stats.binom.ppf([0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99], trials, chance))
-    expected = np.diff(stats.binom.cdf(edges, trials, chance), prepend=0, append=1) * len(draws)
-    assert stats.chisquare(np.bincount(np.searchsorted(edges, draws)), expected).pvalue > 1e-3
+def test_binomials_by_either_method_side_by_side():
+    small = [(1, 0.3), (5, 0.7), (19, 0.5), (1000, 0.0099), (1e9, 1e-9), (300, 0.99)]
+    large = [(20, 0.5), (1000, 0.01), (100, 0.9), (61, 0.4), (1e5, 0.3), (1e9, 0.6)]
+    certain = [(0, 0.4), (50, 0), (50, 1), (1e6, 1e-300)]
+    draws = np.empty((300_000, 16))
+    binomials(new_stream(np.random.default_rng(3)), *np.array(small + large + certain).T.copy(), draws)
+    assert (draws[:, 12:] == [0, 0, 50, 0]).all()
+    for column, (trials, chance) in zip(draws.T, small + large, strict=False):
+        exact = stats.binom(int(trials), chance)
+        edges = np.unique(exact.ppf([1e-4, 0.001, 0.01, *np.linspace(0.05, 0.95, 19), 0.99, 0.999, 0.9999]))
+        edges = edges[edges < trials]
+        expected = np.diff(exact.cdf(edges), prepend=0, append=1) * len(draws)
+        assert stats.chisquare(np.bincount(np.searchsorted(edges, column)), expected).pvalue > 1e-3
 
 
 def exact_means(model):
@@ -169,11 +180,19 @@ def test_tiny_dirichlet_counts_give_no_nan(model_of):
     assert model.items.totals(model.items.probabilities(theta)) == pytest.approx(1)
 
 
-def test_a_chain_goes_on_from_its_state_and_thins(model_of):
+def test_warmup_and_thinning_count_sweeps(model_of):
     model = model_of([[0, 1, 1], [1, 0, 0], [1, 1, -1]], [2, 2, 2], 2, counts=[20, 9, 1])
     start = State(model.start(np.random.default_rng(0)))
     whole, _ = model.gibbs(np.random.default_rng(8), start, 0, 20, 1)
-    rng = np.random.default_rng(8)
-    first, state = model.gibbs(rng, start, 4, 3, 2)
-    second, _ = model.gibbs(rng, state, 0, 5, 2)
-    np.testing.assert_array_equal(np.concatenate([first, second]), whole[5::2])
+    thinned, state = model.gibbs(np.random.default_rng(8), start, 4, 8, 2)
+    np.testing.assert_array_equal(thinned, whole[5::2])
+    np.testing.assert_array_equal(state.theta, whole[-1])
+
+
+def test_many_patterns_of_clear_classes_give_the_posterior_of_known_classes(model_of):
+    rng = np.random.default_rng(9)
+    classes = np.repeat([0, 1], [200, 100])
+    answers = np.where(rng.random((300, 40)) < 0.05, -1, rng.random((300, 40)) < np.array([[0.1], [0.9]])[classes])
+    model = model_of(answers, [2] * 40, 2, {"shares": {"concentration": [200, 100]}})
+    expected = [((rows == 1).sum(0) + 1) / ((rows >= 0).sum(0) + 2) for rows in np.split(answers, [200])]
+    assert_means(model.profile(chain(model, 9, 50, 2000)), expected)

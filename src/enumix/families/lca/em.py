@@ -31,7 +31,7 @@ def climb(start: Array, layout: Layout, *, polish: bool) -> tuple[Array, float]:
 
 
 def pattern_log_likelihood(theta: Array, layout: Layout) -> Array:
-    """(patterns,) at one `theta`, in full precision."""
+    """(patterns of the layout,) at one `theta`, in full precision."""
     path = extended(np.stack([theta] * 4))
     work = new_work(layout, path[0])
     _cycles(path, layout, work, 0, 0.0)

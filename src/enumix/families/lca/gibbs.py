@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from enumix.families.lca.binomial import binomial
 from enumix.families.lca.priors import Prior
 from enumix.families.lca.steps import (
     Layout,
@@ -17,9 +18,10 @@ from enumix.families.lca.steps import (
 )
 from enumix.families.lca.thresholds import Conditional, distribution, draw_threshold
 from enumix.numerics.arrays import Array
+from enumix.numerics.functions import double, maximum, minimum
 from enumix.numerics.jit import jit, step
-
-FEW_PERSONS = 4  # up to here, a uniform each is quicker than a binomial per class
+from enumix.numerics.lanes import WIDTH, as_lanes, convert, lane, where
+from enumix.numerics.variates import new_stream, uniform
 
 
 def run_chain(
@@ -29,7 +31,7 @@ def run_chain(
     theta, kept = extended(start), np.empty((draws, *start.shape))
     tables = (prior.shares, prior.concentration, prior.mean, prior.variance)
     flags = (prior.link == "probit", not prior.exchangeable)
-    _sweeps(rng, theta, layout, new_work(layout, theta), tables, *flags, warmup, thin, kept)
+    _sweeps(rng, new_stream(rng), theta, layout, new_work(layout, theta), tables, *flags, warmup, thin, kept)
     return kept, theta[:, :-1]
 
 
@@ -39,6 +41,7 @@ type Tables = tuple[Array, Array, Array, Array]  # a `Prior`'s shares, concentra
 @jit
 def _sweeps(
     rng: np.random.Generator,
+    stream: Array,
     theta: Array,
     layout: Layout,
     work: Work,
@@ -54,7 +57,7 @@ def _sweeps(
     for draw in range(-1, draws):
         for _ in range(warmup if draw < 0 else thin):
             weigh_classes(theta, layout, work, classes < 0)
-            draw_counts(rng, layout, work)
+            draw_counts(stream, layout, work)
             for g in range(classes):
                 source[g] = g
             if permute:
@@ -66,29 +69,39 @@ def _sweeps(
 
 
 @step
-def draw_counts(rng: np.random.Generator, layout: Layout, work: Work) -> None:
+def draw_counts(stream: Array, layout: Layout, work: Work) -> None:
     """Share out each pattern's persons among the classes: multinomial, with probabilities `work.membership`."""
-    membership = work.membership
-    classes, patterns = membership.shape
     clear_counts(work)
-    for pattern in range(patterns):
-        persons = layout.weights[pattern]
-        if persons <= FEW_PERSONS:
-            for _ in range(persons):
-                position, chosen = rng.random(), 0
-                for g in range(classes - 1):
-                    position -= membership[g, pattern]
-                    chosen += position >= 0.0
-                assign(layout, work, pattern, chosen, 1.0)
+    for tile in range(len(layout.weights) // WIDTH):
+        if layout.weights[tile * WIDTH] > 1.0:
+            _divide_crowds(stream, layout, work, tile)
         else:
-            rest = 1.0
-            for g in range(classes):
-                chance = membership[g, pattern]
-                members = persons if g == classes - 1 or chance >= rest else rng.binomial(persons, chance / rest)
-                assign(layout, work, pattern, g, float(members))
-                persons -= members
-                rest -= chance
+            _place_singles(stream, layout, work, tile)
     count_answers(layout, work)
+
+
+@step
+def _divide_crowds(stream: Array, layout: Layout, work: Work, tile: int) -> None:
+    """Each class in turn takes a binomial number of the persons left."""
+    classes, persons, rest = len(work.membership), as_lanes(layout.weights)[tile], 1.0
+    for g in range(classes):
+        chance = as_lanes(work.membership[g])[tile]
+        members = binomial(stream, persons, minimum(chance / rest, 1.0)) if g < classes - 1 else persons
+        for place in range(WIDTH):
+            assign(layout, work, tile * WIDTH + place, g, lane(members, place))
+        persons -= members
+        rest = maximum(rest - chance, 0.0)
+
+
+@step
+def _place_singles(stream: Array, layout: Layout, work: Work, tile: int) -> None:
+    position, chosen = double(uniform(stream)), convert(0, np.int32)
+    for g in range(len(work.membership) - 1):
+        position -= as_lanes(work.membership[g])[tile]
+        chosen = where(position > 0.0, chosen + 1, chosen)
+    for place in range(WIDTH):
+        pattern = tile * WIDTH + place
+        assign(layout, work, pattern, lane(chosen, place), layout.weights[pattern])
 
 
 @step

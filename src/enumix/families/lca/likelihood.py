@@ -15,7 +15,7 @@ from enumix.numerics.jit import jit, step
 from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, total, where
 from enumix.numerics.variates import uniform
 
-LONGEST_STRETCH = 16  # tiles
+LONGEST_STRETCH = 4  # tiles
 
 
 class Draws(NamedTuple):
@@ -34,8 +34,8 @@ def arrange(theta: Array, used: int, smallest: float) -> Draws:
     shape = stretches, math.ceil(count / (WIDTH * stretches)), WIDTH
     place = np.arange(math.prod(shape)).reshape(shape)
     probabilities = np.maximum(theta[np.minimum(place, count - 1), :, :used], smallest).transpose(0, 4, 3, 1, 2)
-    values = np.ones((stretches, columns + 1, classes, *shape[1:]), dtype=np.float32)
-    logs = np.zeros_like(values)
+    values, logs = _tiles(2, stretches, columns + 1, classes, shape[1])
+    values[:, -1], logs[:, -1] = 1.0, 0.0
     values[:, :used], logs[:, :used] = probabilities, np.log(probabilities)
     return Draws(count, values, logs, ((place < count) / count).astype(np.float32))
 
@@ -60,8 +60,15 @@ def conditional(draws: Draws, columns: Array, pattern: Array, streams: Array) ->
     return _trimmed(values, draws), np.log(np.maximum(expected, np.finfo(float).tiny)).sum(axis=1)[pattern]
 
 
+def _tiles(*shape: int) -> Array:
+    """Unfilled (*shape, 16) float32. Each tile lies in one cache line: astride two, it takes twice as long to read."""
+    room = np.empty((math.prod(shape) + 1) * WIDTH, dtype=np.float32)
+    first = -room.ctypes.data // room.itemsize % WIDTH
+    return room[first : first - WIDTH].reshape(*shape, WIDTH)
+
+
 def _room(draws: Draws, points: int) -> Array:
-    return np.empty((points, *draws.weights.shape), dtype=np.float32)
+    return _tiles(points, *draws.weights.shape[:-1])
 
 
 def _trimmed(values: Array, draws: Draws) -> Array:
@@ -69,7 +76,7 @@ def _trimmed(values: Array, draws: Draws) -> Array:
 
 
 def _scratch(draws: Draws) -> Array:
-    return np.empty((2, *draws.logs.shape[2:]), dtype=np.float32)
+    return _tiles(2, *draws.logs.shape[2:-1])
 
 
 @step

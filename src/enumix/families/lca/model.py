@@ -43,7 +43,7 @@ class LcaModel(Model):
         if not len(data.answers):
             raise FitError("nobody answered any item")
         self.data, self.patterns = data, collapse(data, self.items)
-        self.point, self.weights = self.patterns.point, self.patterns.layout.weights
+        self.point, self.weights = self.patterns.point, self.patterns.weights
 
     def with_data(self, data: Data) -> Self:
         assert isinstance(data, Responses) and Items(data.items, data.categories) == self.items

@@ -8,6 +8,7 @@ from enumix.data.sets import Responses
 from enumix.families.lca.items import Items
 from enumix.families.lca.steps import Layout
 from enumix.numerics.arrays import Array
+from enumix.numerics.lanes import WIDTH
 
 MAX_COMBINATIONS = 256  # per group of items: few enough for their table to stay in the fastest cache
 
@@ -16,6 +17,7 @@ class Patterns(NamedTuple):
     """The patterns are sorted, so no result depends on the order of a file's rows."""
 
     answers: Array  # (patterns, items) -1 is missing
+    weights: Array  # (patterns,) persons
     point: Array  # (rows,) each row's pattern
     columns: (
         Array  # (patterns, items) the column of `theta` with each answer's probability; one past its end if missing
@@ -25,8 +27,9 @@ class Patterns(NamedTuple):
 
 def collapse(data: Responses, items: Items) -> Patterns:
     first, point = _distinct(data.answers, items.sizes + 1)
-    answers = data.answers[first]
-    weights = np.bincount(point, data.counts, len(first)).astype(np.int64)
+    weights = np.bincount(point, data.counts, len(first))
+    order = np.argsort(-weights, kind="stable")
+    answers, weights, point = data.answers[first[order]], weights[order], np.argsort(order)[point]
     absent = len(items.parameters)
     columns = np.where(answers < 0, np.uint32(absent), answers.astype(np.uint32) + (1 + items.bounds[:-1]).astype("u4"))
 
@@ -40,7 +43,9 @@ def collapse(data: Responses, items: Items) -> Patterns:
         padded = np.full((len(examples), width), absent, dtype=np.uint32)
         padded[:, : group.stop - group.start] = columns[examples, group]
         combinations = np.concatenate([combinations, padded])
-    return Patterns(answers, point, columns, Layout(weights, codes, combinations, 1 + items.bounds))
+    filler = (0, -len(answers) % WIDTH)
+    layout = Layout(np.pad(weights, filler), np.pad(codes, ((0, 0), filler)), combinations, 1 + items.bounds)
+    return Patterns(answers, weights.astype(np.int64), point, columns, layout)
 
 
 def _groups(levels: Array, limit: int) -> list[slice]:

@@ -20,7 +20,9 @@ RESCALE_AFTER = 8  # groups: FLOOR to this power is still an ordinary number
 
 
 class Layout(NamedTuple):
-    weights: Array  # (patterns,) int64 persons
+    """Patterns, the commonest first, filled up to whole tiles of sixteen with some that nobody has."""
+
+    weights: Array  # (patterns,) float64 persons
     codes: Array  # (groups, patterns) uint32 the pattern's combination in each group
     combinations: Array  # (combinations, longest group) uint32 their answers' columns
     bounds: Array  # (items + 1,) item j has the columns from `bounds[j]` up to `bounds[j + 1]`
@@ -102,7 +104,6 @@ def clear_counts(work: Work) -> None:
 @step
 def assign(layout: Layout, work: Work, pattern: int, g: int, persons: float) -> None:
     """Count that many persons with this pattern as members of class g."""
-    work.counts[g, 0] += persons
     for group in range(len(layout.codes)):
         work.table[g, layout.codes[group, pattern]] += persons
 
@@ -111,7 +112,10 @@ def assign(layout: Layout, work: Work, pattern: int, g: int, persons: float) -> 
 def count_answers(layout: Layout, work: Work) -> None:
     """Once everyone is assigned, turn the counts of combinations into counts of answers."""
     for g in range(len(work.table)):
+        counted = 0.0
         for combination in range(len(layout.combinations)):
             persons = work.table[g, combination]
+            counted += persons
             for place in range(layout.combinations.shape[1]):
                 work.counts[g, layout.combinations[combination, place]] += persons
+        work.counts[g, 0] = counted / len(layout.codes)  # everyone is counted once in each group
