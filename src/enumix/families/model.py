@@ -113,6 +113,14 @@ class Model(ABC):
         Names that begin with `residual` test the residuals' distribution.
         """
 
+    def with_values(self, theta: Array, stated: dict[str, float | list[float]]) -> Array:
+        """One `theta` with some reported parameters set, to a number or one per class: a user's starting values."""
+        values = self.report(theta)
+        for name, value in stated.items():
+            values[:, self.parameters.index(name)] = value
+        values[:, 0] /= values[:, 0].sum()
+        return self.working(values)
+
     def flags(self, theta: Array) -> list[Flag]:
         """The family's own doubts about the draws (draws, classes, columns), such as a near-singular covariance."""
         return []

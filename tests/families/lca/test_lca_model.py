@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
+from enumix.errors import InputError
 from enumix.posterior import blocks
 
 
@@ -181,3 +182,16 @@ def test_the_higher_category_has_probability_f_of_minus_the_threshold(model_of, 
     np.testing.assert_allclose(theta[..., [2, 4]], cdf(-theta[..., 5:]))
     assert (theta[..., 5:].mean(), theta[..., 5:].var()) == pytest.approx((1, 0.5), abs=0.03)
     np.testing.assert_allclose(model.working(model.report(theta)), theta)
+
+
+def test_starting_values_carry_over_to_the_rest_of_their_item(model_of):
+    model = model_of([[0, 0, 0, 0]], [2, 2, 2, 3], 2)
+    theta = model.start(np.random.default_rng(6))
+    stated = {"share": [3, 1], "u1=1": [0.9, 0], "u2$1": [1, -2], "u3=0": 0.3, "u3=1": 0.7, "u4=2": 0.5}
+    values = dict(zip(model.parameters, model.with_values(theta, stated).T, strict=True))
+    expected = {"share": [0.75, 0.25], "u1=0": [0.1, 1], "u2=0": special.expit([1, -2]), "u3$1": special.logit(0.3)}
+    for name, value in expected.items():
+        np.testing.assert_allclose(values[name], value)
+    np.testing.assert_allclose(values["u4=0"] + values["u4=1"], 0.5)
+    with pytest.raises(InputError, match="sum to at most 1"):
+        model.with_values(theta, {"u1=1": 2.0})

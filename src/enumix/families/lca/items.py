@@ -91,21 +91,6 @@ class Items:
         lower = 1 + self.bounds[self.binary]
         self.thresholds(theta)[...] = threshold_of(theta[..., lower], theta[..., lower + 1], link)
 
-    def reconciled(self, values: Array, link: Link) -> Array:
-        """`values` as a valid `theta`, after some were changed, as starting values are, and the rest were not.
-
-        A binary item's two probabilities and its threshold all say the same. Where one disagrees, it is the one meant.
-        """
-        theta, lower = np.array(values, dtype=float), 1 + self.bounds[self.binary]
-        low, high, stated = theta[..., lower], theta[..., lower + 1], self.thresholds(theta).copy()
-        low_agrees = np.isclose(low, distribution(stated, link), rtol=0, atol=1e-6)
-        high_agrees = np.isclose(high, distribution(-stated, link), rtol=0, atol=1e-6)
-        complete = np.isclose(low + high, 1, rtol=0, atol=1e-6)
-        low, high = np.where(high_agrees | ~low_agrees, low, 1 - high), np.where(high_agrees, 1 - low, high)
-        self.probabilities(theta)[...] /= self.totals(self.probabilities(theta))
-        self.set_thresholds(theta, np.where(complete, stated, threshold_of(low, high, link)), link)
-        return theta
-
     def set_thresholds(self, theta: Array, thresholds: Array, link: Link) -> None:
         """Write `thresholds` (..., classes, binary items) into `theta`, with the probabilities that they imply."""
         lower = self.bounds[self.binary]

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from enumix.data.sets import Data, Responses
-from enumix.errors import FitError, listing
+from enumix.errors import FitError, InputError, listing
 from enumix.families.lca import checks, em, likelihood
 from enumix.families.lca.gibbs import run_chain
 from enumix.families.lca.items import TINY, Items
@@ -16,6 +16,7 @@ from enumix.families.lca.patterns import collapse
 from enumix.families.lca.priors import resolve
 from enumix.families.lca.spec import LcaAnalysis
 from enumix.families.model import Flag, Model, Simulated, State
+from enumix.families.population import SHARE_ROUNDING
 from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block, spans
 
@@ -55,7 +56,21 @@ class LcaModel(Model):
         return theta.copy()
 
     def working(self, values: Array) -> Array:
-        return self.items.reconciled(values, self.prior.link)
+        return np.array(values, dtype=float)
+
+    def with_values(self, theta: Array, stated: dict[str, float | list[float]]) -> Array:
+        """An item's other categories share what the stated ones leave. A stated threshold sets both of its item's."""
+        items, values = self.items, super().with_values(theta, stated)
+        is_stated = np.isin(self.parameters, list(stated))
+        fixed = items.probabilities(values) * items.probabilities(is_stated)
+        free = (items.probabilities(values) + OFF_BOUNDARY) * ~items.probabilities(is_stated)
+        if fixed.min() < 0 or items.totals(fixed).max() > 1 + SHARE_ROUNDING:
+            raise InputError("sampler.start: an item's probabilities must be 0 or more, and sum to at most 1")
+        cells = fixed + free * np.maximum(1 - items.totals(fixed), TINY) / np.maximum(items.totals(free), TINY)
+        result = self._theta(values[:, 0], cells + TINY)
+        thresholds = np.where(items.thresholds(is_stated), items.thresholds(values), items.thresholds(result))
+        items.set_thresholds(result, thresholds, self.prior.link)
+        return result
 
     def profile(self, theta: Array) -> Array:
         """The probability of every category but each item's lowest."""
