@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 import xarray as xr
@@ -14,15 +13,11 @@ from enumix.errors import InputError
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Likelihood
+from enumix.sampling.fit import pooled, variable_name
 
 FORMAT = 1
 LIKELIHOODS: tuple[Likelihood, ...] = ("marginal", "conditional")
 SAVED_VALUES = 1 << 23  # persons times draws, up to which a file holds the log-likelihoods: 64 MB for both
-
-
-def variable_name(parameter: str) -> str:
-    """A parameter's name in a tree, where a slash would open a group."""
-    return "".join(quote(letter, safe="") if letter in "/%" else letter for letter in parameter)
 
 
 def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS) -> xr.DataTree:
@@ -68,8 +63,8 @@ def _log_likelihoods(model: Model, theta: Array, seed: int, wanted: tuple[Likeli
     if unknown := set(wanted) - set(LIKELIHOODS):
         raise InputError(f"there is no likelihood `{unknown.pop()}`; choose from marginal and conditional")
     chains, draws = theta.shape[:2]
-    pooled = theta.reshape(-1, *theta.shape[2:])
-    blocks = list(log_likelihood(model, pooled, seed) if "conditional" in wanted else model.pointwise(pooled))
+    theta = pooled(theta)
+    blocks = list(log_likelihood(model, theta, seed) if "conditional" in wanted else model.pointwise(theta))
     variables = {}
     for likelihood in wanted:
         values = np.concatenate([block.values for block in blocks if block.likelihood == likelihood])

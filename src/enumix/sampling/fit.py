@@ -47,3 +47,8 @@ def pooled(theta: Array) -> Array:
 def thinned(theta: Array, draws: int = JUDGED_DRAWS) -> Array:
     """At most `draws` evenly spaced draws of each chain, for quantities that cost a pass over the data."""
     return theta[:, :: -(-theta.shape[1] // draws)]
+
+
+def variable_name(parameter: str) -> str:
+    """A parameter's name in PyMC and in ArviZ, where a slash would open a group."""
+    return parameter.replace("%", "%25").replace("/", "%2F")

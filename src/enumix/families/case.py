@@ -1,0 +1,28 @@
+"""One entry of the validation suite. A family lists its own as `CASES` in its `cases` module."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from enumix.data.sets import Data
+from enumix.families import FAMILIES, family_of
+from enumix.families.model import Model
+
+
+@dataclass(frozen=True)
+class Case:
+    """A small model under fixed, moderate, proper priors."""
+
+    name: str
+    description: str
+    data: Data  # gives the persons, their times and their gaps; the tests simulate the outcomes
+    analysis: dict[str, Any]
+    classes: int = 2
+
+    def model(self) -> Model:
+        family = family_of(self.data)
+        return family.model(self.data, family.analysis.parse(self.analysis, self.name), self.classes)
+
+
+def cases() -> dict[str, Case]:
+    """By name, such as `growth/shared`."""
+    return {f"{name}/{case.name}": case for name, family in FAMILIES.items() for case in family.module("cases").CASES}

@@ -1,0 +1,60 @@
+"""The latent class models that the validation suite tests. Between them they use every kind of prior."""
+
+import numpy as np
+
+from enumix.data.sets import Responses
+from enumix.families.case import Case
+
+
+def responses(persons: int, sizes: tuple[int, ...], missing: float = 0.1) -> Responses:
+    """Items with `sizes` categories. Each answer but the first is missing with chance `missing`."""
+    rng = np.random.default_rng(0)
+    answers = rng.integers(sizes, size=(persons, len(sizes))).astype(np.int16)
+    answers[:, 1:][rng.random((persons, len(sizes) - 1)) < missing] = -1
+    return Responses(
+        ids=np.arange(1, persons + 1).astype(str),
+        answers=answers,
+        counts=np.ones(persons, dtype=np.int64),
+        items=tuple(f"u{item + 1}" for item in range(len(sizes))),
+        categories=tuple(tuple(map(str, range(size))) for size in sizes),
+    )
+
+
+SHARES = {"shares": {"concentration": 2}}
+BINARY = responses(40, (2, 2, 2, 2))
+
+CASES = (
+    Case(
+        "dirichlet",
+        "Dirichlet priors; 2 to 4 categories; missing answers",
+        responses(40, (3, 2, 4, 2)),
+        {"priors": SHARES | {"probabilities": {"concentration": 1.5}}},
+    ),
+    Case(
+        "empty_classes",
+        "Four classes, often tiny or empty; many persons per pattern",
+        responses(100, (2, 2, 2), missing=0),
+        {"priors": {"shares": {"concentration": 0.4}, "probabilities": {"concentration": [1, 2]}}},
+        classes=4,
+    ),
+    Case(
+        "logit",
+        "Normal priors on logit thresholds, differing by class",
+        BINARY,
+        {
+            "priors": {
+                "shares": {"concentration": [4, 2]},
+                "thresholds": {"link": "logit", "mean": [[1, 1, 0.5, 0], [-0.5, 0, -1, 0.5]], "variance": 1.5},
+            }
+        },
+    ),
+    Case(
+        "probit",
+        "Normal priors on probit thresholds, beside a three-category item",
+        responses(40, (2, 3, 2, 2)),
+        {
+            "priors": SHARES
+            | {"thresholds": {"link": "probit", "mean": 0.3, "variance": 0.7}, "probabilities": {"concentration": 1.5}}
+        },
+    ),
+)

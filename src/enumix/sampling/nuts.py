@@ -1,0 +1,101 @@
+"""The PyMC engine: a family's PyMC model, sampled by nutpie's No-U-Turn sampler."""
+
+import threading
+from collections.abc import Hashable
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from enumix.errors import FitError, InputError
+from enumix.families import family_of
+from enumix.families.model import Model
+from enumix.numerics.arrays import Array
+from enumix.sampling.fit import variable_name
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+    from enumix.families.graphs import Graph
+
+TARGET_ACCEPTANCE = 0.9
+LEAST_WARMUP = 50  # NUTS cannot run without tuning its step size
+
+_compiled: dict[Hashable, tuple[Any, list[str]]] = {}
+_compiling = threading.Lock()  # PyTensor is not safe in threads
+
+
+def graph_of(model: Model) -> "Graph":
+    if not (find_spec("pymc") and find_spec("nutpie")):
+        raise InputError("the PyMC engine needs pymc and nutpie: install enumix with its extra, as `enumix[pymc]`")
+    return family_of(model.data).module("pymc").graph(model)
+
+
+def pymc_model(model: Model) -> "pm.Model":
+    """The model that the engine samples, with each parameter also under its own name and in the user's units."""
+    graph = graph_of(model)
+    import pymc as pm
+
+    with graph.model() as built:
+        built.add_coord("class", range(1, model.classes + 1))
+        values = graph.report(built["theta"])
+        for column, name in enumerate(model.parameters):
+            if name in model.shared:
+                pm.Deterministic(variable_name(name), values[0, column])
+            else:
+                pm.Deterministic(variable_name(name), values[:, column], dims="class")
+    return built
+
+
+def sample(model: Model, starts: Array, warmup: int, draws: int, seed: int) -> tuple[Array, int]:
+    """One chain from each of `starts`: `theta` (chains, draws, classes, columns), and how many draws diverged."""
+    graph, sampler, free = prepare(model)
+    import nutpie
+
+    chains, divergences = [], 0
+    for start, chain_seed in zip(starts, np.random.SeedSequence(seed).generate_state(len(starts)), strict=True):
+        position = graph.position(start)
+        point = np.concatenate([np.ravel(position[name]) for name in free])
+        try:
+            trace = nutpie.sample(
+                replace(sampler, initial_point_func=lambda _, point=point: point),
+                chains=1,
+                cores=1,
+                tune=max(warmup, LEAST_WARMUP),
+                draws=draws,
+                seed=int(chain_seed),
+                target_accept=TARGET_ACCEPTANCE,
+                save_warmup=False,
+                progress_bar=False,
+            )
+        except RuntimeError as error:
+            raise FitError(f"NUTS stopped: {str(error).splitlines()[0]}") from None
+        if trace.posterior.sizes["draw"] < draws:  # nutpie answers Ctrl-C with the draws so far
+            raise KeyboardInterrupt
+        chains.append(trace.posterior["theta"].to_numpy()[0])
+        divergences += int(trace.sample_stats["diverging"].sum())
+    return np.array(chains), divergences
+
+
+def prepare(model: Model) -> "tuple[Graph, Any, list[str]]":
+    """The model's graph, a compiled sampler that holds its numbers, and the free variables' names in their order.
+
+    A process compiles each structure once, so a batch of replicates pays for one compilation.
+    """
+    with _compiling:
+        graph = graph_of(model)
+        key = graph.build, graph.structure
+        if key not in _compiled:
+            _compiled[key] = _compile(graph)
+    sampler, free = _compiled[key]
+    used = {variable.name for variable in sampler.shared_var_keys}
+    numbers = {name: values for name, values in (graph.priors | graph.data).items() if name in used}
+    return graph, sampler.with_data(**numbers), free
+
+
+def _compile(graph: "Graph") -> tuple[Any, list[str]]:
+    import nutpie
+
+    built = graph.model()
+    return nutpie.compile_pymc_model(built, var_names=["theta"]), [variable.name for variable in built.free_RVs]
