@@ -1,1 +1,30 @@
 """Class enumeration for Bayesian growth mixture models and latent class analysis."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from enumix.api.examples import example
+    from enumix.api.fitting import fit
+    from enumix.api.result import Result, load
+    from enumix.errors import InputError
+
+# Each name's module is imported at first use, so that `import enumix` costs nothing.
+_HOMES = {
+    "InputError": "errors",
+    "Result": "api.result",
+    "example": "api.examples",
+    "fit": "api.fitting",
+    "load": "api.result",
+}
+__all__ = ["InputError", "Result", "example", "fit", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

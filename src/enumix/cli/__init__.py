@@ -6,6 +6,7 @@ flags on to another program calls `parser.set_defaults(unknown=[])` and finds th
 """
 
 import argparse
+import io
 import os
 import re
 import sys
@@ -19,6 +20,8 @@ from enumix.numerics import THREAD_LIMITS
 
 COMMANDS = {
     "fit": "Find the number of classes in one data file.",
+    "classify": "Give new persons their class probabilities, from a saved fit.",
+    "example": "Write a simulated data file to try things on.",
     "init": "Write a study file to start from.",
     "study": "Run a study.",
     "replay": "Fit one cell of a study again and draw its trace plots.",
@@ -37,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and give its exit status."""
     for variable in THREAD_LIMITS:  # The matrices are small, and the cores go to chains and jobs.
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A console that lacks a letter of some id should not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except KeyboardInterrupt:
@@ -87,6 +92,7 @@ def _dispatch(arguments: list[str]) -> int:
         if not flag.startswith("-"):
             parser.error(f"`{flag}` belongs to no flag; join a list with commas, and quote a name that has spaces")
         parser.error(f"there is no flag {flag}; {suggestion(flag, re.findall(r'--[a-z-]+', parser.format_help()))}")
+    options.typed = arguments
     return command.run(options) or 0
 
 

@@ -82,8 +82,10 @@ def _separator(content: bytes, source: Source) -> str:
         rows = [row for _, row in islice(_rows(content, source, separator), HEAD_ROWS) if row]
         split = sum(len(row) > 1 for row in rows)
         if width:
-            return sum(len(row) >= width and not "".join(row[width:]).strip() for row in rows), split
-        return *max((matches(source, row) for row in rows), default=(False, 0)), split
+            found = sum(len(row) >= width and not "".join(row[width:]).strip() for row in rows)
+        else:
+            found = max((matches(source, row)[1] for row in rows), default=0)
+        return found, 0 if found else split
 
     return max(SEPARATORS, key=merit)
 

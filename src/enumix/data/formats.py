@@ -111,7 +111,7 @@ def read_workbook(path: Path, source: Source) -> Table:
         name = _sheet(sheets, source, lambda name: load(name).to_python(False, HEAD_ROWS))
         sheet = load(name)
         within("cells to fit", (sheet.total_height + 1) * (sheet.total_width + 1))
-        cells = sheet.to_python(skip_empty_area=False)
+        cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     except calamine.CalamineError as error:
         raise _damaged(error, "a workbook") from None
     head = islice(enumerate(cells, 1), (source.header_row or 0) + HEAD_ROWS)
@@ -120,7 +120,8 @@ def read_workbook(path: Path, source: Source) -> Table:
     index = pd.RangeIndex(start + 1, len(cells) + 1)
 
     def fetch(positions: list[int]) -> list[pd.Series]:
-        return [as_text(pd.Series([row[k] for row in cells[start:]], index, dtype=object)) for k in positions]
+        columns = ([getattr(row[k], "value", row[k]) for row in cells[start:]] for k in positions)  # errors, as shown
+        return [as_text(pd.Series(column, index, dtype=object)) for column in columns]
 
     table = Table(header, fetch, notes=[f"The sheet `{name}` was read."] if len(sheets) > 1 else [])
     table.note_header(start)

@@ -23,13 +23,21 @@ def _signed(column: pd.Series) -> pd.Series:
     return column.str.replace("\N{MINUS SIGN}", "-")
 
 
+def _grouped(column: pd.Series) -> bool:
+    """Whether points look as if they group thousands: 1.013 beside 987, say."""
+    pointed = column.str.contains(".", regex=False) & (column != ".")
+    if not pointed.any() or not column[pointed].str.fullmatch(AMBIGUOUS).all():
+        return False
+    return column[column.str.fullmatch(r"[1-8]\d\d|9[0-8]\d")].nunique() > 2
+
+
 def decimal_mark(columns: list[pd.Series], table: Table, source: Source) -> str:
     """The mark that the numbers show. Where they all could be read either way, as 1,250 can, the user must say."""
     texts = [column for column in columns if column.dtype != float]
     if source.decimal or not texts:
         return source.decimal or "."
     cells = _signed(pd.concat(texts))
-    if not table.semicolons and not cells.str.contains(",", regex=False).any():
+    if not table.semicolons and not cells.str.contains(",", regex=False).any() and not any(map(_grouped, texts)):
         return "."
     point, comma = (cells.str.fullmatch(_pattern(mark)).to_numpy() for mark in ".,")
     unclear = cells[cells.str.fullmatch(AMBIGUOUS)]

@@ -1,0 +1,1 @@
+"""What Python users call. The public names are those of `enumix` itself."""

@@ -1,0 +1,125 @@
+"""The part of an output folder that `enumix.load` reads: `result.npz`, and the draws in each posterior's own file.
+
+Parameters are stored in the user's units, so they outlast any change to a model's working units.
+"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+
+from enumix.api.encoding import decode, encode
+from enumix.data.sets import Data
+from enumix.data.source import Accounting
+from enumix.data.store import from_arrays, to_arrays
+from enumix.enumeration.recommendation import Recommendation
+from enumix.enumeration.results import Enumeration, Solution
+from enumix.errors import FitError, InputError
+from enumix.families import family_of
+from enumix.families.analysis import Analysis
+from enumix.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    from enumix.enumeration.sensitivity import Sensitivity
+
+FORMAT = 1
+NAME = "result.npz"
+ROBUST = "robust"  # the folder of the robust alternative
+
+
+class Stored(NamedTuple):
+    enumeration: Enumeration
+    accounting: Accounting
+    sensitivity: "Sensitivity | None"
+    command: str
+
+
+def posterior_name(classes: int) -> str:
+    return f"posterior_{classes}.nc"
+
+
+def write_archive(stored: Stored, folder: Path) -> None:
+    enumeration = stored.enumeration
+    arrays = to_arrays(enumeration.data, "data.")
+    record = {
+        "format": FORMAT,
+        "analysis": enumeration.analysis.model_dump(mode="json", by_alias=True),
+        "accounting": stored.accounting.plain(),
+        "seed": enumeration.seed,
+        "command": stored.command,
+        "solutions": encode([_detached(solution) for solution in enumeration.solutions.values()], arrays),
+        "recommendation": encode(enumeration.recommendation, arrays),
+        "sensitivity": encode(stored.sensitivity, arrays),
+    }
+    text = np.frombuffer(json.dumps(record).encode(), dtype=np.uint8)
+    np.savez_compressed(folder / NAME, allow_pickle=False, record=text, **arrays)
+
+
+def _detached(solution: Solution) -> Solution:
+    """Without its model and its draws."""
+    model, fit, maximum = solution.model, solution.fit, solution.maximum
+    return replace(
+        solution,
+        model=None,
+        fit=fit and replace(fit, theta=np.empty(0)),
+        maximum=maximum._replace(theta=model.report(maximum.theta)) if maximum and model else None,
+        robust=solution.robust and _detached(solution.robust),
+    )
+
+
+def read_archive(folder: Path) -> Stored:
+    path = folder / NAME
+    if not path.is_file():
+        raise InputError(f"{folder} is not a saved fit: it has no {NAME}. Name the folder that `enumix fit` wrote")
+    try:
+        with path.open("rb") as file:
+            arrays = dict(np.load(file, allow_pickle=False))
+        record: dict[str, Any] = json.loads(arrays["record"].tobytes())
+    except (BadZipFile, EOFError, KeyError, ValueError):
+        raise InputError(f"{path} is damaged; fit again") from None
+    if record["format"] > FORMAT:
+        raise InputError(f"{folder} was written by a later release of enumix; upgrade to read it")
+    data = from_arrays(arrays, "data.")
+    analysis = family_of(data).analysis.parse(record["analysis"], str(path))
+    solutions = {
+        solution.classes: _attached(solution, data, analysis, folder)
+        for solution in decode(list[Solution], record["solutions"], arrays)
+    }
+    recommendation = decode(Recommendation, record["recommendation"], arrays)
+    return Stored(
+        Enumeration(data, analysis, record["seed"], solutions, recommendation),
+        Accounting.parse(record["accounting"], str(path)),
+        _sensitivity(record["sensitivity"], arrays),
+        record["command"],
+    )
+
+
+def _attached(solution: Solution, data: Data, analysis: Analysis, folder: Path) -> Solution:
+    from enumix.enumeration.tree import load_theta
+
+    if solution.robust and (alternative := analysis.robust()):
+        solution = replace(solution, robust=_attached(solution.robust, data, alternative, folder / ROBUST))
+    try:
+        model = family_of(data).model(data, analysis, solution.classes)
+    except (InputError, FitError):
+        if solution.failure is None:
+            raise
+        return solution
+    fit, maximum = solution.fit, solution.maximum
+    return replace(
+        solution,
+        model=model,
+        fit=fit and replace(fit, theta=load_theta(model, folder / posterior_name(solution.classes))),
+        maximum=maximum and maximum._replace(theta=model.working(maximum.theta)),
+    )
+
+
+def _sensitivity(value: Any, arrays: dict[str, Array]) -> "Sensitivity | None":
+    if value is None:
+        return None
+    from enumix.enumeration.sensitivity import Sensitivity
+
+    return decode(Sensitivity, value, arrays)

@@ -1,0 +1,74 @@
+"""`enumix.fit`, the twin of the command."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+from enumix.api.inputs import AnalysisLike, Prepared, Tabular, class_counts, core_count, prepare
+from enumix.api.progress import ProgressBar
+from enumix.api.result import Result
+from enumix.errors import InputError
+
+
+def fit(
+    data: Tabular,
+    *,
+    id: str | None = None,
+    time: str | Sequence[str] | None = None,
+    outcome: str | Sequence[str] | None = None,
+    times: Sequence[float] | None = None,
+    items: str | Sequence[str] | None = None,
+    count: str | None = None,
+    classes: int | str | Iterable[int] = "1-4",
+    analysis: AnalysisLike = None,
+    seed: int = 0,
+    cores: int | None = None,
+    sensitivity: bool = False,
+    progress: bool = True,
+    **options: Any,
+) -> Result:
+    """Fit each number of classes to one data set, and compare them.
+
+    Args:
+        data: A data frame, or the name of a file in any format that `enumix fit` reads.
+        id: The column that tells persons apart.
+        time: The column of times or dates or, in a wide table, one for each wave.
+        outcome: The outcome's column or, in a wide table, one for each wave.
+        times: The waves' times in a wide table.
+        items: The columns of categorical answers, for latent class analysis.
+        count: The column that says how many persons gave each row's answers.
+        classes: The counts to fit: `3`, `"1-4"` or `range(1, 5)`.
+        analysis: An analysis block, as a mapping or a YAML file.
+        seed: The same seed gives the same result, on any number of cores.
+        cores: How many to use. All, by default.
+        sensitivity: Also refit under a standard set of other priors.
+        progress: Show a progress bar.
+        options: Any other flag of `enumix fit` on reading the data, such as `missing=-999`, or any key of the
+            analysis block, such as `degree=2`.
+
+    Raises:
+        InputError: Something given is wrong or ambiguous. A class count that fails does not raise: see `Result.table`.
+    """
+    counts, cores = class_counts(classes), core_count(cores)
+    prepared = prepare(
+        data, analysis, id=id, time=time, outcome=outcome, times=times, items=items, count=count, **options
+    )
+    with ProgressBar(shown=progress) as bar:
+        return fit_prepared(prepared, counts, seed, cores, bar, sensitivity=sensitivity)
+
+
+def fit_prepared(
+    prepared: Prepared, counts: list[int], seed: int, cores: int, bar: ProgressBar, *, sensitivity: bool
+) -> Result:
+    from enumix.enumeration.run import enumerate_classes
+
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number from 0, not `{seed}`")
+    if sensitivity and prepared.analysis.sampler is None:
+        raise InputError("a sensitivity analysis varies the priors, so it needs a sampler")
+    enumeration = enumerate_classes(prepared.data, prepared.analysis, counts, int(seed), cores, bar)
+    if not sensitivity:
+        return Result(enumeration, prepared.accounting)
+    from enumix.enumeration.sensitivity import sensitivity_analysis
+
+    return Result(enumeration, prepared.accounting, sensitivity_analysis(enumeration, cores, bar))

@@ -1,0 +1,102 @@
+"""The files of an output folder."""
+
+import json
+import math
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from enumix.api.archive import NAME, ROBUST, Stored, posterior_name, write_archive
+from enumix.api.folder import replacing
+from enumix.data.writing import inert, write_csv
+
+if TYPE_CHECKING:
+    from enumix.api.result import Result
+
+FORMAT = 1
+ALWAYS = (
+    *("criteria.csv", "estimates.csv", "membership.csv", "enumeration.csv", "summary.json"),
+    *("report.html", "tables.docx", "tables.tex", NAME),
+)
+
+
+def write_outputs(result: "Result", folder: Path, cores: int, inputs: list[Path]) -> None:
+    with replacing(folder, NAME, inputs) as staging:
+        _write_solutions(result, staging)
+        if result.robust:
+            (staging / ROBUST).mkdir()
+            _write_solutions(result.robust, staging / ROBUST)
+        if result.accounting.dropped:
+            write_csv(staging / "dropped.csv", result.dropped)
+        text = json.dumps(_finite(summary(result)), indent=2, ensure_ascii=False)
+        (staging / "summary.json").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+        write_archive(Stored(result.enumeration, result.accounting, result.sensitivity, result.command), staging)
+        result.report.write(staging, cores=cores)
+
+
+def _write_solutions(result: "Result", folder: Path) -> None:
+    from enumix.enumeration.tree import save_posterior
+
+    membership = result.membership
+    tables = {"criteria": result.criteria, "estimates": result.estimates, "membership": membership}
+    optional = {"tests": result.tests, "downweighted": result.downweighted}
+    tables |= {"enumeration": result.table} | {name: table for name, table in optional.items() if len(table.columns)}
+    for name, table in tables.items():
+        if name != "tests" or len(table):
+            write_csv(folder / f"{name}.csv", table)
+    if guarded_ids(result):
+        membership.to_parquet(folder / "membership.parquet", index=False)
+    for count, solution in result.solutions.items():
+        if solution.fit is not None:
+            save_posterior(solution, folder / posterior_name(count))
+
+
+def guarded_ids(result: "Result") -> list[str]:
+    """The ids that get an apostrophe in CSV files, because a spreadsheet would run them."""
+    return [name for name in result.data.ids.tolist() if inert(name) != name]
+
+
+def summary(result: "Result") -> dict[str, Any]:
+    enumeration, accounting = result.enumeration, result.accounting
+    recommendation = enumeration.recommendation
+    return {
+        "format": FORMAT,
+        "recommended": recommendation.classes,
+        "recommendation": {"text": recommendation.text} | _without(recommendation._asdict(), "classes", "sentences"),
+        "persons": accounting.persons_used,
+        "observations": accounting.observations,
+        "persons_read": accounting.persons_read,
+        "missing": accounting.missing,
+        "dropped": [{"id": name, "reason": reason} for reason, names in accounting.dropped.items() for name in names],
+        "notes": accounting.notes,
+        "flags": result.flags.to_dict("records"),
+        "fits": _fits(result),
+        "robust": result.robust and {"flags": result.robust.flags.to_dict("records"), "fits": _fits(result.robust)},
+        "data": accounting.source.plain(),
+        "analysis": enumeration.analysis.model_dump(mode="json", by_alias=True),
+        "seed": enumeration.seed,
+        "command": result.command,
+        "version": version("enumix"),
+    }
+
+
+def _fits(result: "Result") -> list[dict[str, Any]]:
+    return [
+        _without(solution.record(), "flags", "robust_loo", "robust_flags")
+        | {"verdict": solution.verdict, "priors": solution.model.priors if solution.model and solution.fit else None}
+        for solution in result.solutions.values()
+    ]
+
+
+def _without(values: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN and knows no NumPy."""
+    if isinstance(value, dict):
+        return {key: _finite(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(part) for part in value]
+    value = value.item() if hasattr(value, "item") else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,31 @@
+"""Give new persons their class probabilities under a saved fit, without refitting.
+
+The file is read like the fitted one. Give a flag only for what differs.
+"""
+
+import argparse
+from pathlib import Path
+
+from enumix.cli.fit import source_arguments, source_options
+from enumix.errors import InputError
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s DIR FILE --out FILE.csv [flags]"
+    parser.add_argument("fit", type=Path, metavar="DIR", help="The folder that `enumix fit` wrote.")
+    parser.add_argument("file", type=Path, metavar="FILE", help="The new persons' data.")
+    parser.add_argument("--classes", type=int, help="Which solution to use. Default: the recommended one.")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv", help="A new file for the table.")
+    source_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from enumix.api.result import load
+    from enumix.data.writing import write_csv
+
+    if options.out.exists():
+        raise InputError(f"{options.out} exists already; name another file with --out")
+    table = load(options.fit).classify(options.file, options.classes, **source_options(options))
+    write_csv(options.out, table)
+    unused = table["class"].isna().sum()
+    print(f"Wrote {options.out}: {len(table) - unused:,} ids classified, {unused:,} without usable data.")

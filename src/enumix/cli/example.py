@@ -1,0 +1,22 @@
+"""Write a simulated data file with three classes: `reading` for growth curves, or `symptoms` for latent classes."""
+
+import argparse
+from pathlib import Path
+
+from enumix.errors import InputError
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", default="reading", help="reading (the default) or symptoms.")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="Default: NAME.csv.")
+
+
+def run(options: argparse.Namespace) -> None:
+    from enumix.api.examples import example
+    from enumix.data.writing import write_csv
+
+    frame, path = example(options.name), options.out or Path(f"{options.name}.csv")
+    if path.exists():
+        raise InputError(f"{path} exists already; name another file with --out")
+    write_csv(path, frame)
+    print(f"Wrote {path}: {len(frame):,} rows of {', '.join(frame.columns)}.")
