@@ -204,7 +204,7 @@ def _note_times(panel: Panel, outcomes: list[str], table: Table, source: Source)
     elif source.time_origin is not None:
         origin = text_of(source.time_origin)
         table.notes.append(f"Time is {panel.time_name}, so the intercept is the level at {origin}.")
-    elif not low <= 0 <= high:
+    elif max(low, -high) > (high - low) / 20:
         table.notes.append(
             f"The intercept is the level at {panel.time_name} 0, outside the data's {low:g} to {high:g}. "
             f"For the level at {low:g}, give --time-origin {low:g}."
