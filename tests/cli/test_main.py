@@ -1,0 +1,60 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from enumix.cli import COMMANDS, main
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["fit", "--help"]])
+def test_help_imports_nothing_heavy(arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "enumix", *arguments], capture_output=True, text=True, env=os.environ
+    )
+    assert done.returncode == 0
+    assert done.stdout.startswith("usage: enumix")
+    assert not {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & {"numpy", "pandas", "numba"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help(name, capsys):
+    with pytest.raises(SystemExit) as caught:
+        main([name, "--help"])
+    assert caught.value.code == 0
+    assert f"enumix {name}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("fti", "did you mean `fit`?"),
+        ("fit", "required: FILE"),
+        ("fit a.csv --outcom y", "did you mean `--outcome`?"),
+        ("fit a.csv --outcome y1 y2", "`y2` belongs to no flag"),
+        ("fit a.csv", "name the columns to fit"),
+        ("fit a.csv --outcome y", "a.csv: there is no such file"),
+        ("fit a.csv --outcome y --classes 4-1", "classes must be counts from 1 to 20"),
+        ("fit a.csv --outcome y --cores 0", "cores must be"),
+        ("fit a.csv --outcome y --degree 7", "degree: must be at most 3"),
+        ("fit a.csv --outcome y --times -1,x", "times (entry 2): must be a number"),
+        ("fit a.csv --outcome y --ml-only --draws 9", "--ml-only leaves no use for --draws"),
+        ("fit a.csv --items u --degree 2", "`degree` does not apply"),
+        ("fit a.csv --items u --analysis none.yaml", "none.yaml: No such file"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(command, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(command.split()) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_interruption_is_quiet(monkeypatch, capsys):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("enumix.cli.example.run", interrupt)
+    assert main(["example"]) == 130
+    assert capsys.readouterr() == ("", "")
