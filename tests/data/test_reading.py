@@ -120,8 +120,14 @@ def test_rules_for_duplicates(load, rule, kept):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("2020-01-31", "2020-03-01"), ("31.01.2020", "1.3.2020"), ("1/31/2020", "3/1/2020"), ("31-Jan-20", "01-Mar-20")]
-    + [("20200131", "20200301"), ("2020-01-31T02:00+02:00", "2020-03-01T00:00Z")],
+    [
+        ("2020-01-31", "2020-03-01"),
+        ("31.01.2020", "1.3.2020"),
+        ("1/31/2020", "3/1/2020"),
+        ("31-Jan-20", "01-Mar-20"),
+        ("20200131", "20200301"),
+        ("2020-01-31T02:00+02:00", "2020-03-01T00:00Z"),
+    ],
 )
 def test_dates_become_times_from_the_earliest(load, first, second):
     panel, account = load(f"id,time,y\na,{first},1\na,{second},2\nb,{second},3\n", time_unit="days", **LONG)
@@ -217,7 +223,7 @@ def test_typed_formats_keep_ids_and_dates(tmp_path, suffix):
 
 @pytest.mark.parametrize("suffix", [".parquet", ".xlsx", ".dta", ".sav", ".rds"])
 def test_a_damaged_or_foreign_file_gets_one_line(load, suffix):
-    with pytest.raises(InputError, match="cannot be read as|are not read"):
+    with pytest.raises(InputError, match=r"cannot be read as|are not read"):
         load("id,time,y\n", name=f"data{suffix}", **LONG)
 
 

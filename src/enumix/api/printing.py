@@ -36,7 +36,7 @@ def account(accounting: Accounting) -> str:
 
 def findings(result: "Result") -> str:
     """The enumeration table, the doubts, the conditional criteria apart, and the recommendation."""
-    from enumix.report.fit.tables import conditional_table, enumeration_table
+    from enumix.report.fit.tables import enumeration_table
 
     parts = []
     for each in filter(None, (result, result.robust)):

@@ -12,7 +12,6 @@ import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 from enumix.data.source import Source

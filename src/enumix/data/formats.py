@@ -111,7 +111,7 @@ def read_workbook(path: Path, source: Source) -> Table:
         name = _sheet(sheets, source, lambda name: load(name).to_python(False, HEAD_ROWS))
         sheet = load(name)
         within("cells to fit", (sheet.total_height + 1) * (sheet.total_width + 1))
-        cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        cells: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     except calamine.CalamineError as error:
         raise _damaged(error, "a workbook") from None
     head = islice(enumerate(cells, 1), (source.header_row or 0) + HEAD_ROWS)

@@ -64,7 +64,7 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
     )
     if not wide and waves is None and (dates or source.time_origin is not None):
         panel = _renumbered(panel, like)
-    within("observations of one person", np.bincount(person).max())
+    within("observations of one person", int(np.bincount(person).max()))
     if like is None:
         _check(panel, table)
         _note_times(panel, [table.header[k] for k in outcomes], table, source)

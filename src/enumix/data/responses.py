@@ -27,7 +27,7 @@ def read_responses(table: Table, source: Source, like: Responses | None) -> tupl
     positions = locate(source.items, table.header)
     within("items", len(positions))
     counted = source.count is not None and (source.count != "none" or "none" in table.header)
-    persons = read_persons(table, source, positions + locate([source.count] if counted else None, table.header))
+    persons = read_persons(table, source, positions + locate([str(source.count)] if counted else None, table.header))
     mark = decimal_mark(persons.columns, table, source)
     counts = _counts(persons.columns[-1], mark, table) if counted else np.ones(len(persons.rows), dtype=np.int64)
     present = counts > 0
@@ -87,7 +87,7 @@ def _check(items: list[Item], rows: Array, table: Table, source: Source) -> None
     coded = [item for item in items if item.codes is not None]
     everywhere = np.concatenate([item.codes for item in coded]) if coded else np.empty(0)
     suspected = {item.name: suspect_categories(np.asarray(item.codes), everywhere) for item in coded}
-    values = {item.name: np.append(item.codes, np.nan)[item.answers] for item in coded if suspected[item.name]}
+    values = {item.name: np.r_[item.codes, np.nan][item.answers] for item in coded if suspected[item.name]}
     refuse_codes(sorted({code for codes in suspected.values() for code in codes}), values, rows, table, source)
     for item in items:
         if len(item.categories) < 2:

@@ -29,6 +29,7 @@ def from_arrays(arrays: Mapping[str, Array], prefix: str = "") -> Data:
     """The inverse of `to_arrays`; `arrays` may be what `np.load` gives."""
     labels = json.loads(str(arrays[f"{prefix}labels"]))
     kind = KINDS[labels.pop("kind")]
+    values: dict[str, Any]
     values = {field.name: arrays[prefix + field.name] for field in fields(kind) if prefix + field.name in arrays}
     return kind(**values, **{name: _tuples(value) for name, value in labels.items()})
 

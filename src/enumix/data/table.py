@@ -39,7 +39,8 @@ class Table:
 def text_of(value: Any) -> str:
     """A cell as its owner would have typed it: the number 1 is `1`, not `1.0`."""
     if isinstance(value, float | np.floating):
-        return "" if value != value else f"{value:z.0f}" if value.is_integer() and abs(value) < 1e18 else str(value)
+        whole = value.is_integer() and -1e18 < value < 1e18
+        return f"{value:z.0f}" if whole else "" if value != value else str(value)
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     if isinstance(value, datetime | date):
