@@ -22,6 +22,7 @@ COMMANDS = {
     "fit": "Find the number of classes in one data file.",
     "classify": "Give new persons their class probabilities, from a saved fit.",
     "example": "Write a simulated data file to try things on.",
+    "priors": "Turn a finished fit into priors for new data.",
     "init": "Write a study file to start from.",
     "study": "Run a study.",
     "replay": "Fit one cell of a study again and draw its trace plots.",

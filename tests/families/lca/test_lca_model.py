@@ -153,6 +153,12 @@ def test_identification(model_of, sizes, classes, verdict):
     assert [flag.kind for flag in flags] == ([] if verdict == "fine" else ["not_identified"])
 
 
+def test_priors_that_tell_classes_apart_allow_a_fit_to_too_few_patterns(model_of):
+    model = model_of([[0, 0]], [2, 2], 2, {"thresholds": {"mean": [[1, 1], [-1, -1]], "variance": 0.1}})
+    assert model.unidentified() is None
+    assert "only 3 of the 5" in model.flags(model.draw_prior(np.random.default_rng(0), 1))[0].message
+
+
 def test_simulated_answers_follow_theta_and_keep_the_gaps(model_of):
     rng = np.random.default_rng(4)
     model = model_of([[0, -1], [1, 2]], [2, 3], 2, counts=[10_000, 30_000])

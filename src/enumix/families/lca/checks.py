@@ -1,6 +1,7 @@
 """Whether the items can identify the classes, and whether they are independent within them."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,14 +21,15 @@ def possible_patterns(items: Items) -> int:
     return math.prod(items.sizes.tolist())
 
 
+@lru_cache(64)
 def identified_parameters(items: Items, classes: int) -> int:
     """The rank of the map from parameters to pattern probabilities, at a typical point (Goodman 1974).
 
     It can fall short even where there are enough patterns, as for three classes on four binary items.
     """
     if classes == 1 or possible_patterns(items) > LARGEST_TABLE:
-        return free_parameters(items, classes)
-    columns = np.indices(items.sizes).reshape(len(items.sizes), -1).T + items.bounds[:-1]
+        return min(free_parameters(items, classes), possible_patterns(items) - 1)
+    columns = np.indices(items.sizes.tolist()).reshape(len(items.sizes), -1).T + items.bounds[:-1]
     chosen = np.zeros((len(columns), items.cells))
     np.put_along_axis(chosen, columns, 1.0, axis=1)
     cells = np.random.default_rng(0).uniform(0.2, 1, (classes, items.cells))

@@ -21,10 +21,10 @@ LONGEST_STRETCH = 4  # tiles
 class Draws(NamedTuple):
     """Draws of an extended `theta`, filled up to whole stretches with copies that have no weight."""
 
-    count: int
+    number: int
     values: Array  # (stretches, columns + 1, classes, tiles, 16) float32
     logs: Array  # their logarithms
-    weights: Array  # (stretches, tiles, 16) float32: 1 / count, or 0
+    weights: Array  # (stretches, tiles, 16) float32: 1 / number, or 0
 
 
 def arrange(theta: Array, used: int, smallest: float) -> Draws:
@@ -72,7 +72,7 @@ def _room(draws: Draws, points: int) -> Array:
 
 
 def _trimmed(values: Array, draws: Draws) -> Array:
-    return np.ascontiguousarray(values.reshape(len(values), -1)[:, : draws.count])
+    return np.ascontiguousarray(values.reshape(len(values), -1)[:, : draws.number])
 
 
 def _scratch(draws: Draws) -> Array:

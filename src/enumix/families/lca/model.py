@@ -175,8 +175,9 @@ class LcaModel(Model):
         return flags
 
     def unidentified(self) -> str | None:
+        """Priors that tell the classes apart make up for too few patterns. Such a fit is only flagged."""
         patterns = checks.possible_patterns(self.items)
-        if self.free_parameters < patterns:
+        if self.free_parameters < patterns or not self.exchangeable:
             return None
         return (
             f"{self.classes} classes have {self.free_parameters} free parameters, but the {patterns} possible "
