@@ -39,7 +39,7 @@ def prepare(table: Tabular, analysis: AnalysisLike = None, **options: Any) -> Pr
     changes = {key: value for key, value in options.items() if key in analysis_keys}
     for key in changes.keys() - block.model_fields.keys():
         raise InputError(f"`{key}` does not apply to a model of {'`items`' if source.items else 'an `outcome`'}")
-    values, place = _block(analysis)
+    values, place = analysis_block(analysis)
     checked = block.parse(_merged(values, changes), place)
     data, accounting = read(source, frame)
     return Prepared(data, checked, accounting)
@@ -56,7 +56,7 @@ def located(table: Tabular, columns: Mapping[str, Any]) -> "tuple[Source, pd.Dat
     return Source.parse({**columns, "file": None}), table
 
 
-def _block(analysis: AnalysisLike) -> tuple[Mapping[str, Any], str]:
+def analysis_block(analysis: AnalysisLike) -> tuple[Mapping[str, Any], str]:
     """The analysis as plain values, and where they came from. A file may hold them under the key `analysis`."""
     if isinstance(analysis, Analysis):
         return analysis.plain(), ""

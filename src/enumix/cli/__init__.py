@@ -25,6 +25,7 @@ COMMANDS = {
     "priors": "Turn a finished fit into priors for new data.",
     "init": "Write a study file to start from.",
     "study": "Run a study.",
+    "plan": "Check a design: the sample size that finds the right number of classes.",
     "replay": "Fit one cell of a study again and draw its trace plots.",
     "export": "Write a condition's data sets as CSV or for Mplus.",
 }

@@ -156,7 +156,7 @@ def _condition(crossed: Crossed, folder: Path, replicates: int | None) -> Condit
         data = GivenData.parse(values["data"], folder)
         family, replicates = data.family, data.replicates(replicates)
     else:
-        family = _family(values["population"].get("family"))
+        family = family_named(values["population"].get("family"))
         population = family.population.parse(values["population"], "population")
     block = with_plain_priors(values.get("analysis", {}), population, values["classes"])
     analysis = family.analysis.parse(block, "analysis")
@@ -177,7 +177,7 @@ def _condition(crossed: Crossed, folder: Path, replicates: int | None) -> Condit
     )
 
 
-def _family(name: Any) -> Family:
+def family_named(name: Any) -> Family:
     if not isinstance(name, str) or name not in FAMILIES:
         raise InputError(f"population.family: must be {' or '.join(FAMILIES)}, but is {name or 'missing'}")
     return FAMILIES[name]

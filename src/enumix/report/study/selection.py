@@ -93,6 +93,7 @@ def _averages(results: Results) -> str:
 def chosen_counts(results: Results) -> Named:
     """The paper's Figure 2, for every condition or, where they are many, for every level."""
     name = "figure2_chosen_classes"
+    panels: list[tuple[str, pd.DataFrame, object]]  # each one's title, shares, and the part that is right
     if results.averaged:
         shares = results.correct.melt([*SCOPE, *METHOD], list(OUTCOMES), "part", "rate").set_index(SCOPE).sort_index()
         panels = [

@@ -155,13 +155,13 @@ def _labels(scope: Scope, methods: pd.DataFrame) -> dict[str, Array]:
 
 
 def _counts(average: Average, members: list[Outcomes], methods: Array) -> dict[str, Array]:
-    dropped = sum(member.dropped.sum(axis=0) for member in members)[methods]
-    dropped_fits = sum(member.dropped_fits.sum(axis=0) for member in members)[methods]
+    dropped = np.sum([member.dropped.sum(axis=0) for member in members], axis=0)[methods]
+    dropped_fits = np.sum([member.dropped_fits.sum(axis=0) for member in members], axis=0)[methods]
     counts = (average.conditions, average.replicates, dropped, dropped_fits)
     return {key: values.astype(int) for key, values in zip(_COUNTS, counts, strict=True)}
 
 
 def _table(parts: list[dict[str, Array]], columns: list[str]) -> pd.DataFrame:
     """Without the rows of methods that a scope never scored."""
-    table = pd.DataFrame({key: np.concatenate([part[key] for part in parts] or [[]]) for key in columns})
+    table = pd.DataFrame({key: np.concatenate([part[key] for part in parts] or [np.empty(0)]) for key in columns})
     return table[table["replicates"] > 0].reset_index(drop=True)

@@ -1,0 +1,119 @@
+"""From a fit or a population file to a study over sample sizes, and from its rates to a sample size."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from invented_cells import POPULATION
+
+from enumix.cli import main
+from enumix.errors import InputError
+from enumix.families import FAMILIES
+from enumix.report.study.plan import verdicts
+from enumix.settings import read_yaml, to_yaml
+from enumix.study import planning
+from enumix.study.design import parse_study
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+QUICK = {"sampler": {"chains": 1, "warmup": 200, "draws": 200, "restarts": 0}}
+PIECEWISE = POPULATION | {
+    "knots": [1],
+    "means": [[1, 1, 0], [0, 0, 1]],
+    "covariance": [[[1, 0.1], [0.1, 0.2]], [[2, 0], [0, 0.1]]],
+    "residual_variance": {"by_time": [1, 2, 3, 4]},
+    "residuals": "student_t",
+    "df": 6,
+}
+LCA = {
+    "family": "lca",
+    "n": 50,
+    "shares": [0.4, 0.6],
+    "probabilities": [[0.1, [0.2, 0.3, 0.5]], [0.9, [0.5, 0.4, 0.1]]],
+}
+
+
+def saved(folder, values):
+    (folder / "population.yaml").write_text(to_yaml(values))
+    return folder / "population.yaml"
+
+
+def round_trip(values):
+    """A population, and what a plan makes of a fit whose estimates are its true values."""
+    family = FAMILIES[values["family"]]
+    population, hook = family.population.parse(values), family.module("planning")
+    analysis = family.analysis.parse(hook.right_analysis(population))
+    model = family.model(population.data_set(1, 1).data, analysis, population.classes)
+    common = {key: values[key] for key in ("family", "n", "shares")}
+    return population, family.population.parse(common | hook.fitted_population(model, population.truth(model)))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        POPULATION,
+        PIECEWISE,
+        POPULATION | {"covariance": 0, "residual_variance": [1, 2], "means": [[1, 0, 1], [0, 1, 0]]},
+        POPULATION | {"loadings": [[1, 0], [1, 0.5], [1, 0.8], [1, 1]]},
+        LCA,
+    ],
+)
+def test_true_estimates_give_the_population_back(values):
+    population, again = round_trip(values)
+    assert again.canonical() == population.canonical()
+
+
+def test_the_datas_gaps_and_times_carry_over():
+    assert round_trip(POPULATION | {"n": 5000, "dropout": 0.2})[1].dropout.rate == pytest.approx(0.2, abs=0.015)
+    assert round_trip(POPULATION | {"time_jitter": 0.3})[1].times == pytest.approx([0, 1, 2, 3], abs=0.04)
+    rates = round_trip(LCA | {"n": 5000, "missing": [0, 0.3]})[1].missing.rate
+    assert rates == pytest.approx([0, 0.3], abs=0.03)
+
+
+def test_waves_and_dropout_cross_with_the_sizes(tmp_path):
+    question = planning.Question(sizes=[400, 200], waves=[7], dropout=[0, 0.1], criterion="bic")
+    values = PIECEWISE | {"residuals": "normal", "df": None, "dropout": {"rate": 0.5, "last_outcome": 1}}
+    study = parse_study(planning.study_values(planning.from_file(saved(tmp_path, values)), question), "plan")
+    assert [each.name for each in study.conditions][1:3] == ["waves7_dropout0_n400", "waves7_dropout0.1_n200"]
+    last = study.conditions[-1]
+    assert last.population.times == [0, 0.5, 1, 1.5, 2, 2.5, 3]
+    assert last.population.residual_variances()[0].tolist() == [1, 1.5, 2, 2.5, 3, 3.5, 4]
+    assert (last.population.dropout.rate, last.population.dropout.last_outcome) == (0.1, 1)
+    assert (last.classes, last.analysis.knots, last.analysis.maximum_likelihood) == ((1, 2, 3), [1], True)
+
+
+@pytest.mark.parametrize(
+    ("values", "question", "message"),
+    [
+        (LCA, {"waves": [4]}, "for growth mixtures"),
+        (POPULATION, {"classes": [3, 4]}, "true number, 2"),
+        (POPULATION, {"criterion": "wiac"}, "did you mean `waic`"),
+        ({"population": POPULATION, "analysis": {"sampler": "none"}}, {"criterion": "loo"}, "needs a posterior"),
+        ({"population": POPULATION, "factors": {}}, {}, "remove factors"),
+        (POPULATION | {"shares": [0.5, 0.6]}, {}, r"population\.yaml: population: shares"),
+    ],
+)
+def test_refusals(tmp_path, values, question, message):
+    with pytest.raises(InputError, match=message):
+        planning.study_values(planning.from_file(saved(tmp_path, values)), planning.Question([100], **question))
+
+
+@pytest.mark.parametrize(
+    ("correct", "words"),
+    [
+        ([0.3, 0.7, 0.9], "N = 400 is the smallest size tried that reaches 80%; by interpolation, about 283 would."),
+        ([0.8, 0.9, 1], "N = 100 is the smallest size tried that reaches 80%. N = 200 reaches it beyond Monte"),
+        ([0.82, 0.7, 0.6], "beyond Monte Carlo error. A larger size falls short again."),
+        ([np.nan, 0.5, 0.6], "No size tried reaches 80%: N = 400 gives 60%."),
+    ],
+)
+def test_the_smallest_size(correct, words):
+    table = pd.DataFrame({"design": "", "n": [100, 200, 400], "correct": correct, "lower": np.array(correct) - 0.05})
+    assert words in next(verdicts(table, 0.8))
+
+
+def test_a_users_own_study_file_is_not_overwritten(tmp_path, capsys):
+    mine = saved(tmp_path, POPULATION).rename(tmp_path / "study.yaml")
+    assert main(["plan", str(mine), "--out", str(tmp_path)]) == 2
+    assert "would be lost" in capsys.readouterr().err
+    assert read_yaml(mine) == POPULATION
