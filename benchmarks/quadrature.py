@@ -7,13 +7,13 @@ import time
 
 import numpy as np
 from scipy import integrate, special, stats
-from tests.growth_oracles import bind, class_density, given_effects, joint_density, person_model, pointwise
 
 from enumix.data.sets import Panel
 from enumix.families import FAMILIES
 from enumix.families.growth.model import GrowthModel
 from enumix.families.model import State
 from enumix.numerics.arrays import Array
+from tests.growth_oracles import bind, class_density, given_effects, joint_density, person_model, pointwise
 
 
 def population(persons: int, waves: int = 4, **more: object) -> Panel:
@@ -72,9 +72,7 @@ def compare(residuals: str) -> None:
     few = theta[::100]
     exact = np.column_stack([special.logsumexp(joint_density(model, draw, range(500), 151), axis=1) for draw in few])
     ours = pointwise(model, few)["marginal"][0]
-    print(
-        f"  a fit of 500 persons, {len(few)} draws: rms {rms(ours - exact):.1e}, WAIC off by {waic(ours) - waic(exact):.3f}"
-    )
+    print(f"  500 persons, {len(few)} draws: rms {rms(ours - exact):.1e}, WAIC off by {waic(ours) - waic(exact):.3f}")
 
     begun = time.process_time()
     list(model.pointwise(theta))
@@ -86,9 +84,7 @@ def compare(residuals: str) -> None:
         begun = time.process_time()
         theirs = np.array([cubature(model, row, person, tolerance) for person in range(40)])
         took = (time.process_time() - begun) / 40
-        print(
-            f"  cubature, rtol {tolerance}: rms {rms(theirs - exact):.1e}, {took * 1e3:.1f} ms, {took / each:,.0f} times"
-        )
+        print(f"  cubature, rtol {tolerance}: rms {rms(theirs - exact):.1e}, {took * 1e3:.1f} ms, x{took / each:,.0f}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# The question that Tong, Kim and Ke leave open: the paper's high-separation population and priors, with outliers.
+# The question that Tong, Kim and Ke leave open: the paper's high-separation population, with outliers.
 title: Class enumeration with outliers, under normal and robust models
 aims: >-
   To find how often the criteria choose the true number of classes when some persons have one outlying observation,
@@ -17,8 +17,6 @@ population:
   outliers: {shifts: [5, 8, 10]}
 
 analysis:
-  class_specific: [covariance, residual_variance]
-  priors: {preset: paper}
   sampler: {chains: 1, warmup: 1000, draws: 1000, restarts: 3}
 
 factors:
@@ -34,8 +32,15 @@ factors:
     normal: {}
     t: {analysis: {residuals: student_t}}
     median: {analysis: {residuals: laplace}}
+  variances:
+    shared: {}
+    own: {analysis: {class_specific: [covariance, residual_variance]}}
 
 exclude:
+  - {groups: one, variances: own}
+  - {outliers: out0, variances: own}
+  - {outliers: out5, variances: own}
+  - {outliers: out15, variances: own}
   - {groups: one, outliers: out0}
   - {groups: one, outliers: out5}
   - {groups: one, outliers: out15}
