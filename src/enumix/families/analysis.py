@@ -56,7 +56,7 @@ class Sampler(Settings):
 class MaximumLikelihood(Settings):
     """How widely to search for the maximum."""
 
-    starts: int = Field(50, ge=1, le=MAX_STARTS, description="Dispersed starts, beside those from the posterior.")
+    starts: int = Field(100, ge=1, le=MAX_STARTS, description="Dispersed starts, beside those from the posterior.")
 
 
 class Analysis(Settings):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import log, nan, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -76,20 +76,20 @@ POSTERIOR: dict[str, Criterion[Reduced]] = {}
 MAXIMUM: dict[str, Criterion[Peak]] = {}
 
 
-def criterion[Source](
-    table: dict[str, Criterion[Source]],
+def criterion[Function: Callable[..., Score | None]](
+    table: dict[str, Criterion[Any]],
     label: str,
     *,
     selects: bool = True,
     per_point: Callable[[Array], Array] | None = None,
-) -> Callable[[Callable[[Source], Score | None]], Callable[[Source], Score | None]]:
+) -> Callable[[Function], Function]:
     """Register a function under its own name. It may give None where it does not apply.
 
     A criterion that needs more than `Reduced` holds passes `per_point`, which turns each block (points, draws) into
     one number per point, and finds those numbers in `Reduced.own`.
     """
 
-    def register(score: Callable[[Source], Score | None]) -> Callable[[Source], Score | None]:
+    def register(score: Function) -> Function:
         table[score.__name__] = Criterion(label, selects, score, per_point)
         return score
 

@@ -1,0 +1,132 @@
+"""Reasons to doubt a solution that hold in every family."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from enumix.enumeration.recommendation import RESIDUALS_REJECTED
+from enumix.enumeration.results import Check, Classification, Estimates, Maximum
+from enumix.errors import listing
+from enumix.families.model import Flag, Model
+from enumix.numerics.arrays import Array
+from enumix.posterior.criteria import HIGH_PARETO_K
+from enumix.sampling.driver import RHAT_BOUND
+from enumix.sampling.fit import Fit
+
+TINY_PERSONS, TINY_SHARE = 10, 0.1  # a class is tiny below both
+SMALL_SHARE = 0.05
+TWIN_INDEX = 10.0
+UNSTABLE_RHAT = 1.1
+FEW_EFFECTIVE_DRAWS = 100
+
+
+def sampling_flags(model: Model, fit: Fit, estimates: Estimates) -> Iterator[Flag]:
+    if not fit.converged:
+        yield Flag("unconverged", f"The chains did not converge: {_why_unconverged(fit)}.")
+    if fit.rivals:
+        rivals = "; ".join(
+            f"shares {', '.join(f'{share:.2f}' for share in rival.shares)} with a mean deviance "
+            f"{abs(rival.excess_deviance):.1f} {'higher' if rival.excess_deviance >= 0 else 'lower'}"
+            for rival in fit.rivals[:3]
+        )
+        more = f"; and {len(fit.rivals) - 3} more" if len(fit.rivals) > 3 else ""
+        yield Flag("rival_modes", f"Some chains settled in other modes: {rivals}{more}.")
+    if fit.divergences:
+        yield Flag("divergences", f"{fit.divergences} draws of NUTS diverged, so the estimates may be biased.")
+    rhat, ess = np.nan_to_num(estimates.rhat, nan=1.0), np.nan_to_num(estimates.ess, nan=np.inf)
+    if fit.converged and rhat.max() > UNSTABLE_RHAT:
+        message = (
+            f"The fit as a whole converged, but not each class: R-hat is {rhat.max():.2f} for "
+            f"{_named(model, rhat.argmax())}. This is usual with a class too many."
+        )
+        yield Flag("unstable_classes", message)
+    elif fit.converged and ess.min() < FEW_EFFECTIVE_DRAWS:
+        message = (
+            f"There are only {ess.min():.0f} effective draws of {_named(model, ess.argmin())}: raise `sampler.thin` "
+            "before reporting this solution's intervals."
+        )
+        yield Flag("few_effective_draws", message)
+
+
+def _why_unconverged(fit: Fit) -> str:
+    if fit.rhat > RHAT_BOUND:
+        return f"R-hat of the overall fit is {fit.rhat:.2f} at attempt {fit.restarts + 1}, the last allowed"
+    if fit.rivals or fit.psr is None:
+        return "they ended in different modes"
+    return f"the largest PSR is still {fit.psr:.3f} at the greatest length"
+
+
+def _named(model: Model, flat_index: np.intp) -> str:
+    number, column = divmod(int(flat_index), len(model.parameters))
+    name = model.parameters[column]
+    return name if name in model.shared or model.classes == 1 else f"{name} in class {number + 1}"
+
+
+def class_flags(model: Model, classification: Classification) -> Iterator[Flag]:
+    if model.classes == 1:
+        return
+    persons = model.data.persons
+    for number, (size, assigned) in enumerate(zip(classification.sizes, classification.assigned, strict=True)):
+        if assigned == 0:
+            yield Flag("empty_class", f"Class {number + 1} is nobody's most likely class.")
+        elif _is_tiny(size, persons):
+            ids = _members(model, classification.membership, number)
+            yield Flag("tiny_class", f"Class {number + 1} is tiny: it holds about {size:.1f} persons.", ids)
+        elif size < SMALL_SHARE * persons:
+            yield Flag("small_class", f"Class {number + 1} holds only {size / persons:.1%} of the persons.")
+    for first, second in np.argwhere(np.triu(classification.distinguishability < TWIN_INDEX)):
+        message = (
+            f"Classes {first + 1} and {second + 1} are twins: their distinguishability index is "
+            f"{classification.distinguishability[first, second]:.0f} out of 100."
+        )
+        yield Flag("twin_classes", message)
+
+
+def maximum_flags(model: Model, maximum: Maximum, *, beside_posterior: bool) -> Iterator[Flag]:
+    """Beside a posterior, the maximum's tiny classes get their own kind: they say nothing against the draws."""
+    if maximum.replicated < 2 <= maximum.starts:
+        message = (
+            f"Only one of {maximum.starts} starts reached the highest likelihood, so a higher one may exist: "
+            "raise `maximum_likelihood.starts`."
+        )
+        yield Flag("maximum_not_replicated", message)
+    sizes = maximum.theta[:, 0] * model.data.persons
+    for number, size in enumerate(sizes):
+        if beside_posterior and model.classes > 1 and _is_tiny(size, model.data.persons):
+            message = (
+                f"At the maximum of the likelihood, class {number + 1} is tiny: it holds about {size:.1f} persons. "
+                "AIC and BIC describe that solution."
+            )
+            yield Flag("tiny_class_at_maximum", message, _members(model, model.membership(maximum.theta[None]), number))
+
+
+def _is_tiny(size: float, persons: int) -> bool:
+    return size < min(TINY_PERSONS, TINY_SHARE * persons)
+
+
+def _members(model: Model, membership: Array, number: int) -> tuple[str, ...]:
+    return tuple(model.data.ids[membership.argmax(axis=1)[model.point] == number].tolist())
+
+
+def check_flags(checks: tuple[Check, ...]) -> Iterator[Flag]:
+    rejected = [check.name for check in checks if check.rejected]
+    residual = [name for name in rejected if name.startswith("residual")]
+    for kind, names in (
+        (RESIDUALS_REJECTED, residual),
+        ("misfit", [name for name in rejected if name not in residual]),
+    ):
+        if names:
+            words = listing(name.replace("_", " ") for name in names)
+            yield Flag(kind, f"Data simulated from this solution are unlike the real data in: {words}.")
+
+
+def pareto_flags(model: Model, pareto_k: Array) -> Iterator[Flag]:
+    by_id = pareto_k[model.point]
+    high = np.flatnonzero(by_id > HIGH_PARETO_K)
+    if len(high):
+        ids = tuple(model.data.ids[high[np.argsort(-by_id[high], kind="stable")]].tolist())
+        message = (
+            f"Pareto k is above {HIGH_PARETO_K} for {model.data.id_name} {listing(ids)}. The fit depends heavily on "
+            "them, and their part of LOO is uncertain: check their data."
+        )
+        yield Flag("high_pareto_k", message, ids)

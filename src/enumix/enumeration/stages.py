@@ -1,0 +1,154 @@
+"""The steps that take one class count from data to criteria. A study puts files between them; `run` does not."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from enumix.data.sets import Data
+from enumix.enumeration import doubts
+from enumix.enumeration.bootstrap import calibrated_tests
+from enumix.enumeration.checks import predictive_checks
+from enumix.enumeration.estimates import classify, estimate
+from enumix.enumeration.maximum import find_maximum
+from enumix.enumeration.results import Solution
+from enumix.errors import FitError, InputError
+from enumix.families import family_of
+from enumix.families.analysis import Analysis
+from enumix.families.model import Flag, Model
+from enumix.numerics.arrays import Array
+from enumix.posterior.blocks import Block
+from enumix.posterior.criteria import MAXIMUM, Peak, rows
+from enumix.posterior.reduction import reduce_blocks, rows_of
+from enumix.sampling.driver import sample
+from enumix.sampling.fit import pooled, thinned
+from enumix.sampling.labels import aligned
+from enumix.sampling.seeds import Purpose, child_seed, generator
+from enumix.sampling.workers import SERIAL, Workers
+
+FAILURES = (FitError, ArithmeticError, np.linalg.LinAlgError)
+
+
+def fit_cell(data: Data, analysis: Analysis, classes: int, seed: int, *, largest: bool) -> Solution:
+    """A study's fit of one data set and count, with the calibrated tests and the robust alternative if asked for.
+
+    A cell cannot see the other counts' checks, so it fits the alternative whatever its own check says.
+    """
+    solution = fit_count(data, analysis, classes, seed)
+    if not largest:
+        solution = with_tests(solution)
+    if analysis.robust_fallback and analysis.robust() is not None:
+        solution = with_robust(with_checks(solution))
+    return solution
+
+
+def fit_count(data: Data, analysis: Analysis, classes: int, seed: int, workers: Workers = SERIAL) -> Solution:
+    """Sample, maximise, estimate, classify and flag. A fit that cannot be completed comes back as its `failure`."""
+    try:
+        model = family_of(data).model(data, analysis, classes)
+    except (InputError, *FAILURES) as error:
+        return Solution(classes, seed, failure=str(error))
+    if analysis.sampler is None and not model.has_maximum:
+        raise InputError("`sampler: none` needs maximum likelihood, which this model does not have: use the sampler")
+    if reason := model.unidentified():
+        return Solution(classes, seed, model, f"not identified: {reason}", flags=(Flag("not_identified", reason),))
+    return _guarded(Solution(classes, seed, model), lambda model: _fit(model, seed, workers))
+
+
+def log_likelihood(model: Model, theta: Array, seed: int) -> Iterator[Block]:
+    """Both pointwise log-likelihoods at the draws `theta` (draws, classes, columns)."""
+    return model.pointwise(theta, generator(seed, Purpose.CONDITIONAL))
+
+
+def with_criteria(solution: Solution, *, conditional: bool = True) -> Solution:
+    """Add the posterior's criteria, and the persons on whom they rest too heavily."""
+
+    def score(model: Model) -> Solution:
+        theta = solution.theta
+        reduced = reduce_blocks(log_likelihood(model, theta, solution.seed) if conditional else model.pointwise(theta))
+        marginal = reduced["marginal"]
+        criteria = sorted((*rows_of(reduced), *solution.criteria), key=lambda row: row.likelihood != "marginal")
+        return replace(
+            solution,
+            criteria=tuple(criteria),
+            pointwise_loo=-2 * marginal.left_out,
+            pareto_k=marginal.pareto_k,
+            flags=(*solution.flags, *doubts.pareto_flags(model, marginal.pareto_k)),
+        )
+
+    return solution if solution.fit is None else _guarded(solution, score)
+
+
+def with_checks(solution: Solution, workers: Workers = SERIAL) -> Solution:
+    """Add the posterior predictive checks."""
+
+    def check(model: Model) -> Solution:
+        checks = predictive_checks(model, solution.theta, solution.seed, workers)
+        return replace(solution, checks=checks, flags=(*solution.flags, *doubts.check_flags(checks)))
+
+    return solution if solution.fit is None else _guarded(solution, check)
+
+
+def with_tests(solution: Solution, workers: Workers = SERIAL) -> Solution:
+    """Add the calibrated tests against one more class, if the analysis asks for them and that model exists."""
+    model = solution.model
+    if model is None or solution.failure or not model.analysis.bootstrap:
+        return solution
+    try:
+        larger = family_of(model.data).model(model.data, model.analysis, model.classes + 1)
+        reason = larger.unidentified()
+    except InputError as error:
+        reason = str(error)
+    if reason:
+        flag = Flag("not_tested", f"This count could not be tested against one more: {reason}.")
+        return replace(solution, flags=(*solution.flags, flag))
+    theta = solution.theta.mean(axis=0)
+    return replace(solution, tests=calibrated_tests(model, larger, theta, solution.seed, workers))
+
+
+def with_robust(solution: Solution, workers: Workers = SERIAL) -> Solution:
+    """Add the same count under the analysis's robust alternative, with its marginal criteria."""
+    model = solution.model
+    alternative = model.analysis.robust() if model and model.analysis.sampler else None
+    if model is None or alternative is None:
+        return solution
+    robust = fit_count(model.data, alternative, model.classes, child_seed(solution.seed, Purpose.ROBUST), workers)
+    return replace(solution, robust=with_criteria(robust, conditional=False))
+
+
+def _guarded(solution: Solution, step: Callable[[Model], Solution]) -> Solution:
+    assert solution.model is not None
+    try:
+        return step(solution.model)
+    except FAILURES as error:
+        return Solution(solution.classes, solution.seed, solution.model, str(error) or type(error).__name__)
+
+
+def _fit(model: Model, seed: int, workers: Workers) -> Solution:
+    analysis, flags = model.analysis, []
+    fit = sample(model, seed, workers) if analysis.sampler else None
+    maximum = None
+    if analysis.starts and model.has_maximum:
+        try:
+            maximum = find_maximum(model, seed, analysis.starts, fit.draws if fit else None, workers)
+        except FitError as error:
+            if fit is None:
+                raise
+            flags.append(Flag("no_maximum", f"AIC and BIC are missing: {error}."))
+    if fit and maximum:
+        maximum = maximum._replace(theta=aligned(model, maximum.theta, fit.draws.mean(axis=0)))
+
+    solution = Solution(model.classes, seed, model, fit=fit, maximum=maximum)
+    estimates = estimate(model, fit, maximum)
+    classification = classify(model, pooled(thinned(fit.theta)) if fit else solution.theta)
+    if fit:
+        flags += doubts.sampling_flags(model, fit, estimates)
+    flags += [*doubts.class_flags(model, classification), *model.flags(solution.theta)]
+    criteria = []
+    if maximum:
+        flags += doubts.maximum_flags(model, maximum, beside_posterior=fit is not None)
+        peak = Peak(-2 * maximum.log_likelihood, model.free_parameters, model.data.persons)
+        criteria = rows(MAXIMUM, peak, "marginal")
+    return replace(
+        solution, estimates=estimates, classification=classification, flags=tuple(flags), criteria=tuple(criteria)
+    )

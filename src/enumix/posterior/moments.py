@@ -1,0 +1,165 @@
+"""One pass over a block of log-likelihoods: each point's moments and lowest values, and each draw's totals."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from enumix.numerics.arrays import Array
+from enumix.numerics.functions import exp, maximum, minimum
+from enumix.numerics.jit import jit, step
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, convert, lane_zeros, largest, mask_bits, total, where
+
+WORD = 4  # vectors whose masks fill one 64-bit integer
+
+
+class Moments(NamedTuple):
+    """A ratio is a point's least likelihood over its likelihood at one draw: an importance weight of at most 1."""
+
+    mean: Array  # (points,)
+    variance: Array
+    predictive: Array  # the log of the mean likelihood
+    harmonic: Array  # the log of the harmonic mean likelihood
+    lowest: Array  # (points, capacity) ascending: the `collected` lowest values, then copies of the next one's bound
+    collected: Array
+    other_ratios: Array  # the sum of the ratios of the draws that were not collected
+    series: Array  # (3, draws) the deviance, and the influence series of WAIC and of LOO
+
+
+def moments(values: Array, weights: Array, wanted: int) -> Moments:
+    """Of `values` (points, draws), float32 and finite. `lowest` begins with the `wanted` lowest of each point."""
+    points, draws = values.shape
+    vectors = -(-draws // (WORD * WIDTH)) * WORD
+    work, series = lane_zeros(3, vectors, dtype=np.float32), lane_zeros(3, vectors, dtype=np.float32)
+    lowest = np.empty((points, (wanted * 3 // 2 // WIDTH + 1) * WIDTH), np.float32)
+    each, collected = np.empty((6, points)), np.empty(points, np.int64)
+    _reduce(values, weights.astype(np.float32), wanted, work, work[0].reshape(-1), series, lowest, collected, each)
+    lowest.sort(axis=1)
+    centre, mean, variance, predictive, harmonic, other_ratios = each
+    totals = 2 * series.reshape(3, -1)[:, :draws].astype(np.float64)
+    totals[0] = -totals[0] - 2 * (weights @ centre)
+    return Moments(mean, variance, predictive, harmonic, lowest, collected, other_ratios, totals)
+
+
+@step
+def _extent(row: Lanes) -> tuple[float, float, float]:
+    """The least, the greatest, and a value near the mean."""
+    least = greatest = row[0]
+    summed = convert(0.0, np.float32)
+    for vector in range(len(row)):
+        least, greatest = minimum(least, row[vector]), maximum(greatest, row[vector])
+        summed += row[vector]
+    return -largest(-least), largest(greatest), np.float32(total(summed) / (len(row) * WIDTH))
+
+
+@step
+def _count_below(row: Lanes, bound: float) -> int:
+    counts = convert(0.0, np.float32)
+    for vector in range(len(row)):
+        counts += where(row[vector] < bound, convert(1.0, np.float32), 0.0)
+    return int(total(counts))
+
+
+@step
+def _find_bound(row: Lanes, least: float, greatest: float, guess: float, wanted: int, capacity: int) -> float:
+    """A value with `wanted` to `capacity` entries below it; where ties allow none, the tied value.
+
+    It interpolates the logarithm of the count, which is nearly linear in a tail.
+    """
+    low, high = least, greatest
+    log_low, log_high = 0.0, math.log(len(row) * WIDTH)
+    target = math.log((wanted + capacity) / 2)
+    bound = np.float32(guess) if low < guess < high else high
+    while True:
+        count = _count_below(row, bound)
+        if count > capacity:
+            high, log_high = bound, math.log(count)
+        elif count < wanted:
+            low, log_low = bound, math.log(max(count, 1))
+        else:
+            return bound
+        fraction = min(max((target - log_low) / (log_high - log_low), 0.05), 0.95)
+        bound = np.float32(low + fraction * (high - low))
+        if not low < bound < high:
+            bound = np.float32((np.float64(low) + high) / 2)
+        if not low < bound < high:
+            return high if _count_below(row, high) <= capacity else low
+
+
+@step
+def _collect(row: Lanes, flat: Array, bound: float, into: Array) -> int:
+    """Copy the entries below `bound`, and fill up with `bound`."""
+    count = 0
+    for first in range(0, len(row), WORD):
+        bits = 0
+        for part in range(WORD):
+            bits |= mask_bits(row[first + part] < bound) << (part * WIDTH)
+        while bits:
+            into[count] = flat[first * WIDTH + trailing_zeros(bits)]
+            count += 1
+            bits &= bits - 1
+    for place in range(count, len(into)):
+        into[place] = bound
+    return count
+
+
+@jit
+def _reduce(
+    values: Array,
+    weights: Array,
+    wanted: int,
+    work: Array,
+    flat: Array,
+    series: Array,
+    lowest: Array,
+    collected: Array,
+    each: Array,
+) -> None:
+    """`work` holds one point's row, likelihoods and ratios; `flat` is that row again, as plain numbers."""
+    draws = values.shape[1]
+    row, likelihoods, ratios = as_lanes(work[0]), as_lanes(work[1]), as_lanes(work[2])
+    totals, zero = as_lanes(series), convert(0.0, np.float32)
+    for point in range(len(values)):
+        source = values[point]
+        for draw in range(draws):
+            flat[draw] = source[draw]
+        for draw in range(draws, len(flat)):
+            flat[draw] = source[0]
+        least, greatest, centre = _extent(row)
+        for draw in range(draws, len(flat)):
+            flat[draw] = np.inf
+
+        first = second = likelihood = ratio = zero
+        for vector in range(len(row)):
+            value = row[vector]
+            deviation = where(value < np.inf, value - centre, 0.0)
+            likelihoods[vector] = where(value < np.inf, exp(value - greatest), 0.0)
+            ratios[vector] = exp(least - value)
+            first += deviation
+            second += deviation * deviation
+            likelihood += likelihoods[vector]
+            ratio += ratios[vector]
+        shift = np.float64(total(first)) / draws
+        variance = max(total(second) - draws * shift * shift, 0.0) / (draws - 1)
+        mean_likelihood, mean_ratio = total(likelihood) / draws, total(ratio) / draws
+
+        bound = _find_bound(row, least, greatest, centre - 1.75 * math.sqrt(variance), wanted, lowest.shape[1])
+        collected[point] = _collect(row, flat, bound, lowest[point])
+
+        weight, others = weights[point], zero
+        per_likelihood, per_ratio = np.float32(weight / mean_likelihood), np.float32(weight / mean_ratio)
+        for vector in range(len(row)):
+            value = row[vector]
+            deviation = where(value < np.inf, value - centre, 0.0)
+            totals[0, vector] += weight * deviation
+            totals[1, vector] += weight * deviation * deviation - per_likelihood * likelihoods[vector]
+            totals[2, vector] += per_ratio * ratios[vector]
+            others += where(value < bound, 0.0, ratios[vector])
+
+        each[0, point] = centre
+        each[1, point] = centre + shift
+        each[2, point] = variance
+        each[3, point] = greatest + math.log(mean_likelihood)
+        each[4, point] = least - math.log(mean_ratio)
+        each[5, point] = total(others)

@@ -1,0 +1,65 @@
+"""From blocks of pointwise log-likelihoods to the criteria. Memory does not grow with persons times draws."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from enumix.errors import FitError
+from enumix.numerics.arrays import Array
+from enumix.posterior.blocks import Block, Likelihood
+from enumix.posterior.criteria import POSTERIOR, Reduced, Row, rows
+from enumix.posterior.moments import moments
+from enumix.posterior.pareto import smoothed, tail_length
+
+
+class _Collector:
+    """One likelihood's blocks so far."""
+
+    def __init__(self) -> None:
+        self.pointwise: list[tuple[Array, ...]] = []
+        self.plug_in: list[Array | None] = []
+        self.own: dict[str, list[Array]] = {}
+        self.series = np.zeros((3, 1))
+
+    def add(self, block: Block) -> None:
+        values = np.ascontiguousarray(block.values, dtype=np.float32)
+        draws = values.shape[1]
+        if draws < 2:
+            raise FitError("the criteria need at least two draws")
+        found = moments(values, block.weights, tail_length(draws) + 1)
+        if not np.isfinite(found.mean + found.variance).all():
+            raise FitError(f"the {block.likelihood} log-likelihood is not finite at some draws")
+        self.pointwise.append(
+            (block.weights, found.mean, found.variance, found.predictive, found.harmonic, *smoothed(found, draws))
+        )
+        self.plug_in.append(block.plug_in)
+        self.series = self.series + found.series
+        for name, entry in POSTERIOR.items():
+            if entry.per_point is not None:
+                self.own.setdefault(name, []).append(entry.per_point(values))
+
+    def reduced(self, likelihood: Likelihood) -> Reduced:
+        weights, mean, variance, predictive, raw, left_out, k = map(np.concatenate, zip(*self.pointwise, strict=True))
+        given = [part for part in self.plug_in if part is not None]
+        plug_in = np.concatenate(given, dtype=np.float64) if len(given) == len(self.plug_in) else None
+        deviance, waic, loo = self.series
+        own = {name: np.concatenate(parts) for name, parts in self.own.items()}
+        pointwise = weights, mean, variance, predictive, raw, left_out, k, plug_in
+        return Reduced(likelihood, *pointwise, deviance, waic, loo, own)
+
+
+def reduce_blocks(blocks: Iterable[Block]) -> dict[Likelihood, Reduced]:
+    """What the criteria need of each likelihood, the marginal first. Raises FitError if a value is not finite."""
+    collectors: dict[Likelihood, _Collector] = {}
+    for block in blocks:
+        collectors.setdefault(block.likelihood, _Collector()).add(block)
+    return {likelihood: collectors[likelihood].reduced(likelihood) for likelihood in sorted(collectors, reverse=True)}
+
+
+def rows_of(reduced: Mapping[Likelihood, Reduced]) -> list[Row]:
+    return [row for likelihood, each in reduced.items() for row in rows(POSTERIOR, each, likelihood)]
+
+
+def criteria_rows(blocks: Iterable[Block]) -> list[Row]:
+    """Every posterior criterion of every likelihood among the blocks."""
+    return rows_of(reduce_blocks(blocks))
