@@ -1,12 +1,12 @@
 """A fit's classes set against the true ones. Every fit job imports this, so it stays free of the table code."""
 
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
+from enumix.posterior.relabelling import match
 
 
 class Match(NamedTuple):
@@ -25,16 +25,7 @@ def match_classes(model: Model, membership: Array, true_classes: Array) -> Match
     members = (true_classes == np.arange(model.classes)[:, None]) * model.data.counts
     order = np.arange(model.classes)
     if model.exchangeable:
-        order = _best_pairing(members @ probabilities / np.maximum(members.sum(axis=1, keepdims=True), 1))
+        agreement = members @ probabilities / np.maximum(members.sum(axis=1, keepdims=True), 1)
+        order = match(agreement.T, np.eye(model.classes))  # nearest to the identity is largest in trace
     right = probabilities.argmax(axis=1) == order[true_classes]
     return Match(order, float(np.average(right, weights=model.data.counts)))
-
-
-def _best_pairing(gain: Array) -> Array:
-    """Each row's column, for the largest total gain, by dynamic programming over the sets of columns taken."""
-    best: dict[frozenset[int], tuple[float, tuple[int, ...]]] = {frozenset(): (0.0, ())}
-    for row, gains in enumerate(gain):
-        for taken in map(frozenset, combinations(range(len(gain)), row + 1)):
-            earlier = ((last, *best[taken - {last}]) for last in taken)
-            best[taken] = max((total + gains[last], (*order, last)) for last, total, order in earlier)
-    return np.array(best[frozenset(range(len(gain)))][1])

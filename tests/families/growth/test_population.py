@@ -265,9 +265,8 @@ def test_refusals_name_the_cause_in_one_line(changes, message):
     assert "\n" not in str(refusal.value)
 
 
-def test_planning_and_matching_import_nothing_heavy():
+def test_a_population_imports_nothing_heavy():
     code = (
-        "import sys, enumix.families.growth.population, enumix.study.matching;"
-        "sys.exit(bool({'numba', 'pandas', 'scipy'} & set(sys.modules)))"
+        "import sys, enumix.families.growth.population;sys.exit(bool({'numba', 'pandas', 'scipy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

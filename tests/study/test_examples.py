@@ -1,0 +1,63 @@
+"""The shipped example studies, through the real workflow at a small size."""
+
+import pandas as pd
+import pytest
+
+from enumix.pipeline.launch import find_study, run_study
+from enumix.settings import read_yaml, to_yaml
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    def small(name):
+        values = read_yaml(find_study(name)) | {"replicates": 3}
+        values["classes"] = values["classes"][:3]
+        if "size" in values["factors"]:
+            values["factors"]["size"]["values"] = [500]
+        if values["analysis"]["sampler"] != "none":
+            values["analysis"]["sampler"] = {"chains": 1, "warmup": 300, "draws": 300, "restarts": 0}
+        monkeypatch.chdir(tmp_path)
+        (tmp_path / f"{name}.yaml").write_text(to_yaml(values))
+        folder = run_study(tmp_path / f"{name}.yaml", tmp_path, 1)
+        assert not pd.read_parquet(folder / "fits.parquet")["failed"].any()
+        assert "data:image/png" in (folder / "report.html").read_text(encoding="utf-8")
+        return folder, pd.read_csv(folder / "recovery.csv").set_index(["condition", "parameter"]).sort_index()
+
+    return small
+
+
+def assert_unbiased(rows):
+    """Within four of the model's own standard errors of a mean over the replicates."""
+    assert (rows["bias"].abs() < 4 * rows["model_se"] / rows["replicates"] ** 0.5).all()
+
+
+def test_correlated_residuals(run):
+    folder, recovery = run("correlated_residuals")
+    assert len(pd.read_csv(folder / "conditions.csv")) == 5
+    assert_unbiased(recovery.loc["n500_independent_fixed"])
+    chosen = pd.read_parquet(folder / "selections.parquet").query("likelihood == 'marginal' and criterion == 'loo'")
+    assert (chosen.loc[chosen["condition"] == "n500_ar50_fixed", "classes"] == 3).all()
+
+
+def test_occasion_variances(run):
+    folder, recovery = run("occasion_variances")
+    assert recovery.loc["rising_each", "residual_variance_4"]["truth"].tolist() == [3, 3]
+    assert "residual_variance" not in recovery.loc["rising_one"].index
+    assert_unbiased(recovery.loc["rising_each"])
+    estimates = pd.read_parquet(folder / "estimates.parquet").query("condition == 'constant_one' and classes == 2")
+    assert not estimates.duplicated(["replicate", "class", "parameter"]).any()
+    assert estimates[["estimate", "sd", "truth"]].notna().all(axis=None)
+
+
+def test_piecewise(run):
+    _, recovery = run("piecewise")
+    assert recovery.loc["complete_piecewise", "slope2"]["truth"].tolist() == [-0.4, 0.4]
+    assert_unbiased(recovery.loc["selective_piecewise"])
+
+
+def test_lca_by_maximum_likelihood(run):
+    folder, recovery = run("lca_maximum_likelihood")
+    rates = pd.read_csv(folder / "selection_rates.csv")
+    assert set(rates["criterion"]) == {"aic", "bic", "sabic", "recommended"}
+    assert rates.query("criterion == 'aic' and classes == 3")["rate"].tolist() == [1, 1]
+    assert recovery.loc["n500_complete", "share"]["bias"].abs().max() < 0.06
