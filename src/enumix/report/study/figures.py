@@ -1,6 +1,6 @@
 """Every figure of a study."""
 
-from enumix.report.study import recovery, selection
+from enumix.report.study import recovery, selection, sensitivity
 from enumix.report.study.canvas import Named
 from enumix.report.study.results import Results
 from enumix.report.style import print_style
@@ -12,6 +12,7 @@ FIGURES = (
     selection.paired_differences,
     recovery.class_recovery,
     recovery.parameter_recovery,
+    sensitivity.figures,
 )
 
 

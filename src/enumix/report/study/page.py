@@ -4,7 +4,7 @@ import json
 import re
 
 from enumix.report.page import Picture, render_page
-from enumix.report.study import design, tables
+from enumix.report.study import design, sensitivity, tables
 from enumix.report.study.results import Results
 from enumix.report.style import data_uri
 
@@ -17,6 +17,8 @@ CAPTIONS = {
     "recovery_bias": "Bias",
     "recovery_rmse": "Root mean squared error",
     "recovery_coverage": "Coverage of 95% intervals",
+    "sensitivity": "How far each estimate moves, in posterior SDs of the first condition",
+    "sensitivity_priors": "Prior and posterior of the estimates that move most",
 }
 
 
@@ -32,6 +34,7 @@ def study_page(results: Results) -> str:
         design=design,
         tables=tables,
         pictures=_pictures(results),
+        findings=sensitivity.findings(results),
         recovery=recovery,
         recovery_omitted=results.recovery["condition"].nunique() - len(recovery),
         computed_with=provenance["cells_computed_with"],

@@ -8,13 +8,15 @@ from enumix.study.summary.conditions import condition_table, convergence, mark_f
 from enumix.study.summary.correct import comparisons, correct_rates
 from enumix.study.summary.recovery import recovery
 from enumix.study.summary.selection import selection_rates, selections
+from enumix.study.summary.sensitivity import sensitivity
 
 
 def summarise(study: Study, cells: Cells) -> dict[str, pd.DataFrame]:
     """Every table, by its file's name. Those that need a truth are empty where the study has none."""
     fits = mark_fits(study, cells.fits)
     chosen = selections(study, fits, cells.criteria)
-    return {
+    moved = sensitivity(study, cells)
+    return (moved.files() if moved else {}) | {
         "criteria.parquet": cells.criteria,
         "fits.parquet": cells.fits,
         "estimates.parquet": cells.estimates,

@@ -1,0 +1,50 @@
+"""The standard set of other priors for a latent class analysis."""
+
+from typing import Any
+
+import numpy as np
+
+from enumix.families.sensitivity import Block, Variant, common_variants, scaled
+
+STEP = 4.0
+JEFFREYS = {"shares": {"concentration": 0.5}, "probabilities": {"concentration": 0.5}}
+THRESHOLDS = {"link": "logit", "mean": 0.0, "variance": 5.0}
+
+
+def variants(model: Any, default: Block) -> list[Variant]:
+    used = model.priors
+    found = [
+        *common_variants(used, default),
+        Variant(
+            "weaker items", "setting", "The items' priors at a quarter of their weight.", _weighted(used, 1 / STEP)
+        ),
+        Variant("stronger items", "setting", "The items' priors at four times their weight.", _weighted(used, STEP)),
+        Variant("Jeffreys", "diffuse", "Dirichlet(0.5) on the shares and on every item.", JEFFREYS),
+    ]
+    if thresholds := used.get("thresholds"):
+        mean = _moved(thresholds["mean"], thresholds["variance"])
+        priors = used | {"thresholds": thresholds | {"mean": mean}}
+        found.append(Variant("moved thresholds", "setting", "The thresholds' priors moved up by one prior SD.", priors))
+    elif all(len(categories) == 2 for categories in model.data.categories):
+        priors = {"shares": used["shares"], "thresholds": THRESHOLDS}
+        found.append(Variant("normal thresholds", "setting", "Normal with variance 5 on each logit threshold.", priors))
+    return found
+
+
+def _weighted(used: Block, weight: float) -> Block:
+    priors = dict(used)
+    if "probabilities" in used:
+        priors["probabilities"] = scaled(used["probabilities"], weight)
+    if "thresholds" in used:
+        priors["thresholds"] = used["thresholds"] | {"variance": scaled(used["thresholds"]["variance"], 1 / weight)}
+    return priors
+
+
+def _moved(mean: Any, variance: Any) -> Any:
+    """Each is a number, or a mapping from items to a number or one per class."""
+    items = next((each for each in (mean, variance) if isinstance(each, dict)), None)
+    if items is None:
+        return (np.array(mean) + np.sqrt(variance)).tolist()
+    return {
+        item: _moved(*(each[item] if isinstance(each, dict) else each for each in (mean, variance))) for item in items
+    }

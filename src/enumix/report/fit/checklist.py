@@ -1,0 +1,74 @@
+"""The WAMBS checklist of Depaoli and van de Schoot, filled in where a computation can answer it."""
+
+import numpy as np
+
+from enumix.errors import listing
+from enumix.report.fit.view import View
+from enumix.report.sensitivity import Findings
+from enumix.report.table import Column, Strong, Table
+from enumix.report.text import counted, number
+
+RHAT = 1.05
+EFFECTIVE_DRAWS = 400
+EFFICIENCY = 0.02
+DOUBLED_SHIFT = 0.25  # posterior SDs: well above the Monte Carlo error of EFFECTIVE_DRAWS draws
+
+PASSED, LOOK, AUTHOR = "passed", Strong("look closer"), "for the author"
+NOT_RUN = "not run", "Add --sensitivity to the command."
+
+
+def checklist(view: View, findings: Findings | None) -> Table | None:
+    if view.solution.fit is None:
+        return None
+    points = {
+        "The priors are understood": (AUTHOR, "They are listed above. Say where each comes from."),
+        "The chains converge": _convergence(view),
+        "Twice the iterations give the same answer": _under(findings, "length", DOUBLED_SHIFT),
+        "There are enough draws for smooth histograms": _enough_draws(view),
+        "Autocorrelation is tolerable": _autocorrelation(view),
+        "The posteriors make substantive sense": (AUTHOR, "Judge the estimates and the classes against what is known."),
+        "Other priors on the variances change little": _under(findings, "variance"),
+        "Non-informative priors change little": _under(findings, "diffuse"),
+        "Other settings of the priors change little": _under(findings, "setting"),
+        "The reporting is Bayesian": (AUTHOR, "Give credible intervals, the priors and these checks; see Methods."),
+    }
+    rows = [[f"{index}. {point}", *answer] for index, (point, answer) in enumerate(points.items(), start=1)]
+    columns = [Column(heading, numeric=False) for heading in ("Point", "Status", "Evidence")]
+    return Table(f"WAMBS checklist for the {view.classes}-class model", columns, rows)
+
+
+def _worst(view: View, values: np.ndarray, *, largest: bool) -> tuple[float, str]:
+    """The extreme over the parameters shown, and whose it is."""
+    pick = np.fmax if largest else np.fmin
+    each = {label.text: float(pick.reduce(values[:, view.column[name]])) for name, label in view.labels.items()}
+    name = min(each, key=lambda name: np.nan_to_num(-each[name] if largest else each[name], nan=np.inf))
+    return each[name], name
+
+
+def _convergence(view: View) -> tuple[str, str]:
+    rhat, name = _worst(view, view.estimates.rhat, largest=True)
+    status = PASSED if view.solution.converged and rhat <= RHAT else LOOK
+    evidence = f"The largest R-hat of a parameter is {number(rhat, 3)} ({name}); up to {RHAT} passes."
+    return status, f"{view.solution.verdict.capitalize()}. {evidence} See the trace plots too."
+
+
+def _enough_draws(view: View) -> tuple[str, str]:
+    ess, name = _worst(view, view.estimates.ess, largest=False)
+    remedy = f"{EFFECTIVE_DRAWS} or more pass" + "; raise sampler.thin or sampler.draws" * (ess < EFFECTIVE_DRAWS)
+    return PASSED if ess >= EFFECTIVE_DRAWS else LOOK, f"The fewest effective draws are {ess:,.0f} ({name}); {remedy}."
+
+
+def _autocorrelation(view: View) -> tuple[str, str]:
+    ess, name = _worst(view, view.estimates.ess, largest=False)
+    efficiency = ess / len(view.solution.theta)
+    evidence = f"At worst, {number(1 / efficiency, 1)} kept draws are worth one independent draw ({name})"
+    return PASSED if efficiency >= EFFICIENCY else LOOK, f"{evidence}; up to {1 / EFFICIENCY:.0f} pass."
+
+
+def _under(findings: Findings | None, kind: str, *limit: float) -> tuple[str, str]:
+    if findings is None:
+        return NOT_RUN
+    if not (names := findings.others(kind)):
+        return "does not apply", "The model has no such priors to vary."
+    tried = f"{counted(len(names), 'set')} tried: {listing(names)}. " * (kind != "length")
+    return PASSED if findings.stable(names, *limit) else LOOK, tried + findings.in_words(names)

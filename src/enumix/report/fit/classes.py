@@ -1,0 +1,188 @@
+"""Figures of what the classes look like, and of how well they reproduce the data."""
+
+from collections.abc import Sequence
+from functools import singledispatch
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from enumix.families.display import Answers, Curves, Trajectories
+from enumix.numerics.arrays import Array
+from enumix.report import style
+from enumix.report.fit.view import View
+from enumix.report.text import counted, shorten
+
+CHARACTER = 0.072  # inches, at the size of tick labels
+MOST_TICKS = 50
+
+
+@style.print_style()
+def classes_figure(view: View) -> Figure:
+    assigned = view.classification.membership.argmax(axis=1)[view.model.point]
+    return _portrait(view.display.portrait(view.solution.theta, assigned), view.class_names)
+
+
+@style.print_style()
+def solutions_figure(views: Sequence[View]) -> Figure:
+    """A panel per class count."""
+    all_curves = [view.display.curves(view.solution.theta) for view in views]
+    items = len(all_curves[0].ticks)
+    columns = 1 if items > 24 else 2 if items or len(views) == 4 else 3
+    figure, panels = style.new_panels(len(views), columns, 1.3 if columns == 1 else 1.9, shared=True)
+    for index, (axes, view, curves) in enumerate(zip(panels, views, all_curves, strict=True)):
+        shares = view.shares
+        for line, centre in enumerate(curves.centre):
+            axes.plot(curves.x, centre, color=style.colour(line), linewidth=0.7 + 2.5 * shares[line])
+        sizes = " / ".join(f"{100 * share:.0f}" for share in shares)
+        axes.set_title(counted(view.classes, "class") + (f": {sizes}%" if 1 < view.classes < 8 else ""))
+        _scale(axes, curves, style.WIDTH / columns, named=index >= len(views) - columns)
+    _name_axes(figure, panels, all_curves[0])
+    return figure
+
+
+@style.print_style()
+def comparison_figure(view: View) -> Figure:
+    curves, names = view.display.comparison(view.solution.theta, view.rng())
+    figure, (axes,) = style.new_panels(1, 1, 2.3)
+    for line, name in enumerate(names):
+        axes.fill_between(curves.x, curves.lower[line], curves.upper[line], color=style.colour(0), alpha=0.25, lw=0)
+        axes.plot(curves.x, curves.centre[line], color=style.INK, marker=style.marker(line), ms=3.5, lw=0.6, label=name)
+    keys = [*axes.lines, Patch(color=style.colour(0), alpha=0.25, lw=0, label="Simulated from the fit, 95%")]
+    figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
+    _scale(axes, curves, style.WIDTH)
+    _name_axes(figure, [axes], curves)
+    return figure
+
+
+@singledispatch
+def _portrait(curves: Curves, names: list[str]) -> Figure:
+    figure, (axes,) = style.new_panels(1, 1, 2.9)
+    for line in range(len(names)):
+        _draw_line(axes, curves, line, marker=style.marker(line), markersize=4, linewidth=1.3, clip_on=False)
+    axes.grid(axis="y")
+    _scale(axes, curves, style.WIDTH)
+    _name_axes(figure, [axes], curves)
+    style.class_legend(figure, names, markers=True)
+    return figure
+
+
+@_portrait.register
+def _trajectories(trajectories: Trajectories, names: list[str]) -> Figure:
+    means, members = trajectories
+    figure, panels = style.new_panels(
+        len(names), 2 if len(names) == 4 else 3, 2.6 - 0.5 * (len(names) > 3), shared=True
+    )
+    for line, (axes, name, persons) in enumerate(zip(panels, names, members, strict=True)):
+        opacity = float(np.clip(3 / np.sqrt(len(persons) + 1), 0.3, 0.6))
+        axes.add_collection(LineCollection(persons, colors=style.MUTED, linewidths=0.45, alpha=opacity, zorder=0))
+        if single := [person[0] for person in persons if len(person) == 1]:
+            axes.plot(*np.transpose(single), ".", color=style.MUTED, markersize=2.5, alpha=opacity, zorder=0)
+        for other, centre in enumerate(means.centre):
+            if other != line:
+                axes.plot(means.x, centre, color=style.colour(other), linewidth=0.9, linestyle=(0, (4, 2)))
+        _draw_line(axes, means, line, linewidth=2)
+        axes.set_title(name, color=style.colour(line), fontweight="bold")
+        _scale(axes, means, style.WIDTH)
+    # The persons set the scale, since the interval of a nearly empty class is as wide as its prior.
+    seen = np.concatenate([person[:, 1] for persons in members for person in persons])
+    margin = np.ptp(seen) / 20 or 1.0
+    panels[0].set_ylim(seen.min() - margin, seen.max() + margin)
+    _name_axes(figure, panels, means)
+    return figure
+
+
+@_portrait.register
+def _answers(answers: Answers, names: list[str]) -> Figure:
+    """A stacked bar for each item in each class, light for the first category and dark for the last."""
+    items, most = answers.probabilities.shape[1:]
+    alike = len(set(answers.categories)) == 1 and most <= 12
+    columns = min(len(names), 6 if alike else 3) if len(names) != 4 or alike else 2
+    figure, panels = style.new_panels(len(names), columns, 0.45 + items * (0.17 if alike else 0.26), shared=True)
+    depth = np.array([np.arange(most) / max(len(own) - 1, 1) for own in answers.categories]).clip(max=1)
+    for line, (axes, name, widths) in enumerate(zip(panels, names, answers.probabilities, strict=True)):
+        right = widths.cumsum(axis=1)
+        x = np.stack([right - widths, right, right, right - widths], axis=-1)
+        y = np.broadcast_to(np.arange(items)[:, None, None] + np.array([-0.4, -0.4, 0.4, 0.4]), x.shape)
+        bars, shades = list(np.stack([x, y], axis=-1)[widths > 0]), _shades(style.colour(line), depth[widths > 0])
+        axes.add_collection(PolyCollection(bars, facecolors=shades, edgecolors="white", linewidths=0.5))
+        axes.set_title(name, color=style.colour(line), fontweight="bold", fontsize=9 if columns < 5 else 7.5)
+        axes.set(xlim=(0, 1), ylim=(items - 0.5, -0.5))
+        axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+        axes.tick_params(left=False)
+        axes.spines["left"].set_visible(False)
+        axes.yaxis.set_visible(line % columns == 0)
+        if not alike:
+            _label_segments(axes, answers, widths, depth, (style.WIDTH - 1.2) / columns)
+    panels[0].set_yticks(range(items), [shorten(item, 24) for item in answers.items])
+    figure.supxlabel("Probability", fontsize="medium")
+    if alike:
+        shades = _shades(style.INK, depth[0])
+        keys = [
+            Patch(color=shade, label=shorten(text, 18))
+            for shade, text in zip(shades, answers.categories[0], strict=True)
+        ]
+        figure.legend(handles=keys, loc="outside upper center", ncols=min(most, 5))
+    return figure
+
+
+def _label_segments(axes: Axes, answers: Answers, widths: Array, depth: Array, inches: float) -> None:
+    """Name each category inside its part of the bar, where there is room."""
+    centres = widths.cumsum(axis=1) - widths / 2
+    for item, categories in enumerate(answers.categories):
+        for index, category in enumerate(categories):
+            room = int(widths[item, index] * inches / (0.85 * CHARACTER))
+            if room > min(len(category), 6):
+                ink = "white" if depth[item, index] > 0.6 else style.INK
+                text = shorten(category, room)
+                axes.text(
+                    centres[item, index],
+                    item,
+                    text,
+                    size=6.5,
+                    color=ink,
+                    ha="center",
+                    va="center_baseline",
+                    in_layout=False,
+                )
+
+
+def _shades(colour: str, depth: Array) -> Array:
+    return 1 - (0.18 + 0.82 * depth[:, None]) * (1 - np.array(to_rgb(colour)))
+
+
+def _draw_line(axes: Axes, curves: Curves, line: int, **look: object) -> None:
+    colour = style.colour(line)
+    axes.fill_between(curves.x, curves.lower[line], curves.upper[line], color=colour, alpha=0.22, linewidth=0)
+    axes.plot(curves.x, curves.centre[line], color=colour)[0].set(**look)
+
+
+def _scale(axes: Axes, curves: Curves, inches: float, *, named: bool = True) -> None:
+    """Ticks and limits. Items' names stand upright if they would not fit side by side."""
+    if curves.limits:
+        axes.set_ylim(curves.limits)
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    if not curves.ticks:
+        axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=bool(np.ptp(curves.x) >= 2)))
+        return
+    step = -(-len(curves.ticks) // MOST_TICKS)
+    labels = [shorten(tick, 22) for tick in curves.ticks[::step]]
+    crowded = (max(map(len, labels)) + 1) * len(labels) * CHARACTER > inches - 0.7
+    axes.set_xticks(curves.x[::step] if named else [], labels if named else [], rotation=90 * crowded)
+    axes.set_xlim(-0.4, len(curves.ticks) - 0.6)
+    if crowded and named and (figure := axes.get_figure(root=True)) and axes is figure.axes[-1]:
+        figure.set_figheight(figure.get_figheight() + CHARACTER * max(map(len, labels)))
+
+
+def _name_axes(figure: Figure, panels: Sequence[Axes], curves: Curves) -> None:
+    x_name, y_name = shorten(curves.x_name, 70), shorten(curves.y_name, 42)
+    if len(panels) == 1:
+        panels[0].set(xlabel=x_name, ylabel=y_name)
+        return
+    figure.supylabel(y_name, fontsize="medium")
+    if x_name:
+        figure.supxlabel(x_name, fontsize="medium")

@@ -1,0 +1,132 @@
+"""Which figures a report has, and drawing them on several cores."""
+
+import multiprocessing
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from enumix.enumeration import frames
+from enumix.enumeration.results import Enumeration
+from enumix.report import sensitivity_figures, style
+from enumix.report.fit import classes, criteria, traces
+from enumix.report.fit.view import View
+from enumix.report.sensitivity import Findings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+NAMES = ("classes", "criteria", "solutions", "fit", "traces", "priors", "sensitivity", "sensitivity_priors")
+
+
+class Plot(NamedTuple):
+    """A figure that has not been drawn yet."""
+
+    title: str
+    note: str
+    draw: Callable[[], "Figure"]
+
+
+def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> dict[str, Plot]:
+    """The figures that apply to this solution, by name."""
+    advice, display, sampled = enumeration.recommendation, view.display, view.solution.fit is not None
+    solutions = enumeration.robust if advice.robust else enumeration.solutions
+    views = [each for solution in solutions.values() if (each := View.of(solution))]
+    found = {
+        "classes": Plot(
+            f"{display.profile_title} of the {view.classes}-class model",
+            display.portrait_note(sampled),
+            lambda: classes.classes_figure(view),
+        ),
+        "fit": Plot(
+            "The data against data simulated from the fit",
+            display.comparison_note(),
+            lambda: classes.comparison_figure(view),
+        ),
+    }
+    if len(views) > 1:
+        found["criteria"] = Plot(
+            "Marginal criteria by number of classes" + ", with robust residuals" * advice.robust,
+            "Each criterion is 0 at the count that it prefers, and the recommended count is shaded. "
+            f"The scale is logarithmic above {criteria.LINEAR_UP_TO}.",
+            lambda: criteria.criteria_figure(frames.enumeration_table(solutions), advice.criterion, advice.classes),
+        )
+        found["solutions"] = Plot(
+            f"{display.profile_title} for each number of classes",
+            "The larger a class, the thicker its line.",
+            lambda: classes.solutions_figure(views),
+        )
+    if sampled:
+        some = " The parameters shown are the shares and those with the fewest effective draws." * (
+            len(view.labels) >= traces.PANELS
+        )
+        found["traces"] = Plot(
+            "Trace plots",
+            "The chains stand side by side, thinned for display. Each colour should form one level band across all of "
+            "them. Black is common to the classes." + some,
+            lambda: traces.trace_figure(view.solution),
+        )
+        found["priors"] = Plot(
+            "Priors over posteriors",
+            "A prior that is low and flat beside the posterior has had little say. Improper priors are not drawn."
+            + some * (len(view.labels) > traces.PANELS + 1),
+            lambda: traces.prior_figure(view),
+        )
+    if findings:
+        found |= _sensitivity_plots(findings)
+    return {name: found[name] for name in NAMES if name in found}
+
+
+def _sensitivity_plots(findings: Findings) -> dict[str, Plot]:
+    return {
+        "sensitivity": Plot(
+            "How far each estimate moves",
+            f"In posterior SDs of the baseline, for up to {sensitivity_figures.ROWS} estimates that move most. "
+            "Shifts below 0.1 are left blank.",
+            lambda: sensitivity_figures.shift_figure(findings),
+        ),
+        "sensitivity_priors": Plot(
+            "Prior and posterior of the estimates that move most",
+            "A grey bar that fills its panel runs on beyond it. An improper prior has none.",
+            lambda: sensitivity_figures.interval_figure(findings),
+        ),
+    }
+
+
+type Images = dict[style.Format, bytes]
+
+_inherited: Mapping[str, Plot] = {}  # in a worker: what it may be asked to draw
+
+
+@contextmanager
+def rendering(wanted: Mapping[str, Plot], kinds: Sequence[style.Format], cores: int) -> Iterator[Iterator[Images]]:
+    """Each plot in each format, in order. With several cores they are drawn while the caller's block runs.
+
+    Matplotlib holds the interpreter's lock, so threads would not help, and a fresh process takes longer to start than
+    all the figures take to draw. That leaves forking, which is safe only on Linux.
+    """
+    if cores < 2 or len(wanted) < 2 or sys.platform != "linux":
+        yield (_render(plot, kinds) for plot in wanted.values())
+        return
+    context = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(min(cores, len(wanted)), context, _inherit, (wanted,)) as pool:
+        with warnings.catch_warnings():  # the idle threads of BLAS and Arrow hold no lock that drawing needs
+            warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
+            images = pool.map(_render_inherited, wanted, [kinds] * len(wanted))
+        yield images
+
+
+def _render(plot: Plot, kinds: Sequence[style.Format]) -> Images:
+    figure = plot.draw()
+    return {kind: style.render(figure, kind) for kind in kinds}
+
+
+def _inherit(wanted: Mapping[str, Plot]) -> None:
+    global _inherited
+    _inherited = wanted
+
+
+def _render_inherited(name: str, kinds: Sequence[style.Format]) -> Images:
+    return _render(_inherited[name], kinds)

@@ -1,0 +1,233 @@
+"""The tables of one data set's report."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from math import isnan, nan
+
+import numpy as np
+import pandas as pd
+
+from enumix.enumeration import frames
+from enumix.enumeration.results import Enumeration
+from enumix.errors import listing
+from enumix.posterior.criteria import labels, selecting
+from enumix.report.fit.view import View
+from enumix.report.table import Column, Strong, Table
+from enumix.report.text import ABSENT, counted, decimals_for, interval, number, percent
+
+CLASSES_PER_TABLE = 3
+DOWNWEIGHTED_ROWS = 25
+TESTS = {"bootstrap_lrt": "Likelihood ratio", "bootstrap_loo": "Marginal LOO"}
+CLASSES = Column("Classes")
+
+
+def enumeration_table(enumeration: Enumeration, *, robust: bool = False) -> Table:
+    """A row per class count, under the analysis that was asked for or under its robust alternative."""
+    solutions = enumeration.robust if robust else enumeration.solutions
+    frame, advice = frames.enumeration_table(solutions), enumeration.recommendation
+    names = sorted((name for name in selecting() if name in frame), key=lambda name: name == "loo", reverse=True)
+    columns = {CLASSES: _cells(frame["classes"], 0), Column("Parameters"): _cells(frame["parameters"], 0)}
+    notes = ["Smaller is better, and each column's best is bold."]
+    for name in names:
+        columns[Column(labels()[name], group="Marginal criteria")] = _cells(frame[name], 1, best=True)
+        if name == "loo":
+            columns[Column("\N{GREEK CAPITAL LETTER DELTA}LOO (SE)", group="Marginal criteria")] = [
+                f"{number(difference, 1)} ({number(se, 1)})" if se > 0 else number(difference, 0)
+                for difference, se in zip(frame["loo_difference"], frame["loo_difference_se"], strict=True)
+            ]
+            notes.append(
+                "\N{GREEK CAPITAL LETTER DELTA}LOO is the distance from the best count, with its standard error."
+            )
+    columns[Column("Entropy")] = _cells(frame["entropy"], 2)
+    columns[Column("Smallest class")] = [percent(share, int(share < 0.095)) for share in frame["smallest_share"]]
+    columns[Column("Verdict", numeric=False)] = [
+        "failed" if each.failure else "; ".join([each.verdict, *_doubts(each.flags)]) for each in solutions.values()
+    ]
+    notes.append("Entropy is 1 when every person's class is certain.")
+    notes += [
+        f"{counted(count, 'class')} failed: {each.failure.rstrip('.')}."
+        for count, each in solutions.items()
+        if each.failure
+    ]
+    chosen = list(solutions).index(advice.classes) if advice.classes and advice.robust == robust else None
+    title = "Class enumeration" + " with robust residuals" * robust
+    return Table.of_columns(title, columns, " ".join(notes), chosen)
+
+
+def _doubts(flags: tuple) -> list[str]:
+    return sorted({kind_in_words(flag.kind) for flag in flags if flag.kind not in ("unconverged", "rival_modes")})
+
+
+def kind_in_words(kind: str) -> str:
+    return kind.replace("non_", "non-").replace("_", " ").replace("pareto", "Pareto")
+
+
+def conditional_table(enumeration: Enumeration) -> Table | None:
+    frame = frames.conditional_table(enumeration.solutions)
+    if frame.empty:
+        return None
+    columns = {Column(labels()[name]): _cells(frame[name], 1) for name in labels() if name in frame}
+    return Table.of_columns(
+        "Conditional criteria", {CLASSES: _cells(frame["classes"], 0)} | columns, frames.WHY_NOT_CONDITIONAL
+    )
+
+
+def tests_table(enumeration: Enumeration) -> Table | None:
+    if not enumeration.tests:
+        return None
+    headings = [Column("Classes", False), Column("Statistic", False), Column("Gain"), Column("Data sets"), Column("p")]
+    rows = [
+        [
+            f"{test.classes} against {test.classes + 1}",
+            TESTS.get(test.name, test.name),
+            number(test.gain, 1),
+            f"{len(test.simulated):,}",
+            number(test.p_value, 3),
+            "could not be run"
+            if isnan(test.p_value)
+            else f"{counted(test.classes, 'class')}: {Strong('too few') if test.rejected else 'not rejected'}",
+        ]
+        for test in enumeration.tests
+    ]
+    note = (
+        "The gain from one more class, on the deviance scale, is set against the gains in data sets simulated from the "
+        "smaller model. Verdicts are at the 5% level. Simulation stops once a verdict is settled, so p is approximate."
+    )
+    return Table("Calibrated (bootstrap) tests", [*headings, Column("Verdict", False)], rows, note)
+
+
+def fits_table(views: list[View]) -> Table:
+    """How each count was reached, and its class sizes."""
+    sampled: dict[Column, Callable[..., str]] = {
+        Column("R-hat", group="Sampling"): lambda fit: number(fit.rhat, 3),
+        Column("Effective draws", group="Sampling"): lambda fit: number(fit.ess, 0),
+        Column("Restarts", group="Sampling"): lambda fit: str(fit.restarts),
+    }
+    climbed: dict[Column, Callable[..., str]] = {
+        Column("Log-likelihood", group="Maximum likelihood"): lambda peak: number(peak.log_likelihood, 3),
+        Column("Starts", group="Maximum likelihood"): lambda peak: str(peak.starts),
+        Column("Times found", group="Maximum likelihood"): lambda peak: str(peak.replicated),
+    }
+    columns = {CLASSES: [str(view.classes) for view in views]}
+    fits, peaks = [view.solution.fit for view in views], [view.solution.maximum for view in views]
+    for cells, sources in ((sampled, fits), (climbed, peaks)):
+        if any(sources):
+            columns |= {column: [cell(each) if each else ABSENT for each in sources] for column, cell in cells.items()}
+    columns[Column("Persons by most likely class", numeric=False)] = [
+        " / ".join(f"{size:,.0f}" for size in view.classification.assigned) for view in views
+    ]
+    note = (
+        "R-hat is the largest, and effective draws the fewest, over quantities that ignore the classes' labels, "
+        "such as the deviance."
+    )
+    return Table.of_columns("Estimation and class sizes", columns, note * any(fits))
+
+
+def estimates_tables(view: View, variant: str = "") -> Iterator[Table]:
+    """Parameters down and classes across, in as many tables as a page's width calls for."""
+    estimates, sampled = view.estimates, view.solution.fit is not None
+    headings = ["Estimate", *["SD", "95% interval"] * sampled]
+    note = "Maximum-likelihood estimates."
+    if sampled:
+        note = f"Posterior {view.model.analysis.estimate}s, standard deviations and central 95% credible intervals."
+    parts = 1 if not sampled else -(-view.classes // CLASSES_PER_TABLE)
+    for part in np.array_split(np.arange(view.classes), parts):
+        columns = [Column(heading, group=f"Class {index + 1}") for index in part for heading in headings]
+        rows = []
+        for section, names in groupby(view.labels, lambda name: _section(view, name)):
+            rows += [[section]] * bool(section)
+            for name in names:
+                column, decimals = view.column[name], _decimals(view, name)
+                rows.append([view.labels[name].text])
+                for at in ((index, column) for index in part):
+                    rows[-1].append(number(estimates.estimate[at], decimals))
+                    if sampled:
+                        rows[-1] += [
+                            number(estimates.sd[at], decimals),
+                            interval(estimates.lower[at], estimates.upper[at], decimals),
+                        ]
+        which = f": classes {listing(part + 1)}" * (parts > 1)
+        title = f"Estimates of the {view.classes}-class model{variant}{which}"
+        yield Table(title, [Column("Parameter", numeric=False), *columns], rows, note)
+
+
+def _section(view: View, name: str) -> str:
+    shared = name in view.model.shared and view.classes > 1
+    return view.labels[name].section + " (equal across classes)" * shared
+
+
+def _decimals(view: View, name: str) -> int:
+    if (decimals := view.labels[name].decimals) is not None:
+        return decimals
+    column = view.column[name]
+    precision = view.estimates.sd[:, column].min()
+    return decimals_for(precision if precision > 0 else np.abs(view.estimates.estimate[:, column]).max() / 1000)
+
+
+def classification_table(view: View) -> Table | None:
+    if view.classes == 1:
+        return None
+    table, group = view.classification, "Mean probability of class"
+    columns = {
+        Column("Most likely class"): [str(index + 1) for index in range(view.classes)],
+        Column("Persons"): [f"{size:,.0f}" for size in table.assigned],
+    }
+    for index, means in enumerate(table.table.T):
+        cells = [number(mean if size else nan) for mean, size in zip(means, table.assigned, strict=True)]
+        columns[Column(str(index + 1), group=group)] = [*cells[:index], Strong(cells[index]), *cells[index + 1 :]]
+    note = (
+        f"Entropy is {number(table.entropy)}. Where the bold values are below about 0.8, the most likely class is "
+        "often not the true one, and later analyses should use the class probabilities."
+    )
+    return Table.of_columns("Classification", columns, note)
+
+
+def checks_table(view: View) -> Table | None:
+    rows = [
+        [
+            kind_in_words(check.name).capitalize(),
+            *(
+                number(values.mean(), decimals_for(check.replicated.std()))
+                for values in (check.observed, check.replicated)
+            ),
+            number(check.p_value, 3),
+            Strong("misfit") if check.rejected else "no sign of misfit",
+        ]
+        for check in view.solution.checks
+    ]
+    columns = [Column("Discrepancy", False), Column("Data"), Column("Simulated"), Column("p"), Column("Verdict", False)]
+    note = "Means over posterior draws. p is how often simulated data are at least as discrepant as the real data."
+    return Table("Posterior predictive checks", columns, rows, note) if rows else None
+
+
+def downweighted_table(view: View) -> Table | None:
+    """A row per person: of their observations that are down-weighted, the one furthest from their own curve."""
+    found = view.model.downweighted(view.solution.theta)
+    if found is None:
+        return None
+    frame = pd.DataFrame(found)
+    persons = frame.sort_values("residual", key=abs, ascending=False, kind="stable").drop_duplicates("id")
+    shown, furthest = persons.head(DOWNWEIGHTED_ROWS), "The furthest out"
+    columns = {
+        Column("Id", numeric=False): list(shown["id"]),
+        Column("Observations"): _cells(shown["id"].map(frame["id"].value_counts()), 0),
+        **{
+            Column(name.capitalize(), group=furthest): [f"{value:.6g}" for value in shown[name]]
+            for name in ("time", "outcome")
+        },
+        Column("Residual, in SDs", group=furthest): _cells(shown["residual"], 1),
+        Column("Weight", group=furthest): _cells(shown["weight"], 2),
+    }
+    note = (
+        f"The fit gives far less than the usual weight of 1 to {counted(len(frame), 'observation')} of "
+        f"{counted(len(persons), 'person')}."
+    )
+    if len(persons) > len(shown):
+        note += f" These are the {len(shown)} most extreme; downweighted.csv has them all."
+    return Table.of_columns("Persons whom the robust fit down-weights", columns, note)
+
+
+def _cells(values: pd.Series, decimals: int, *, best: bool = False) -> list[str]:
+    values = values.astype(float)
+    marked = values.min() if best and values.count() > 1 else nan
+    return [Strong(number(value, decimals)) if value == marked else number(value, decimals) for value in values]
