@@ -5,10 +5,10 @@ import pytensor
 import pytest
 from scipy import special, stats
 
+from enumix.families.case import cases
 from enumix.families.growth.layout import LAPLACE, STUDENT_T
 from enumix.sampling.nuts import graph_of, pymc_model
 from enumix.validation.quantities import on_simulated_data
-from enumix.families.case import cases
 
 UNCOMPILED = pytensor.compile.Mode("py", None)
 
@@ -21,7 +21,9 @@ class Density:
         self.model = model = on_simulated_data(cases()[case].model(), self.rng)
         self.graph, built = graph_of(model), pymc_model(model)
         self.names = [variable.name for variable in built.free_RVs]
-        named = built.replace_rvs_by_values([built["theta"], *(built[name] for name in model.parameters)])
+        named = built.replace_rvs_by_values(
+            [built["theta"], built["log_joint"], *(built[name] for name in model.parameters)]
+        )
         self.function = pytensor.function(built.value_vars, [built.logp(), *named], UNCOMPILED)
         self.shapes = [variable.type.shape for variable in built.value_vars]
 
@@ -121,7 +123,10 @@ def test_the_density_is_the_prior_times_the_likelihood_times_the_jacobian(case):
     for theta in model.draw_prior(np.random.default_rng(3), 2):
         theta[:, 0] = (theta[:, 0] + 0.01) / (theta[:, 0] + 0.01).sum()
         point = density.point(theta)
-        log_density, found, *named = density(point)
+        log_density, found, log_joint, *named = density(point)
+        if "latent" not in density.names:
+            by_kernels = next(model.pointwise(found[None])).values[model.point, 0]
+            np.testing.assert_allclose(special.logsumexp(log_joint, axis=0), by_kernels, atol=1e-3)
         np.testing.assert_allclose(found, theta, atol=1e-7)
         np.testing.assert_allclose(np.stack(np.broadcast_arrays(*named), axis=-1), model.report(found), atol=1e-9)
         volume = density.log_volume(point, lambda moved: coordinates(model, moved))

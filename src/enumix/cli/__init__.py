@@ -20,6 +20,7 @@ from enumix.numerics import THREAD_LIMITS
 
 COMMANDS = {
     "fit": "Find the number of classes in one data file.",
+    "criteria": "Compute the criteria from another sampler's log-likelihood.",
     "classify": "Give new persons their class probabilities, from a saved fit.",
     "example": "Write a simulated data file to try things on.",
     "priors": "Turn a finished fit into priors for new data.",
@@ -28,6 +29,7 @@ COMMANDS = {
     "plan": "Check a design: the sample size that finds the right number of classes.",
     "replay": "Fit one cell of a study again and draw its trace plots.",
     "export": "Write a condition's data sets as CSV or for Mplus.",
+    "validate": "Test that the samplers are right.",
 }
 
 

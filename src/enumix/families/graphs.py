@@ -56,5 +56,5 @@ def class_shares(concentration: Tensor) -> Tensor:
 
 def add_mixture(shares: Tensor, log_density: Tensor, weights: Tensor = 1) -> None:
     """Sum the classes out of `log_density` (classes, points), and add the result to the model's log density."""
-    log_joint = pm.Deterministic("log_joint", pt.log(shares)[:, None] + log_density)
+    log_joint = pm.Deterministic("log_joint_of_points", pt.log(shares)[:, None] + log_density)
     pm.Potential("likelihood", (weights * pt.logsumexp(log_joint, axis=0)).sum())

@@ -121,6 +121,10 @@ class Model(ABC):
         values[:, 0] /= values[:, 0].sum()
         return self.working(values)
 
+    def impossible(self, theta: Array) -> str | None:
+        """Why some of these draws (draws, classes, columns) are no parameters of the model, if they are not."""
+        return None
+
     def flags(self, theta: Array) -> list[Flag]:
         """The family's own doubts about the draws (draws, classes, columns), such as a near-singular covariance."""
         return []

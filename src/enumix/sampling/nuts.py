@@ -10,7 +10,7 @@ import numpy as np
 
 from enumix.errors import FitError, InputError
 from enumix.families import family_of
-from enumix.families.model import Model
+from enumix.families.model import Model, State
 from enumix.numerics.arrays import Array
 from enumix.sampling.fit import variable_name
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 TARGET_ACCEPTANCE = 0.9
 LEAST_WARMUP = 50  # NUTS cannot run without tuning its step size
+ORDERING_SWEEPS = 300
 
 _compiled: dict[Hashable, tuple[Any, list[str]]] = {}
 _compiling = threading.Lock()  # PyTensor is not safe in threads
@@ -38,7 +39,8 @@ def pymc_model(model: Model) -> "pm.Model":
     import pymc as pm
 
     with graph.model() as built:
-        built.add_coord("class", range(1, model.classes + 1))
+        built.add_coords({"class": range(1, model.classes + 1), "person": model.data.ids})
+        pm.Deterministic("log_joint", built["log_joint_of_points"][:, model.point], dims=("class", "person"))
         values = graph.report(built["theta"])
         for column, name in enumerate(model.parameters):
             if name in model.shared:
@@ -55,7 +57,7 @@ def sample(model: Model, starts: Array, warmup: int, draws: int, seed: int) -> t
 
     chains, divergences = [], 0
     for start, chain_seed in zip(starts, np.random.SeedSequence(seed).generate_state(len(starts)), strict=True):
-        position = graph.position(start)
+        position = graph.position(_in_priors_order(model, start, int(chain_seed)))
         point = np.concatenate([np.ravel(position[name]) for name in free])
         try:
             trace = nutpie.sample(
@@ -76,6 +78,13 @@ def sample(model: Model, starts: Array, warmup: int, draws: int, seed: int) -> t
         chains.append(trace.posterior["theta"].to_numpy()[0])
         divergences += int(trace.sample_stats["diverging"].sum())
     return np.array(chains), divergences
+
+
+def _in_priors_order(model: Model, start: Array, seed: int) -> Array:
+    """Priors that differ by class fix the labels. NUTS cannot swap classes, so a short Gibbs run, which can, does."""
+    if model.exchangeable:
+        return start
+    return model.gibbs(np.random.default_rng(seed), State(start), ORDERING_SWEEPS, 1, 1)[0][0]
 
 
 def prepare(model: Model) -> "tuple[Graph, Any, list[str]]":

@@ -157,6 +157,15 @@ class GrowthModel(Model):
         assert isinstance(data, Panel)
         return self._discrepancies.of(self.units.working_outcome(data.outcome, self.design), theta)
 
+    def impossible(self, theta: Array) -> str | None:
+        if not (theta[..., self.layout.df] > 2).all():
+            return "df is not above 2"
+        if not (theta[..., self.layout.variance] > 0).all():
+            return "a residual variance is not positive"
+        if (np.linalg.eigvalsh(self.layout.covariances(theta)) < -1e-4).any():  # less may be rounding
+            return "the random effects' variances and covariances form no covariance matrix"
+        return None
+
     def flags(self, theta: Array) -> list[Flag]:
         return doubts.covariance_flags(theta, self.layout, self.prior)
 

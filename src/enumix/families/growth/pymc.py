@@ -53,7 +53,7 @@ def graph(model: "GrowthModel") -> Graph:
     else:
         data["products"] = np.array([np.bincount(person, one * other) for one in columns for other in columns])
     priors = {f"prior_{name}": np.array(values, dtype=float) for name, values in model.prior._asdict().items()}
-    priors["fixed_df"] = np.array(model.analysis.df or 0.0)
+    priors |= {"fixed_df": np.array(model.analysis.df or 0.0), "log_unit": np.array(np.log(model.units.scale))}
     return Graph(
         _build, structure, priors, data, lambda theta: _start(structure, theta), lambda theta: _report(model, theta)
     )
@@ -89,9 +89,10 @@ def _build(structure: Structure, inputs: dict[str, Tensor]) -> Tensor:
     padding = pt.zeros((classes, layout.p + 1 - layout.q))
     combinations = [pt.concatenate([factor[:, :, k], padding], axis=1) for k in range(layout.q)] + [residual]
     if layout.residuals == LAPLACE and not layout.q:
-        add_mixture(shares, _laplace_density(residual, log_variance, inputs))
+        log_density = _laplace_density(residual, log_variance, inputs)
     else:
-        add_mixture(shares, _normal_density(structure, combinations, log_variance, inputs))
+        log_density = _normal_density(structure, combinations, log_variance, inputs)
+    add_mixture(shares, log_density - inputs["occasions"] * inputs["log_unit"])
     return pt.concatenate(theta, axis=1)
 
 

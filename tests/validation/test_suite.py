@@ -1,0 +1,73 @@
+"""The quick validation suite. `enumix validate` runs the full one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from validation import planted
+
+from enumix.cli import main
+from enumix.families.case import cases
+from enumix.families.growth.kernels.groups import POOLED
+from enumix.families.growth.model import GrowthModel
+from enumix.validation.calibration import calibration
+from enumix.validation.quantities import LEVEL, judge_scores
+from enumix.validation.refits import refits
+from enumix.validation.suite import run_test
+
+
+@pytest.mark.parametrize("case", cases())
+@pytest.mark.parametrize("test", ["geweke", "calibration", "refits"])
+def test_the_gibbs_engine_is_right(test, case):
+    outcome = run_test(test, case, quick=True)
+    assert outcome.verdict.passed, outcome.record()
+
+
+def test_the_cases_reach_both_branches_of_the_fourth_step():
+    sizes = {name: np.bincount(cases()[name].model().persons.pattern) for name in cases() if "growth" in name}
+    assert sizes["growth/shared"].min() >= POOLED > sizes["growth/unbalanced"].max()
+    assert sizes[planted.CASE].min() < POOLED <= sizes[planted.CASE].max()
+
+
+@pytest.mark.parametrize("error", list(planted.ALTERED_PRIORS)[1:])
+def test_geweke_finds_a_wrong_prior_term(error):
+    assert planted.with_altered_prior(error, 800)[1] < LEVEL
+
+
+def test_geweke_finds_a_wrong_shrinkage_matrix():
+    assert planted.with_edited_kernel("shrinkage matrix built from a transposed factor", 200)[1] < LEVEL
+
+
+def altered(**methods):
+    model = cases()["growth/shared"].model()
+    return type("Altered", (GrowthModel,), methods)(model.data, model.analysis, model.classes)
+
+
+def test_calibration_finds_a_chain_that_hardly_moves():
+    def stuck(self, rng, state, warmup, draws, thin):
+        return GrowthModel.gibbs(self, rng, state, 0, 1, 1)[0].repeat(draws, axis=0), state
+
+    assert not calibration(altered(gibbs=stuck), np.random.default_rng(0), 100).passed
+
+
+def test_refits_differ_from_loo_if_nobody_is_left_out():
+    def keep_all(self, data):
+        return self if data.persons == self.data.persons - 1 else GrowthModel.with_data(self, data)
+
+    assert not refits(altered(with_data=keep_all), np.random.default_rng(0), 250).passed
+
+
+def test_a_score_that_is_no_number_fails():
+    assert not judge_scores({"fine": 0.1, "broken": np.nan}).passed
+
+
+def test_the_command_writes_its_table_and_plots(tmp_path, capsys):
+    arguments = ["validate", "--quick", "--tests", "geweke", "calibration", "--cases", "one_class"]
+    assert main([*arguments, "--out", str(tmp_path)]) == 0
+    assert "2 passed, 0 failed" in capsys.readouterr().out
+    assert pd.read_csv(tmp_path / "validation.csv")["passed"].tolist() == [True, True]
+    assert {path.name for path in tmp_path.rglob("*.png")} == {"ranks.png", "growth_one_class.png"}
+
+
+def test_an_unknown_case_is_refused(capsys):
+    assert main(["validate", "--cases", "growth/shard"]) == 2
+    assert "growth/shared" in capsys.readouterr().err
