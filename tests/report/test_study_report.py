@@ -5,6 +5,7 @@ import pytest
 from invented_cells import fail, invent, study_of, sweep, write_results
 
 from enumix.report.study import draw_figures, headline, write_report
+from enumix.report.study.design import factor_table
 from enumix.report.study.figures import draw_all
 from enumix.report.study.results import Results
 
@@ -67,8 +68,17 @@ def test_five_factors_are_shown_by_level_and_in_full(tmp_path):
     assert "population.residual_variance: 0.4" in page_of(results)
 
 
+def test_an_incomplete_crossing_credits_each_setting_to_its_own_factor():
+    factors = {key: FIVE[key] for key in ("noise", "residuals")}
+    study = study_of(factors=factors, exclude=[{"noise": "residual_variance0.4", "residuals": "normal"}])
+    assert [row[2] for row in factor_table(study).rows][1::2] == [
+        "population.residual_variance: 0.4",
+        "analysis.residuals: laplace",
+    ]
+
+
 def test_maximum_likelihood_alone_has_one_panel(tmp_path):
-    results = finished(tmp_path, study_of(analysis={"sampler": "none"}))
+    results = finished(tmp_path, study_of(analysis={"sampler": "none", "maximum_likelihood": {"starts": 50}}))
     figures = dict(draw_all(results))
     assert [axes.get_title("left") for axes in figures[FIGURE_1].axes] == ["Marginal"]
     assert "maximum likelihood from 50 starts" in page_of(results)

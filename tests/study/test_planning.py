@@ -117,3 +117,19 @@ def test_a_users_own_study_file_is_not_overwritten(tmp_path, capsys):
     assert main(["plan", str(mine), "--out", str(tmp_path)]) == 2
     assert "would be lost" in capsys.readouterr().err
     assert read_yaml(mine) == POPULATION
+
+
+def test_a_plan_from_a_saved_fit(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("quick.yaml").write_text(to_yaml(QUICK))
+    columns = ["--id", "id", "--time", "time", "--outcome", "y", "--analysis", "quick.yaml"]
+    assert not main(["fit", str(FIXTURES / "growth.csv"), *columns, "--classes", "2", "--out", "fit"])
+    assert not main(["plan", "fit", "--sizes", "20,2000", "--replicates", "3", "--classes", "1-2", "--cores", "1"])
+    estimates = pd.read_csv("fit/estimates.csv").query("parameter == 'slope'")
+    assert [row[1] for row in read_yaml(Path("plan/study.yaml"))["population"]["means"]] == pytest.approx(
+        estimates["mean"].tolist()
+    )
+    small, large = pd.read_csv("plan/plan.csv")["correct"]
+    assert small < large == 1
+    assert "N = 2,000 is the smallest size" in capsys.readouterr().out
+    assert Path("plan/plan.pdf").is_file()

@@ -247,7 +247,7 @@ class GrowthPopulation(Population):
             + (f" of {self.class_sizes} size, with shares {_text(self.shares)}." if self.classes > 1 else "."),
             f"{curve} at times {_text(self.planned.tolist())}"
             + (f", each moved by up to {self.time_jitter:g}." if self.time_jitter else "."),
-            f"The {', '.join(self.terms)} have means {_text(self.means)} and "
+            f"The terms ({', '.join(self.terms)}) have means {_text(self.means)} and "
             + (f"covariance {_text(values['covariance'])}." if values["covariance"] else "do not vary within a class."),
             f"Residuals are {residuals.get(self.residuals, self.residuals)}, with variance "
             + (f"{_text(variance['by_time'])} by occasion" if isinstance(variance, dict) else _text(variance))

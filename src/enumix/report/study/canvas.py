@@ -52,25 +52,24 @@ def rows_height(rows: int) -> float:
     return min(0.2 * max(rows, 3), 7.6)
 
 
-def name_rows(results: Results, axes: Axes, conditions: list[str], offset: float = 0.0) -> None:
-    known, listed = results.names
-    names = [known[condition] for condition in conditions]
-    axes.set_ylabel(shorten(listed, int(14 * rows_height(len(names)))))
-    size = min(8.0, 0.8 * 72 * rows_height(len(names)) / len(names))
+def by_name(results: Results, table: pd.DataFrame) -> pd.DataFrame:
+    """A table whose rows are conditions, with the names that figures give them."""
+    names, listed = results.names
+    return table.rename(index=names).rename_axis(listed)
+
+
+def name_rows(axes: Axes, names: pd.Index, offset: float = 0.0) -> None:
+    height = rows_height(len(names))
+    size = min(8.0, 0.8 * 72 * height / len(names))
     axes.set_yticks(np.arange(len(names)) + offset, [shorten(name, 44) for name in names], fontsize=size, rotation=0)
+    axes.set_ylabel(shorten(names.name or "", int(14 * height)))
 
 
 def heat_map(
-    results: Results,
-    axes: Axes,
-    colours: pd.DataFrame,
-    numbers: pd.DataFrame,
-    key: str,
-    palette: str,
-    limits: tuple[float, float],
+    axes: Axes, colours: pd.DataFrame, numbers: pd.DataFrame, key: str, palette: str, limits: tuple[float, float]
 ) -> None:
-    """Conditions down, measures across. `numbers` holds the cells' text, which shows where there is room."""
-    room = (WIDTH - 1.0 - 0.06 * min(44, max(map(len, results.names[0].values())))) / colours.shape[1]
+    """`numbers` holds the cells' text, which shows where there is room."""
+    room = (WIDTH - 1.0 - 0.06 * min(44, max(map(len, colours.index)))) / colours.shape[1]
     widest = max(len(text) for text in numbers.to_numpy().ravel())
     numbered = colours.size <= MAX_NUMBERED_CELLS and room >= 0.052 * widest
     sns.heatmap(
@@ -89,9 +88,9 @@ def heat_map(
     )
     for text in axes.texts:
         text.set_in_layout(False)
-    name_rows(results, axes, list(colours.index), 0.5)
+    name_rows(axes, colours.index, 0.5)
     headings = [shorten(heading, 36) for heading in colours.columns]
     axes.set_xticks(np.arange(len(headings)) + 0.5, headings, rotation=50, ha="right", rotation_mode="anchor")
     axes.tick_params(length=0, labelcolor=INK)
     axes.tick_params(axis="x", labelsize=min(7.5, 50 * room))
-    axes.set_xlabel("")
+    axes.set_xlabel(colours.columns.name or "")

@@ -1,6 +1,7 @@
 """A study in words, under the ADEMP headings: aims, data, estimands, methods and performance measures."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -47,13 +48,14 @@ def _range(values: Iterable[int], noun: str) -> str:
 def _data(study: Study) -> Iterator[str]:
     first = study.conditions[0]
     crossing = ", ".join(f"{factor} ({counted(len(levels), 'level')})" for factor, levels in study.factors.items())
+    crossing += " with some left out" * (len(study.conditions) < math.prod(map(len, study.factors.values())))
     yield (
         counted(len(study.conditions), "condition")
         + (f" from crossing {crossing}, each" if crossing else "")
         + f" with {_range((each.replicates for each in study.conditions), 'replicate')}. The seed is {study.seed}."
     )
     origins = {_origin(condition) for condition in study.conditions}
-    yield _origin(first) if len(origins) == 1 else f"In the first condition, {first.name}: {_origin(first)}"
+    yield _origin(first) if len(origins) == 1 else f"The first condition is {first.name}: {_origin(first)}"
     if len(origins) < len(study.conditions):
         yield "Conditions that differ only in their analysis see the same data sets."
 
@@ -106,8 +108,8 @@ def _performance(results: Results) -> Iterator[str]:
         )
     if not results.on_one_file and results.choosing and (needed := results.rates["replicates_needed"].max()) > 0:
         yield (
-            f"The largest Monte Carlo error of a rate is {100 * results.rates['mcse'].max():.1f} points. Bringing "
-            f"every one to {100 * results.study.selection.mcse:g} would take {needed:,.0f} replicates a condition."
+            f"The largest Monte Carlo error of a rate is {results.rates['mcse'].max():.3f}. Bringing them all down to "
+            f"{results.study.selection.mcse:g} would take {needed:,.0f} replicates a condition."
         )
 
 
@@ -127,16 +129,18 @@ def _settings(condition: Condition) -> dict[str, str]:
 
 
 def factor_table(study: Study) -> Table:
-    """What each level sets: the values that its conditions share and that other levels' conditions do not."""
+    """What each level sets: the values that change when its factor alone changes."""
     settings = [(condition.levels, _settings(condition)) for condition in study.conditions]
-    places = list(dict.fromkeys(place for _, values in settings for place in values))
-    varying = [place for place in places if len({values.get(place) for _, values in settings}) > 1]
     rows = []
     for factor, levels in study.factors.items():
+        first: dict[tuple[str, ...], dict[str, str]] = {}
+        changing = set()
+        for named, values in settings:
+            other = first.setdefault(tuple(level for key, level in named.items() if key != factor), values)
+            changing |= {place for place, _ in values.items() ^ other.items()}
         for level in levels:
-            own = [values for named, values in settings if named[factor] == level]
-            shared = [place for place in varying if len({values.get(place) for values in own}) == 1]
-            words = "; ".join(f"{place}: {own[0][place]}" for place in shared if place in own[0])
+            own = next(values for named, values in settings if named[factor] == level)
+            words = "; ".join(f"{place}: {value}" for place, value in own.items() if place in changing)
             rows.append([factor if level == levels[0] else "", level, words or ABSENT])
     return Table("Factors", [Column(name, numeric=False) for name in ("Factor", "Level", "Settings")], rows)
 

@@ -3,13 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from enumix.report.study.canvas import Named, heat_map, legend, name_rows, paged, rows_height, study_figure
+from enumix.report.study.canvas import Named, by_name, heat_map, legend, name_rows, paged, rows_height, study_figure
 from enumix.report.study.results import Results, significant
 from enumix.report.style import INK, MUTED, colour, marker
 from enumix.report.text import number
 from enumix.study.summary.errors import Z
 
-MAX_COLUMNS = 48
+MAX_ACROSS = 48
+NOTES = {
+    "bias": "Colours scale each bias by that parameter's median RMSE over the conditions.",
+    "rmse": "Colours scale each root mean squared error by that parameter's largest.",
+    "coverage": "The intervals are 95% ones.",
+}
 
 
 def class_recovery(results: Results) -> Named:
@@ -41,41 +46,42 @@ def class_recovery(results: Results) -> Named:
             axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
             axes.locator_params(axis="x", nbins=4)
             axes.hlines(lines[::2], 0, 1, transform=axes.get_yaxis_transform(), color="#f1f3f5", zorder=-1, lw=7)
-        name_rows(results, figure.axes[0], names)
+        name_rows(figure.axes[0], by_name(results, pd.DataFrame(index=names)).index)
         legend(figure, {f"Class {own}": colour(index) for index, own in enumerate(classes)})
         yield file, figure
 
 
 def parameter_recovery(results: Results) -> Named:
-    """Bias, error and coverage of every parameter. Colours compare conditions within a column; numbers are raw."""
-    table = results.recovery
-    order = {name: index for index, name in enumerate(table["parameter"].unique())}
-    table = table.assign(place=table["parameter"].map(order))
-    columns = table[["place", "class", "parameter"]].drop_duplicates().sort_values(["place", "class"])
-    note = f"The first {MAX_COLUMNS} of {len(columns)} parameters. " if len(columns) > MAX_COLUMNS else ""
-    columns = columns.head(MAX_COLUMNS)
-
-    def spread(measure: str) -> pd.DataFrame:
-        wide = table.pivot(index="condition", columns=["class", "parameter"], values=measure).astype(float)
-        wide = wide.reindex(index=table["condition"].unique(), columns=pd.MultiIndex.from_frame(columns.iloc[:, 1:]))
-        return wide.set_axis([f"{parameter}, class {own}" for own, parameter in wide.columns], axis="columns")
-
-    if table.empty:
+    """Bias, error and coverage of every parameter. The more numerous of conditions and parameters run down the page."""
+    if results.recovery.empty:
         return
-    bias, rmse, coverage = spread("bias"), spread("rmse"), 100 * spread("coverage")
+    bias, rmse, coverage = _by_parameter(results, "bias", "rmse", "coverage")
+    upright = bias.shape[1] <= len(bias)
+    across = min(bias.shape[upright], MAX_ACROSS)
+    cut = f"The first {across} of {bias.shape[upright]} columns are shown. " * (across < bias.shape[upright])
     maps = {
         "bias": (bias / rmse.median(), bias.map(significant), "Bias / median RMSE", "RdBu_r", (-2, 2)),
         "rmse": (rmse / rmse.max(), rmse.map(significant), "RMSE / largest", "Oranges", (0, 1)),
-        "coverage": (coverage, coverage.map(number, decimals=0), "Coverage (%)", "Oranges_r", (50, 100)),
-    }
-    notes = {
-        "bias": "Numbers are biases; colours scale them by their column's median RMSE.",
-        "rmse": "Numbers are root mean squared errors; colours scale them by their column's largest.",
-        "coverage": "The intervals are 95% ones.",
+        "coverage": (100 * coverage, (100 * coverage).map(number, decimals=0), "Coverage (%)", "Oranges_r", (50, 100)),
     }
     for measure, (colours, numbers, key, palette, limits) in maps.items():
-        for file, names in paged(f"recovery_{measure}", list(bias.index) if colours.notna().any(axis=None) else []):
-            height = 2.0 + max(1.6, rows_height(len(names)))
-            figure = study_figure(results, height, f"{note}{notes[measure]} Monte Carlo errors are in recovery.csv.")
-            heat_map(results, figure.subplots(), colours.loc[names], numbers.loc[names], key, palette, limits)
+        colours, numbers = ((table if upright else table.T).iloc[:, :across] for table in (colours, numbers))
+        lines = list(range(len(colours))) if colours.notna().any(axis=None) else []
+        for file, page in paged(f"recovery_{measure}", lines):
+            note = f"{cut}{NOTES[measure]} Monte Carlo errors are in recovery.csv."
+            figure = study_figure(results, 2.0 + max(1.6, rows_height(len(page))), note)
+            heat_map(figure.subplots(), colours.iloc[page], numbers.iloc[page], key, palette, limits)
             yield file, figure
+
+
+def _by_parameter(results: Results, *measures: str) -> list[pd.DataFrame]:
+    """Conditions by parameters, for each measure. A parameter that is one minus the next says nothing new."""
+    table = results.recovery
+    following = table.groupby(["condition", "class"])[["truth", "bias"]].shift(-1)
+    mirrors = np.isclose(table["truth"] + following["truth"], 1) & np.isclose(table["bias"], -following["bias"], atol=0)
+    table = table[~mirrors | (table["parameter"] == "share")]
+    table = table.assign(place=pd.factorize(table["parameter"])[0])
+    table = table.assign(name=table["parameter"] + ", class " + table["class"].astype(str))
+    columns = table.sort_values(["place", "class"])["name"].unique()
+    wide = table.pivot(index="condition", columns="name", values=list(measures)).reindex(table["condition"].unique())
+    return [by_name(results, wide[measure][columns].astype(float).rename_axis(columns=None)) for measure in measures]

@@ -6,7 +6,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from enumix.report.study.canvas import Named, heat_map, legend, paged, rows_height, study_figure, wrapped
+from enumix.report.study.canvas import Named, by_name, heat_map, legend, paged, rows_height, study_figure, wrapped
 from enumix.report.study.results import MAX_GROUPS, MAX_ROWS, Method, Results, label
 from enumix.report.style import INK, MUTED, PALETTE
 from enumix.report.text import counted, number, shorten
@@ -53,8 +53,8 @@ def _bars(results: Results, table: pd.DataFrame, methods: list[Method], value: s
             axes.set_title(shorten(", ".join(filter(None, [likelihood.capitalize(), row.title])), 104 // len(sides)))
             axes.set(xlabel=shorten(row.axis, 100 // len(sides)) if row is results.rows[-1] else "", ylabel="")
         panels[0].set_ylabel(axis)
-    if value == "correct":
-        grid[0, 0].set_ylim(0, 102)
+    low, high = (0, 102) if value == "correct" else grid[0, 0].get_ylim()
+    grid[0, 0].set_ylim(low if value == "correct" else min(low, -2), max(high, 2))
     legend(figure, {label(name): colours[name] for name in names if name in sides[-1]})
     return figure
 
@@ -188,6 +188,6 @@ def every_condition(results: Results) -> Named:
     rates.columns = _method_labels(results.methods)
     for file, names in paged("every_condition", [condition.name for condition in results.judged]):
         figure = study_figure(results, 1.5 + rows_height(len(names)))
-        page = rates.reindex(names)
-        heat_map(results, figure.subplots(), page, page.map(number, decimals=0), "Right choice (%)", "YlGnBu", (0, 100))
+        page = by_name(results, rates.reindex(names))
+        heat_map(figure.subplots(), page, page.map(number, decimals=0), "Right choice (%)", "YlGnBu", (0, 100))
         yield file, figure

@@ -58,13 +58,18 @@ def _with_error(value: float, error: float, decimals: int, error_decimals: int) 
     return number(value, decimals) + ("" if pd.isna(error) else f" ({number(error, error_decimals)})")
 
 
+def _points(rate: float, mcse: float) -> str:
+    """In percentage points. Only an error that is below one point gets a decimal, so that a row fits a page."""
+    return _with_error(100 * rate, 100 * mcse, 0, int(0 < mcse < 0.0095))
+
+
 def correct_table(results: Results, lines: Lines, *, errors: bool = True) -> Table:
     table = results.correct
     best = table["correct"] == table.groupby(SCOPE)["correct"].transform("max")
     cells: dict[tuple, str] = {}
-    for key, rate, mcse, leads in zip(_keys(table), 100 * table["correct"], 100 * table["mcse"], best, strict=True):
-        text = _with_error(rate, mcse, 0, 1) if errors else number(rate, 0)
-        cells[key] = Strong(text) if leads else text
+    for key, rate, mcse, leads in zip(_keys(table), table["correct"], table["mcse"], best, strict=True):
+        text = _points(rate, mcse) if errors else number(100 * rate, 0)
+        cells[key] = Strong(text) if leads and rate else text
     largest = max((mcse for key, mcse in zip(_keys(table), table["mcse"], strict=True) if key[:3] in lines), default=0)
     note = "Monte Carlo errors are in brackets, and each row's best rate is bold."
     if not errors:
@@ -81,7 +86,7 @@ def difference_table(results: Results) -> Table:
     table, methods = results.differences, results.methods[:-1]
     cells: dict[tuple, str] = {}
     for key, row in zip(_keys(table), table.itertuples(), strict=True):
-        text = _with_error(100 * row.difference, 100 * row.mcse, 0, 1)
+        text = _points(row.difference, row.mcse)
         cells[key] = Strong(text) if row.lower > 0 or row.upper < 0 else text
     return Table(
         f"Each criterion's percent right, less that of {results.reference[1]} on the same data",
@@ -166,7 +171,7 @@ def recovery_table(table: pd.DataFrame, title: str, *, by_condition: bool = Fals
                 str(row["class"]),
                 significant(row["truth"]) if abs(row["truth"]) < 0.01 else number(row["truth"], decimals),
                 *(_with_error(row[key], row[f"{key}_mcse"], decimals, decimals) for key in measures),
-                _with_error(100 * row["coverage"], 100 * row["coverage_mcse"], 0, 1),
+                _points(row["coverage"], row["coverage_mcse"]),
             ]
         )
     columns = [Column("Condition" if by_condition else "Parameter", numeric=False)]
