@@ -77,6 +77,7 @@ class Display[M: Model](ABC):
     # By key of the `priors` block: what the prior is on, and its distribution.
     prior_names: ClassVar[dict[str, tuple[str, str]]] = {"shares": ("class shares", "Dirichlet")}
     profile_title: ClassVar[str]
+    remedies: ClassVar[dict[str, str]]  # by discrepancy
 
     def __init__(self, model: M) -> None:
         self.model = model
@@ -124,6 +125,10 @@ class Display[M: Model](ABC):
     @cached_property
     def labels(self) -> dict[str, Label]:
         return ({"share": Label("Share", "", 3)} if self.model.classes > 1 else {}) | self.own_labels()
+
+    def remedy(self, discrepancy: str, theta: Array) -> str:
+        """What it means that a predictive check failed, and what to try."""
+        return self.remedies.get(discrepancy, f"A predictive check fails: {discrepancy}.")
 
     def priors_in_words(self) -> dict[str, str]:
         """Each prior by what it is on."""

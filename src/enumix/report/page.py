@@ -42,9 +42,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        number=text.number, percent=text.percent, counted=text.counted, listing=listing, sentence=text.sentence
-    )
+    environment.filters.update(number=text.number, percent=text.percent, counted=text.counted, listing=listing)
     return environment
 
 

@@ -67,9 +67,10 @@ class Table:
             else f"<tr{' class="chosen"' * (index == self.highlight)}>{self._html_cells('td', row)}</tr>"
             for index, row in enumerate(self.rows)
         )
+        kind = "table dense" if len(self.columns) > 10 else "table"
         note = f'<p class="note">{escape(self.note)}</p>' if self.note else ""
         return (
-            f'<figure class="table"><figcaption>{escape(self.title)}</figcaption><div class="scroll">'
+            f'<figure class="{kind}"><figcaption>{escape(self.title)}</figcaption><div class="scroll">'
             f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table></div>{note}</figure>"
         )
 

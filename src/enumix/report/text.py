@@ -39,11 +39,6 @@ def latex(text: str) -> str:
     return printable(text).translate(_LATEX)
 
 
-def sentence(text: str) -> str:
-    """With a capital and a full stop."""
-    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?")))
-
-
 def shorten(text: str, width: int) -> str:
     """A label of at most `width` characters. The middle goes, because names in a series differ at their ends."""
     text = printable(text)

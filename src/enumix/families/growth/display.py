@@ -28,6 +28,16 @@ class GrowthDisplay(Display[Any]):
         "df": ("degrees of freedom less 2", "gamma"),
     }
     profile_title = "Class trajectories"
+    remedies: ClassVar = {
+        "mean_curve": "The mean changes over time in a way that these curves cannot follow, and extra classes may be "
+        "standing in for a bend. Try a higher degree, or knots.",
+        "spread_over_time": "The outcome's spread changes over time in a way that the model does not expect. Try more "
+        "random effects, or a residual variance for each occasion (time_specific).",
+        "residual_kurtosis": "The residuals have heavier tails than the model expects. Look for errors in the data, "
+        "and prefer robust residuals.",
+        "residual_skewness": "The residuals are skewed, and extra classes may be standing in for that. Look for a "
+        "floor, a ceiling or a bend in the curve, and consider transforming the outcome.",
+    }
 
     def title(self) -> str:
         kind = "Growth mixture analysis" if self.model.analysis.random_terms else "Latent class growth analysis"
@@ -82,10 +92,10 @@ class GrowthDisplay(Display[Any]):
 
     def left_to_author(self) -> list[str]:
         return [
-            "the unit of time, and how far the times vary within a wave",
-            "why observations are missing, and which variables are related to dropout",
-            "which other shapes of trajectory and other variance structures were tried",
-            "any covariates, and how they were related to the classes",
+            "The unit of time, and how far the times vary within a wave.",
+            "Why observations are missing, and which variables are related to dropout.",
+            "Which other shapes of trajectory and other variance structures were tried.",
+            "Any covariates, and how they were related to the classes.",
         ]
 
     def own_labels(self) -> dict[str, Label]:

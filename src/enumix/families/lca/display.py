@@ -7,6 +7,7 @@ import numpy as np
 from enumix.data.sets import Responses
 from enumix.errors import listing
 from enumix.families.display import REPLICATES, Answers, Comparison, Curves, Display, Label, band, spaced
+from enumix.families.lca.checks import pair_residuals
 from enumix.numerics.arrays import Array
 
 
@@ -16,6 +17,10 @@ class LatentClassDisplay(Display[Any]):
         "thresholds": ("item thresholds", "normal"),
     }
     profile_title = "Item profiles"
+    remedies: ClassVar = {
+        "item_pairs": "The items are more strongly associated than these classes explain. There may be more classes, "
+        "or a continuous trait behind the items.",
+    }
 
     @property
     def binary(self) -> bool:
@@ -47,20 +52,30 @@ class LatentClassDisplay(Display[Any]):
 
     def left_to_author(self) -> list[str]:
         return [
-            "why these items were chosen, and how their answers were coded",
-            "why answers are missing, if any are",
-            "any covariates, and how they were related to the classes",
+            "Why these items were chosen, and how their answers were coded.",
+            "Why answers are missing, if any are.",
+            "Any covariates, and how they were related to the classes.",
         ]
 
+    def remedy(self, discrepancy: str, theta: Array) -> str:
+        if discrepancy != "worst_item_pair":
+            return super().remedy(discrepancy, theta)
+        residuals = pair_residuals(self.model.data, self.model.items, theta.mean(axis=0))
+        pair = (self.model.data.items[item] for item in np.unravel_index(residuals.argmax(), residuals.shape))
+        return (
+            f"Even within classes, {listing(pair)} are associated, more than any other pair. "
+            "If they ask nearly the same thing, drop one or merge them."
+        )
+
     def own_labels(self) -> dict[str, Label]:
-        """A binary item's lower category adds nothing to its higher one."""
+        """A binary item's lower category adds nothing to its higher one, nor does a threshold without a prior on it."""
         data: Responses = self.model.data
         labels = {
             f"{item}={category}": Label(f"{item} = {category}", "Item probabilities", 3)
             for item, categories in zip(data.items, data.categories, strict=True)
             for category in categories[len(categories) == 2 :]
         }
-        thresholds = [f"{item}$1" for item in data.items]
+        thresholds = [f"{item}$1" for item in data.items if "thresholds" in self.model.priors]
         return labels | {name: Label(name, "Thresholds") for name in thresholds if name in self.model.parameters}
 
     def curves(self, theta: Array) -> Curves:

@@ -32,14 +32,15 @@ def solutions_figure(views: Sequence[View]) -> Figure:
     """A panel per class count."""
     all_curves = [view.display.curves(view.solution.theta) for view in views]
     items = len(all_curves[0].ticks)
-    columns = 1 if items > 24 else 2 if items or len(views) == 4 else 3
-    figure, panels = style.new_panels(len(views), columns, 1.3 if columns == 1 else 1.9, shared=True)
+    columns = 1 if items > 24 else 2 if items else 4
+    figure, panels = style.new_panels(len(views), columns, 1.3 if columns == 1 else 1.6, shared=True)
     for index, (axes, view, curves) in enumerate(zip(panels, views, all_curves, strict=True)):
         shares = view.shares
         for line, centre in enumerate(curves.centre):
             axes.plot(curves.x, centre, color=style.colour(line), linewidth=0.7 + 2.5 * shares[line])
-        sizes = " / ".join(f"{100 * share:.0f}" for share in shares)
-        axes.set_title(counted(view.classes, "class") + (f": {sizes}%" if 1 < view.classes < 8 else ""))
+        sizes = "/".join(f"{100 * share:.0f}" for share in shares)
+        shown = f"{': ' if items else '\n'}{sizes}%" if view.classes < 8 else ""
+        axes.set_title(counted(view.classes, "class") + shown, fontsize=8)
         _scale(axes, curves, style.WIDTH / columns, named=index >= len(views) - columns)
     _name_axes(figure, panels, all_curves[0])
     return figure
@@ -78,7 +79,7 @@ def _trajectories(trajectories: Trajectories, names: list[str]) -> Figure:
         len(names), 2 if len(names) == 4 else 3, 2.6 - 0.5 * (len(names) > 3), shared=True
     )
     for line, (axes, name, persons) in enumerate(zip(panels, names, members, strict=True)):
-        opacity = float(np.clip(3 / np.sqrt(len(persons) + 1), 0.3, 0.6))
+        opacity = float(np.clip(3 / np.sqrt(len(persons) + 1), 0.4, 0.7))
         axes.add_collection(LineCollection(persons, colors=style.MUTED, linewidths=0.45, alpha=opacity, zorder=0))
         if single := [person[0] for person in persons if len(person) == 1]:
             axes.plot(*np.transpose(single), ".", color=style.MUTED, markersize=2.5, alpha=opacity, zorder=0)

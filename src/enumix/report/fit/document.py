@@ -145,6 +145,7 @@ class Report:
             title=view.display.title() if view else "Class enumeration",
             software=("pymc",) if self.enumeration.analysis.engine == "pymc" else (),
             enumeration=self.enumeration,
+            views=self._views,
             accounting=self.accounting,
             command=self.command,
             tables=self.tables,

@@ -89,7 +89,7 @@ def _sensitivity_plots(findings: Findings) -> dict[str, Plot]:
         ),
         "sensitivity_priors": Plot(
             "Prior and posterior of the estimates that move most",
-            "A grey bar that fills its panel runs on beyond it. An improper prior has none.",
+            "A grey bar is cut off where it runs far beyond the posteriors. An improper prior has none.",
             lambda: sensitivity_figures.interval_figure(findings),
         ),
     }

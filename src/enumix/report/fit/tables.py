@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from enumix.enumeration import frames
-from enumix.enumeration.results import Enumeration
+from enumix.enumeration.recommendation import DOUBTFUL
+from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import listing
 from enumix.posterior.criteria import labels, selecting
 from enumix.report.fit.view import View
 from enumix.report.table import Column, Strong, Table
 from enumix.report.text import ABSENT, counted, decimals_for, interval, number, percent
 
-CLASSES_PER_TABLE = 3
+CLASSES_PER_TABLE = 4
 DOWNWEIGHTED_ROWS = 25
 TESTS = {"bootstrap_lrt": "Likelihood ratio", "bootstrap_loo": "Marginal LOO"}
 CLASSES = Column("Classes")
@@ -40,26 +41,24 @@ def enumeration_table(enumeration: Enumeration, *, robust: bool = False) -> Tabl
             )
     columns[Column("Entropy")] = _cells(frame["entropy"], 2)
     columns[Column("Smallest class")] = [percent(share, int(share < 0.095)) for share in frame["smallest_share"]]
-    columns[Column("Verdict", numeric=False)] = [
-        "failed" if each.failure else "; ".join([each.verdict, *_doubts(each.flags)]) for each in solutions.values()
-    ]
+    columns[Column("Verdict", numeric=False)] = [_verdict(solution) for solution in solutions.values()]
     notes.append("Entropy is 1 when every person's class is certain.")
-    notes += [
-        f"{counted(count, 'class')} failed: {each.failure.rstrip('.')}."
-        for count, each in solutions.items()
-        if each.failure
-    ]
+    for count, solution in solutions.items():
+        if solution.failure:
+            notes.append(f"{counted(count, 'class')} failed: {solution.failure.rstrip('.')}.")
     chosen = list(solutions).index(advice.classes) if advice.classes and advice.robust == robust else None
     title = "Class enumeration" + " with robust residuals" * robust
     return Table.of_columns(title, columns, " ".join(notes), chosen)
 
 
-def _doubts(flags: tuple) -> list[str]:
-    return sorted({kind_in_words(flag.kind) for flag in flags if flag.kind not in ("unconverged", "rival_modes")})
+def _verdict(solution: Solution) -> str:
+    """Convergence, and the doubts about the classes themselves. The page lists the other flags."""
+    kinds = {flag.kind for flag in solution.flags} & (DOUBTFUL | {"unstable_classes"}) - {"unconverged"}
+    return "failed" if solution.failure else "; ".join([solution.verdict, *sorted(map(_in_words, kinds))])
 
 
-def kind_in_words(kind: str) -> str:
-    return kind.replace("non_", "non-").replace("_", " ").replace("pareto", "Pareto")
+def _in_words(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def conditional_table(enumeration: Enumeration) -> Table | None:
@@ -85,7 +84,7 @@ def tests_table(enumeration: Enumeration) -> Table | None:
             number(test.p_value, 3),
             "could not be run"
             if isnan(test.p_value)
-            else f"{counted(test.classes, 'class')}: {Strong('too few') if test.rejected else 'not rejected'}",
+            else f"{counted(test.classes, 'class')}: {'too few' if test.rejected else 'not rejected'}",
         ]
         for test in enumeration.tests
     ]
@@ -124,36 +123,37 @@ def fits_table(views: list[View]) -> Table:
 
 
 def estimates_tables(view: View, variant: str = "") -> Iterator[Table]:
-    """Parameters down and classes across, in as many tables as a page's width calls for."""
+    """Parameters down and classes across, in as many tables as a page's width calls for; then what they share."""
+    title = f"Estimates of the {view.classes}-class model{variant}"
+    shared = [name for name in view.labels if name in view.model.shared and view.classes > 1]
+    own = [name for name in view.labels if name not in shared]
+    parts = -(-view.classes // CLASSES_PER_TABLE) if view.solution.fit else 1
+    for part in np.array_split(np.arange(view.classes), parts):
+        which = f": classes {listing(part + 1)}" * (parts > 1)
+        yield _estimates(view, title + which, own, {index: f"Class {index + 1}" * (view.classes > 1) for index in part})
+    if shared:
+        yield _estimates(view, f"{title}: equal across classes", shared, {0: ""})
+
+
+def _estimates(view: View, title: str, names: list[str], classes: dict[int, str]) -> Table:
     estimates, sampled = view.estimates, view.solution.fit is not None
     headings = ["Estimate", *["SD", "95% interval"] * sampled]
-    note = "Maximum-likelihood estimates."
-    if sampled:
-        note = f"Posterior {view.model.analysis.estimate}s, standard deviations and central 95% credible intervals."
-    parts = 1 if not sampled else -(-view.classes // CLASSES_PER_TABLE)
-    for part in np.array_split(np.arange(view.classes), parts):
-        columns = [Column(heading, group=f"Class {index + 1}") for index in part for heading in headings]
-        rows = []
-        for section, names in groupby(view.labels, lambda name: _section(view, name)):
-            rows += [[section]] * bool(section)
-            for name in names:
-                column, decimals = view.column[name], _decimals(view, name)
-                rows.append([view.labels[name].text])
-                for at in ((index, column) for index in part):
-                    rows[-1].append(number(estimates.estimate[at], decimals))
-                    if sampled:
-                        rows[-1] += [
-                            number(estimates.sd[at], decimals),
-                            interval(estimates.lower[at], estimates.upper[at], decimals),
-                        ]
-        which = f": classes {listing(part + 1)}" * (parts > 1)
-        title = f"Estimates of the {view.classes}-class model{variant}{which}"
-        yield Table(title, [Column("Parameter", numeric=False), *columns], rows, note)
-
-
-def _section(view: View, name: str) -> str:
-    shared = name in view.model.shared and view.classes > 1
-    return view.labels[name].section + " (equal across classes)" * shared
+    columns = [Column(heading, group=group) for group in classes.values() for heading in headings]
+    rows = []
+    for section, members in groupby(names, lambda name: view.labels[name].section):
+        rows += [[section]] * bool(section)
+        for name in members:
+            row, decimals = [view.labels[name].text], _decimals(view, name)
+            for at in ((index, view.column[name]) for index in classes):
+                row.append(number(estimates.estimate[at], decimals))
+                if sampled:
+                    ends = estimates.lower[at], estimates.upper[at]
+                    row += [number(estimates.sd[at], decimals), interval(*ends, decimals)]
+            rows.append(row)
+    note = f"Posterior {view.model.analysis.estimate}s, standard deviations and central 95% credible intervals."
+    return Table(
+        title, [Column("Parameter", False), *columns], rows, note if sampled else "Maximum-likelihood estimates."
+    )
 
 
 def _decimals(view: View, name: str) -> int:
@@ -183,21 +183,16 @@ def classification_table(view: View) -> Table | None:
 
 
 def checks_table(view: View) -> Table | None:
-    rows = [
-        [
-            kind_in_words(check.name).capitalize(),
-            *(
-                number(values.mean(), decimals_for(check.replicated.std()))
-                for values in (check.observed, check.replicated)
-            ),
-            number(check.p_value, 3),
-            Strong("misfit") if check.rejected else "no sign of misfit",
-        ]
-        for check in view.solution.checks
-    ]
+    rows = []
+    for check in view.solution.checks:
+        decimals, least = decimals_for(check.replicated.std()), 1 / len(check.replicated)
+        means = [number(values.mean(), decimals) for values in (check.observed, check.replicated)]
+        p_value = number(check.p_value) if check.p_value >= least else f"< {least:g}"
+        verdict = Strong("misfit") if check.rejected else "no sign of misfit"
+        rows.append([_in_words(check.name).capitalize(), *means, p_value, verdict])
     columns = [Column("Discrepancy", False), Column("Data"), Column("Simulated"), Column("p"), Column("Verdict", False)]
-    note = "Means over posterior draws. p is how often simulated data are at least as discrepant as the real data."
-    return Table("Posterior predictive checks", columns, rows, note) if rows else None
+    note = "Larger is worse. p is how often data simulated from the fit are at least as discrepant as the real data."
+    return Table("Predictive checks", columns, rows, note) if rows else None
 
 
 def downweighted_table(view: View) -> Table | None:

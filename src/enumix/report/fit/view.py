@@ -6,10 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from enumix.enumeration.recommendation import RESIDUALS_REJECTED
 from enumix.enumeration.results import Classification, Estimates, Solution
+from enumix.errors import listing
 from enumix.families.display import Display, Label, display_of
 from enumix.families.model import Model
 from enumix.report.text import percent
+
+MOST_IDS = 30
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,17 @@ class View:
     @property
     def class_names(self) -> list[str]:
         return [f"Class {index} ({percent(share)})" for index, share in enumerate(self.shares, 1)]
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """The flags in words, with their ids. Each rejected check gets the family's advice in place of its flag."""
+        found = []
+        for flag in self.solution.flags:
+            if flag.kind not in ("misfit", RESIDUALS_REJECTED):
+                named = flag.kind == "high_pareto_k" and all(name in flag.message for name in flag.ids)
+                found.append(flag.message + f" Ids: {listing(flag.ids, MOST_IDS)}." * bool(flag.ids and not named))
+        rejected = (check.name for check in self.solution.checks if check.rejected)
+        return found + [self.display.remedy(name, self.solution.theta) for name in rejected]
 
     def rng(self) -> np.random.Generator:
         """A fresh generator, so that a figure does not depend on which others were drawn."""
