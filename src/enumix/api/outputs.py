@@ -22,16 +22,19 @@ ALWAYS = (
 
 def write_outputs(result: "Result", folder: Path, cores: int, inputs: list[Path]) -> None:
     with replacing(folder, NAME, inputs) as staging:
-        _write_solutions(result, staging)
-        if result.robust:
-            (staging / ROBUST).mkdir()
-            _write_solutions(result.robust, staging / ROBUST)
-        if result.accounting.dropped:
-            write_csv(staging / "dropped.csv", result.dropped)
-        text = json.dumps(_finite(summary(result)), indent=2, ensure_ascii=False)
-        (staging / "summary.json").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
-        write_archive(Stored(result.enumeration, result.accounting, result.sensitivity, result.command), staging)
-        result.report.write(staging, cores=cores)
+        result.report.write(staging, cores, meanwhile=lambda: _write_results(result, staging))
+
+
+def _write_results(result: "Result", folder: Path) -> None:
+    _write_solutions(result, folder)
+    if result.robust:
+        (folder / ROBUST).mkdir()
+        _write_solutions(result.robust, folder / ROBUST)
+    if result.accounting.dropped:
+        write_csv(folder / "dropped.csv", result.dropped)
+    text = json.dumps(_finite(summary(result)), indent=2, ensure_ascii=False)
+    (folder / "summary.json").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+    write_archive(Stored(result.enumeration, result.accounting, result.sensitivity, result.command), folder)
 
 
 def _write_solutions(result: "Result", folder: Path) -> None:

@@ -122,12 +122,6 @@ def render(figure: Figure, kind: Format) -> bytes:
     return buffer.getvalue()
 
 
-def warm_up() -> None:
-    """Load the fonts and the writers now, rather than once in each process that is forked later."""
-    import fontTools.subset  # noqa: F401
-    from matplotlib.backends import backend_agg, backend_pdf, backend_svg  # noqa: F401
-
-
 def save(figure: Figure, folder: Path, name: str, kinds: Sequence[Format] = ("png", "pdf")) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for kind in kinds:

@@ -1,6 +1,6 @@
 """One enumeration as a page, as files, and as figures and tables one by one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,14 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from enumix.report.fit.plots import Images, Plot
-
-
-def preload() -> None:
-    """Load the libraries and fonts that a report needs. A thread can do this while the kernels run."""
-    from enumix.report import style, word  # noqa: F401
-    from enumix.report.fit import plots  # noqa: F401
-
-    style.warm_up()
 
 
 @dataclass(frozen=True)
@@ -94,14 +86,20 @@ class Report:
         with rendering(plots, ["svg"], cores=1) as images:
             return self._page(plots, dict(zip(plots, images, strict=True)))
 
-    def write(self, folder: Path, cores: int = 1) -> None:
-        """`report.html`, `tables.docx`, `tables.tex`, `figures/*.pdf` and any sensitivity tables."""
+    def write(self, folder: Path, cores: int = 1, meanwhile: Callable[[], None] | None = None) -> None:
+        """`report.html`, `tables.docx`, `tables.tex`, `figures/*.pdf` and any sensitivity tables.
+
+        `meanwhile` is other work, which is done while the figures are being drawn.
+        """
         from enumix.report.fit.plots import rendering
-        from enumix.report.word import write_word
 
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         plots = self._plots(self._view)
         with rendering(plots, ["svg", "pdf"], cores) as drawn:
+            from enumix.report.word import write_word
+
+            if meanwhile:
+                meanwhile()
             every = [table for group in self.tables.values() for table in group]
             write_word(every, folder / "tables.docx")
             write_latex(every, folder / "tables.tex")

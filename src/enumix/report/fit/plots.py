@@ -1,11 +1,13 @@
 """Which figures a report has, and drawing them on several cores."""
 
+import gc
 import multiprocessing
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from enumix.enumeration import frames
@@ -110,6 +112,8 @@ def rendering(wanted: Mapping[str, Plot], kinds: Sequence[style.Format], cores: 
     if cores < 2 or len(wanted) < 2 or sys.platform != "linux":
         yield (_render(plot, kinds) for plot in wanted.values())
         return
+    for module in ("fontTools.subset", "matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"):
+        import_module(module)  # once here, and not again in each worker
     context = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(min(cores, len(wanted)), context, _inherit, (wanted,)) as pool:
         with warnings.catch_warnings():  # the idle threads of BLAS and Arrow hold no lock that drawing needs
@@ -126,6 +130,7 @@ def _render(plot: Plot, kinds: Sequence[style.Format]) -> Images:
 def _inherit(wanted: Mapping[str, Plot]) -> None:
     global _inherited
     _inherited = wanted
+    gc.freeze()  # a collection would walk, and so copy, all the parent's objects
 
 
 def _render_inherited(name: str, kinds: Sequence[style.Format]) -> Images:
