@@ -1,6 +1,6 @@
 """Time latent class analysis: a sweep beside JAGS's, and how the work grows with persons and items.
 
-    python benchmarks/lca.py
+    python -m benchmarks.lca
 
 Times are CPU seconds, the least of several runs. JAGS runs where `Rscript` is found, and needs rjags and jsonlite.
 """
@@ -8,33 +8,22 @@ Times are CPU seconds, the least of several runs. JAGS runs where `Rscript` is f
 import json
 import shutil
 import subprocess
-import time
 import tracemalloc
 from collections import deque
-from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measure import ROOT, lca, seconds
 from enumix.data.sets import Responses
 from enumix.families import FAMILIES
 from enumix.families.model import State
+from enumix.sampling.driver import sample
 
-HERE = Path(__file__).parent
-DATA, PRIORS = HERE.parent / "tests/fixtures/lca.csv", HERE / "jags/lca_priors.json"
+DATA, PRIORS = ROOT / "tests/fixtures/lca.csv", ROOT / "benchmarks/jags/lca_priors.json"
 LCA = FAMILIES["lca"]
 
 
-def seconds(work: Callable[[], object], runs: int = 3) -> float:
-    times = []
-    for _ in range(runs):
-        begun = time.process_time()
-        work()
-        times.append(time.process_time() - begun)
-    return min(times)
-
-
-def sample(data: Responses, priors: dict, sweeps: int) -> np.ndarray:
+def chain(data: Responses, priors: dict, sweeps: int) -> np.ndarray:
     """One chain of three classes, the collapse into patterns included. Half the sweeps are kept."""
     model, rng = LCA.model(data, LCA.analysis.parse({"priors": priors}), 3), np.random.default_rng(1)
     return model.gibbs(rng, State(model.start(rng)), sweeps // 2, sweeps // 2, 1)[0]
@@ -46,20 +35,19 @@ def beside_jags() -> None:
     data = Responses(rows.astype(str), answers, np.ones_like(rows), items, (("0", "1"),) * 6)
     stated = json.loads(PRIORS.read_text())
     priors = {"shares": {"concentration": stated.pop("shares")}, "thresholds": stated}
-    ours = seconds(lambda: sample(data, priors, 10_000)) / 10_000
+    ours = seconds(lambda: chain(data, priors, 10_000)) / 10_000
     print(f"A sweep on {DATA.name}, normal priors on thresholds: {ours * 1e6:.1f} us")
     if shutil.which("Rscript"):
-        command = ["Rscript", HERE / "jags/lca.R", DATA, PRIORS, "1000", "1000", "1"]
+        command = ["Rscript", ROOT / "benchmarks/jags/lca.R", DATA, PRIORS, "1000", "1000", "1"]
         theirs = json.loads(subprocess.check_output(command))["sampling_cpu_seconds"] / 2000
         print(f"JAGS: {theirs * 1e6:.0f} us, {theirs / ours:.0f} times as long")
 
 
 def scaling(persons: int, items: int, missing: float, sweeps: int) -> None:
-    probabilities = [[0.15] * items, [0.8] * (items // 2) + [0.15] * (items // 2), [0.8] * items]
-    values = {"n": persons, "shares": [0.6, 0.25, 0.15], "probabilities": probabilities, "missing": missing}
-    data = LCA.population.parse(values).data_set(1, 1).data
-    sweep = seconds(lambda: sample(data, {}, sweeps)) / sweeps
-    model, theta = LCA.model(data, LCA.analysis(), 3), np.resize(sample(data, {}, 100), (4000, 3, 1 + 3 * items))
+    data = LCA.population.parse(lca(persons, items, 3, missing=missing)).data_set(1, 1).data
+    sweep = seconds(lambda: chain(data, {}, sweeps)) / sweeps
+    fit = seconds(lambda: sample(LCA.model(data, LCA.analysis(), 3), 1)) if items < 10 else np.nan
+    model, theta = LCA.model(data, LCA.analysis(), 3), np.resize(chain(data, {}, 100), (4000, 3, 1 + 3 * items))
 
     def likelihoods() -> None:
         deque(model.pointwise(theta, np.random.default_rng(1)), maxlen=0)
@@ -70,13 +58,13 @@ def scaling(persons: int, items: int, missing: float, sweeps: int) -> None:
     megabytes = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
     shape = f"{persons:>8,} {items:>5} {missing:>7.0%} {len(model.weights):>8,}"
-    print(f"{shape} {sweep * 1e6:>10.1f} {took:>14.3f} {megabytes:>8.0f}")
+    print(f"{shape} {sweep * 1e6:>10.1f} {fit:>11.3f} {took:>14.3f} {megabytes:>8.0f}")
 
 
 if __name__ == "__main__":
     beside_jags()
-    print("\nThree classes, default priors. Both likelihoods are at 4,000 draws.")
-    print(" persons items missing patterns   sweep/us  likelihoods/s  peak/MB")
+    print("\nThree classes, default priors. Sampling is the default run, diagnostics included, and gives 4,000 draws.")
+    print(" persons items missing patterns   sweep/us  sampling/s  likelihoods/s  peak/MB")
     for items, missing, sweeps in ((6, 0.0, 8000), (6, 0.03, 8000), (40, 0.03, 400)):
         for persons in (1000, 10_000, 100_000):
             scaling(persons, items, missing, sweeps)

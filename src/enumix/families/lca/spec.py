@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from enumix.families.analysis import Analysis
+from enumix.families.analysis import Analysis, Sampler
 from enumix.families.priors import Count, Priors
 from enumix.settings import Settings
 
@@ -40,7 +40,14 @@ class LcaPriors(Priors):
     thresholds: Thresholds | None = None
 
 
+class LcaSampler(Sampler):
+    """With a few items, classes overlap and the chain moves slowly, while a sweep costs far less than a kept draw."""
+
+    thin: int = Field(3, ge=1, description="Sweeps per kept draw.")
+
+
 class LcaAnalysis(Analysis):
+    sampler: LcaSampler | None = Field(LcaSampler(), description="`none` fits by maximum likelihood alone.")
     priors: LcaPriors = LcaPriors()
 
     def check(self, classes: int) -> None:
