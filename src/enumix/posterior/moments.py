@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from enumix.errors import FitError
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import exp, maximum, minimum
 from enumix.numerics.jit import jit, step
@@ -28,13 +29,15 @@ class Moments(NamedTuple):
 
 
 def moments(values: Array, weights: Array, wanted: int) -> Moments:
-    """Of `values` (points, draws), float32 and finite. `lowest` begins with the `wanted` lowest of each point."""
+    """Of `values` (points, draws), in float32. `lowest` begins with the `wanted` lowest of each point."""
     points, draws = values.shape
     vectors = -(-draws // (WORD * WIDTH)) * WORD
     work, series = lane_zeros(3, vectors, dtype=np.float32), lane_zeros(3, vectors, dtype=np.float32)
     lowest = np.empty((points, (wanted * 3 // 2 // WIDTH + 1) * WIDTH), np.float32)
     each, collected = np.empty((6, points)), np.empty(points, np.int64)
     _reduce(values, weights.astype(np.float32), wanted, work, work[0].reshape(-1), series, lowest, collected, each)
+    if not np.isfinite(each).all():
+        raise FitError("the log-likelihood is not finite at some draws")
     lowest.sort(axis=1)
     centre, mean, variance, predictive, harmonic, other_ratios = each
     totals = 2 * series.reshape(3, -1)[:, :draws].astype(np.float64)

@@ -27,8 +27,6 @@ class _Collector:
         if draws < 2:
             raise FitError("the criteria need at least two draws")
         found = moments(values, block.weights, tail_length(draws) + 1)
-        if not np.isfinite(found.mean + found.variance).all():
-            raise FitError(f"the {block.likelihood} log-likelihood is not finite at some draws")
         self.pointwise.append(
             (block.weights, found.mean, found.variance, found.predictive, found.harmonic, *smoothed(found, draws))
         )

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from enumix.posterior.diagnostics import diagnose, scale_reduction
+from enumix.posterior.summaries import distinguishability, entropy, mode, quantile
+
+
+def awkward_chains(chains, draws):
+    """Independent, sticky, antithetic, heavy-tailed, tied, shifted and unequally spread quantities."""
+    rng = np.random.default_rng(draws)
+    noise, number = rng.standard_normal((7, chains, draws)), np.arange(chains)[:, None]
+    series = [noise[0], lfilter([1], [1, -0.95], noise[1]), lfilter([1], [1, 0.6], noise[2]), 1 / noise[3]]
+    return np.stack([*series, noise[4].round(), noise[5] + number, noise[6] * (1 + 2 * number)], axis=-1)
+
+
+@pytest.mark.parametrize(("chains", "draws"), [(4, 1000), (2, 501), (3, 40)])
+def test_rhat_and_ess_agree_with_arviz(chains, draws):
+    oracle = pytest.importorskip("arviz_stats.base").array_stats
+    values = awkward_chains(chains, draws)
+    found = diagnose(values)
+    np.testing.assert_allclose(found.rhat, oracle.rhat(values, chain_axis=0, draw_axis=1), rtol=1e-5)
+    np.testing.assert_allclose(found.ess, oracle.ess(values, chain_axis=0, draw_axis=1, method="bulk"), rtol=1e-3)
+
+
+def test_one_chain_is_judged_by_its_halves():
+    noise = np.random.default_rng(0).standard_normal((1, 2000))
+    found = diagnose(np.stack([noise, noise + np.linspace(0, 3, 2000), np.ones_like(noise)], axis=-1))
+    assert found.rhat[0] < 1.01 and found.rhat[1] > 1.2
+    assert found.mcse[0] == pytest.approx(2000**-0.5, rel=0.15)
+    assert np.isnan([found.rhat[2], found.ess[2]]).all()
+
+
+def test_scale_reduction_by_hand():
+    draws = np.array([[0.0, 2, 0, 2], [2, 4, 2, 4]])  # W = 1 and B = 2
+    assert scale_reduction(draws) == pytest.approx(np.sqrt(3))
+    assert scale_reduction(draws.reshape(1, 8)) == pytest.approx(np.sqrt(3))
+    assert scale_reduction(np.full((2, 10), 0.1)) == 1
+
+
+def test_quantiles_and_modes():
+    rng = np.random.default_rng(1)
+    skewed = np.sort(rng.gamma(4, size=20_000))
+    for level in (0, 0.025, 0.5, 1):
+        assert quantile(skewed, level) == pytest.approx(np.quantile(skewed, level))
+    assert mode(skewed) == pytest.approx(3, abs=0.25)
+    assert mode(np.sort(rng.exponential(size=20_000))) < 0.05
+    assert mode(np.ones(10)) == 1
+
+
+def test_entropy_and_twins():
+    membership, weights = np.array([[1, 0, 0], [0, 0.5, 0.5]]), np.array([3, 1])
+    assert entropy(membership, weights) == pytest.approx(1 - np.log(2) / (4 * np.log(3)))
+    index = distinguishability(membership, weights)
+    assert index[0, 1] == pytest.approx(100) and index[2, 1] == pytest.approx(0, abs=1e-9)
