@@ -18,7 +18,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from enumix.api import load
+    from enumix.api.result import load
     from enumix.data.writing import whole
     from enumix.enumeration.next_wave import next_analysis
     from enumix.errors import InputError, listing
