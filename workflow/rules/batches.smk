@@ -27,6 +27,7 @@ rule simulate:
         WIRING.data_environment
     resources:
         mem_mb=WIRING.memory,
+        disk_mb=WIRING.disk,
         runtime=WIRING.minutes,
     params:
         job=WIRING.job,
@@ -50,6 +51,7 @@ rule fit:
         WIRING.fit_environment
     resources:
         mem_mb=WIRING.memory,
+        disk_mb=WIRING.disk,
         runtime=WIRING.minutes,
     params:
         job=WIRING.job,
@@ -73,6 +75,7 @@ rule loglik:
         "../../envs/kernels.yaml"
     resources:
         mem_mb=WIRING.memory,
+        disk_mb=WIRING.disk,
         runtime=WIRING.minutes,
     params:
         job=WIRING.job,
@@ -96,6 +99,7 @@ rule criteria:
         "../../envs/kernels.yaml"
     resources:
         mem_mb=WIRING.memory,
+        disk_mb=WIRING.disk,
         runtime=WIRING.minutes,
     params:
         job=WIRING.job,

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from functools import cache, cached_property
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from enumix.pipeline.launch import PACKAGE, WORKFLOW
@@ -103,6 +102,9 @@ class Wiring:
     def memory(self, wildcards: Any, attempt: int) -> int:
         return self.plan.cost(wildcards.series).memory * 2 ** (attempt - 1)
 
+    def disk(self, wildcards: Any) -> int:
+        return 1 + batch_of(wildcards).cells * self.plan.cost(wildcards.series).disk // 10**6
+
     def minutes(self, wildcards: Any, attempt: int) -> int:
         return self.plan.cost(wildcards.series).minutes(batch_of(wildcards).cells) * 3 ** (attempt - 1)
 
@@ -127,4 +129,4 @@ class Wiring:
 
 
 def _environment(name: str) -> str:
-    return str(Path(WORKFLOW / "envs" / f"{name}.yaml"))
+    return str(WORKFLOW / "envs" / f"{name}.yaml")
