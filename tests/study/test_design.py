@@ -54,7 +54,8 @@ def test_without_factors_the_condition_is_base():
 def test_mappings_merge_lists_replace_and_null_restores():
     base = {"sampler": {"chains": 1, "draws": 50}, "class_specific": ["covariance"], "degree": 2}
     patch = {"sampler": {"draws": 70}, "class_specific": ["residual_variance"], "degree": None}
-    analysis = study(analysis=base, factors={"model": {"own": {"analysis": patch}}}).condition("small_own").analysis
+    level = {"population": {"n": 30}, "analysis": patch}
+    analysis = parse_study(STUDY | {"analysis": base, "factors": {"only": {"a": level}}}, "test").conditions[0].analysis
     assert (analysis.sampler.chains, analysis.sampler.draws, analysis.degree) == (1, 70, 1)
     assert analysis.class_specific == ["residual_variance"]
 
