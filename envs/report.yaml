@@ -12,4 +12,5 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pydantic-core==2.50.5
+      - ruamel-yaml==0.19.1
       - seaborn==0.13.2
