@@ -10,8 +10,7 @@ import numpy as np
 from enumix.data.sets import Data
 from enumix.data.store import from_arrays
 from enumix.enumeration.results import Solution
-from enumix.enumeration.stages import fit_cell, log_likelihood
-from enumix.errors import FitError
+from enumix.enumeration.stages import FAILURES, fit_cell, log_likelihood
 from enumix.numerics.arrays import Array
 from enumix.posterior.reduction import criteria_rows
 from enumix.sampling.fit import pooled
@@ -22,7 +21,6 @@ from enumix.study.parquet import write_columns
 from enumix.study.records import Notes, Record, read_records, write_batch, write_records
 
 LIBRARIES = ("numpy", "numba", "scipy", "pyarrow")
-NUMERICAL = (FitError, ArithmeticError, np.linalg.LinAlgError)
 
 
 def fit(series: Series, data: Path, draws: Path, kept: Path | None = None) -> None:
@@ -40,8 +38,8 @@ def loglik(series: Series, data: Path, draws: Path, values: Path, points: Path) 
                 model = series.family.model(from_arrays(given.arrays), series.analysis, series.classes)
                 try:
                     writer.add(notes["replicate"], log_likelihood(model, pooled(arrays["theta"]), notes["fit"]["seed"]))
-                except NUMERICAL as error:
-                    writer.failures[notes["replicate"]] = str(error)
+                except FAILURES as error:
+                    writer.failures[notes["replicate"]] = str(error) or type(error).__name__
 
 
 def criteria(series: Series, draws: Path, values: Path, points: Path, result: Path) -> None:
@@ -53,8 +51,8 @@ def criteria(series: Series, draws: Path, values: Path, points: Path, result: Pa
         if arrays and failure is None:
             try:
                 notes["criteria"] = [*criteria_rows(reader.blocks(replicate)), *notes["criteria"]]
-            except NUMERICAL as error:
-                failure = str(error)
+            except FAILURES as error:
+                failure = str(error) or type(error).__name__
         cells.append(notes if failure is None else _notes(replicate, _failed(series, replicate, failure)))
     versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
     write_batch(result, cells, versions | {"python": platform.python_version()})
