@@ -46,12 +46,16 @@ def test_twenty_kills_at_random_moments_change_nothing(fresh, finished):
         shutil.rmtree(fresh.results, ignore_errors=True)
         while kills < 20 and not (fresh.results / "report.html").exists():
             summarising = len(list(fresh.results.glob("cells/*/*.gz"))) == 8
-            moment = {"jobs": rng.randint(1, 2 if summarising else 12), "delay": rng.uniform(0, 0.8 if summarising else 0.1)}
+            moment = {
+                "jobs": rng.randint(1, 2 if summarising else 12),
+                "delay": rng.uniform(0, 0.8 if summarising else 0.1),
+            }
             kills += interrupt(fresh, signal.SIGKILL, group=rng.random() < 0.7, **moment)
         fresh.run()
         fresh.assert_same(finished)
         assert (fresh.results / "headline.txt").read_text() == (finished.results / "headline.txt").read_text()
-        assert sorted(os.listdir(fresh.results / "figures")) == sorted(os.listdir(finished.results / "figures"))
+        ours, theirs = ({path.name for path in each.results.glob("figures/*.p??")} for each in (fresh, finished))
+        assert ours == theirs
         assert not list(fresh.results.glob("temporary/*"))
 
 

@@ -16,7 +16,9 @@ def cells(conditions, classes=(1, 2), replicates=(1, 2, 3)):
 
 def in_tables(project):
     found = [project.table(f"{name}.parquet") for name in ("fits", "criteria", "estimates")]
-    first, *others = (set(zip(table["condition"], table["classes"], table["replicate"], strict=True)) for table in found)
+    first, *others = (
+        set(zip(table["condition"], table["classes"], table["replicate"], strict=True)) for table in found
+    )
     assert all(other == first for other in others)
     assert len(found[0]) == len(first)
     return first

@@ -12,6 +12,7 @@ from enumix.pipeline import checks
 from enumix.pipeline.launch import WORKFLOW, snakemake_command
 from enumix.pipeline.options import Options
 from enumix.pipeline.plan import Batch, Plan, _cover
+from enumix.pipeline.sizes import Capacity, Cost, batch_size
 from enumix.pipeline.wiring import Wiring
 from enumix.settings import read_yaml
 
@@ -24,26 +25,38 @@ ENVIRONMENTS = {path.stem: read_yaml(path)["dependencies"][-1]["pip"] for path i
 @given(st.lists(st.tuples(st.integers(1, 20), st.integers(0, 6)), unique=True), st.integers(1, 25))
 def test_a_cover_holds_each_replicate_once(spans, replicates):
     cover = _cover([Batch("s", first, first + more) for first, more in spans], replicates)
-    covered = [each for span in cover for each in (span if isinstance(span, range) else range(span.first, span.last + 1))]
+    covered = [
+        each for span in cover for each in (span if isinstance(span, range) else range(span.first, span.last + 1))
+    ]
     assert covered[:replicates] == list(range(1, replicates + 1))
     assert covered == sorted(set(covered))
 
 
 def test_the_paper_has_three_batches_for_each_of_32_cores_and_fits_in_5_gb_on_two(tmp_path):
-    assert len(Plan(Options(results=str(tmp_path)), cores=32).pending) >= 3 * 32
-    assert checks.disk_needed(Plan(Options(results=str(tmp_path)), cores=2))[0] < 2.5e9
+    assert len(Plan(Options(results=str(tmp_path)), Capacity(32)).pending) >= 3 * 32
+    assert checks.disk_needed(Plan(Options(results=str(tmp_path)), Capacity(2)))[0] < 2.5e9
+
+
+def test_batches_shrink_to_fit_the_disk_and_grow_where_jobs_are_dear():
+    cell = Cost(disk=20_000_000, memory=1000, seconds=0.7)
+    assert batch_size(cell, 4800, Capacity(2), free_disk=10**11) == 50
+    assert batch_size(cell, 4800, Capacity(2), free_disk=10**9) == 10
+    assert batch_size(cell, 480, Capacity(100), free_disk=10**12) == 2
+    assert batch_size(cell, 480, Capacity(100, workers=False), free_disk=10**12) == 50
 
 
 def test_memory_and_time_follow_the_cell_and_grow_on_a_retry(fresh):
     fresh.edit(factors={"size": {"large": {"population": {"n": 200_000}}}}, analysis={"sampler": {"draws": 5000}})
-    plan = Plan(Options(study=str(fresh.folder / "tiny.yaml"), results=str(fresh.folder)), cores=1)
+    plan = Plan(Options(study=str(fresh.folder / "tiny.yaml"), results=str(fresh.folder)), Capacity(1))
     wiring, small, large = Wiring(plan, conda=False, submitting=True), plan.pending[0], plan.pending[-1]
     for resource in (wiring.memory, wiring.minutes):
         assert resource(small, attempt=1) < resource(large, attempt=1) < resource(large, attempt=2)
 
 
 def test_a_users_config_flag_joins_ours():
-    command = snakemake_command({"study": "a.yaml", "results": None}, ["-n", "--config", "only=x", "--profile", "slurm"])
+    command = snakemake_command(
+        {"study": "a.yaml", "results": None}, ["-n", "--config", "only=x", "--profile", "slurm"]
+    )
     assert command[-6:] == ["-n", "--config", "study=a.yaml", "only=x", "--profile", str(WORKFLOW / "profiles/slurm")]
 
 

@@ -32,7 +32,9 @@ def test_the_terminal_gets_the_size_the_progress_and_the_headline(finished):
     assert re.search(r"12 cells, 12 to compute\. Temporary disk: up to \d+ MB", finished.output)
     assert "12 of 12 cells" in finished.output
     assert "jobid" not in finished.output
-    assert finished.output.endswith(f"{(finished.results / 'headline.txt').read_text()}\nReport: results/tiny/report.html\n")
+    assert finished.output.endswith(
+        f"{(finished.results / 'headline.txt').read_text()}\nReport: results/tiny/report.html\n"
+    )
 
 
 def test_results_carry_their_provenance(finished):
@@ -45,7 +47,7 @@ def test_results_carry_their_provenance(finished):
 def test_batch_size_cores_scratch_and_keep_change_no_number(fresh, finished, tmp_path):
     fresh.run("--cores", "1", *TABLES_ONLY, batch_size=3, keep="[data,draws,loglik]", scratch=tmp_path / "scratch")
     fresh.assert_same(finished)
-    assert not list((tmp_path / "scratch").iterdir())
+    assert not list(tmp_path.glob("scratch/*"))
 
     batch = fresh.table("batches.csv").query("condition == 'small' and classes == 2").iloc[0]
     data, draws, values, points = (fresh.table(batch[kind]) for kind in ("data", "draws", "loglik", "points"))
@@ -56,7 +58,9 @@ def test_batch_size_cores_scratch_and_keep_change_no_number(fresh, finished, tmp
     np.testing.assert_allclose(means, fresh.table("estimates.parquet").query(cell)["mean"])
     wanted = points.eval("replicate == 3 and likelihood == 'marginal'")
     matrix = values["value"].to_numpy().reshape(len(points), -1)[wanted]
-    rows = criteria_rows([Block("marginal", matrix, *(points[wanted][name].to_numpy() for name in ("weight", "plug_in")))])
+    rows = criteria_rows(
+        [Block("marginal", matrix, *(points[wanted][name].to_numpy() for name in ("weight", "plug_in")))]
+    )
     stored = fresh.table("criteria.parquet").query(f"{cell} and likelihood == 'marginal'")
     np.testing.assert_allclose([row.value for row in rows], stored["value"])
 

@@ -117,8 +117,12 @@ def test_a_fault_gets_one_line_with_its_place_and_cause(patch, words):
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-2, 5) | st.sampled_from(["growth", "size", "small", "population.n", ""]),
-    lambda inner: st.lists(inner, max_size=2)
-    | st.dictionaries(st.sampled_from(["vary", "values", "size", "family", "population", "n", 1]), inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(
+            st.sampled_from(["vary", "values", "size", "family", "population", "n", 1]), inner, max_size=2
+        )
+    ),
     max_leaves=5,
 )
 
@@ -142,7 +146,9 @@ def test_shipped_files_resolve_and_parse_back(path):
 
 
 def test_cells_ignore_names_order_and_other_conditions():
-    renamed = {"size": {"small": None, "large": None, "huge": {"population": {"n": 99}}, "x": {"population": {"n": 50}}}}
+    renamed = {
+        "size": {"small": None, "large": None, "huge": {"population": {"n": 99}}, "x": {"population": {"n": 50}}}
+    }
     other = study(factors=renamed, replicates=50, classes=[2, 3], selection={"unconverged": "drop_fit"})
     assert series(other, "x_own").name == series(study(), "large_own").name
 

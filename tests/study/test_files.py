@@ -14,7 +14,12 @@ from enumix.study.records import Record, read_records, write_records
 
 
 def test_records_come_back(tmp_path):
-    arrays = {"ids": np.array(["a", "é"]), "theta": np.arange(12.0).reshape(3, 4).T, "none": np.empty(0), "one": np.array("x")}
+    arrays = {
+        "ids": np.array(["a", "é"]),
+        "theta": np.arange(12.0).reshape(3, 4).T,
+        "none": np.empty(0),
+        "one": np.array("x"),
+    }
     write_records(tmp_path / "file", [Record({"text": "a\nb", "n": np.int64(2)}, arrays), Record({}, {})])
     first, second = read_records(tmp_path / "file")
     assert first.notes == {"text": "a\nb", "n": 2}

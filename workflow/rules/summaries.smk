@@ -1,5 +1,7 @@
 # Three rules summarise the batches. They take seconds, so on a cluster they do not queue.
 
+from enumix.report.study.captions import CAPTIONS
+
 
 rule aggregate:
     input:
@@ -40,6 +42,7 @@ rule figures:
     params:
         job=WIRING.job,
         folder=subpath(output.stamp, ancestor=2),
+        captions=CAPTIONS,
     shell:
         "{params.job} figures {log:q} {params.folder:q} {output.stamp:q} <<< null"
 

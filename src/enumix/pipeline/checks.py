@@ -2,10 +2,10 @@
 
 import json
 import shutil
-from pathlib import Path
 
 from enumix.errors import InputError
 from enumix.pipeline.plan import Plan
+from enumix.pipeline.sizes import nearest_existing
 
 RESULT_BYTES = 5000  # what remains of a cell, in its batch and in the tables
 SUMMARY_BYTES = 10**7
@@ -34,8 +34,8 @@ def disk_needed(plan: Plan) -> tuple[int, int]:
     sizes = sorted((batch.cells * plan.cost(batch.series).disk for batch in plan.pending), reverse=True)
     kept = SUMMARY_BYTES + RESULT_BYTES * sum(batch.cells for batch in plan.pending)
     if "loglik" in plan.options.keep:
-        return sum(sizes[: plan.cores]) // 10, kept + sum(sizes)
-    return sum(sizes[: plan.cores]), kept
+        return sum(sizes[: plan.capacity.cores]) // 10, kept + sum(sizes)
+    return sum(sizes[: plan.capacity.cores]), kept
 
 
 def check_disk(plan: Plan, *, local: bool) -> None:
@@ -43,11 +43,11 @@ def check_disk(plan: Plan, *, local: bool) -> None:
     temporary, kept = disk_needed(plan)
     needs = {plan.folder: kept}
     if local or not plan.options.scratch:
-        folder = next(path for path in (plan.temporary.resolve(), *plan.temporary.resolve().parents) if path.exists())
+        folder = nearest_existing(plan.temporary)
         shared = folder.stat().st_dev == plan.folder.stat().st_dev
         needs |= {plan.folder: kept + temporary} if shared else {folder: temporary}
     for folder, need in needs.items():
-        if need > (free := _free(folder)):
+        if need > (free := shutil.disk_usage(folder).free):
             raise InputError(
                 f"this run needs {_size(need)} in {folder}, which has {_size(free)} free: lower `batch_size` or the "
                 "number of cores, `keep` less, or name another disk with `scratch` or `results`"
@@ -68,10 +68,6 @@ def check_models(plan: Plan) -> None:
             series.family.model(series.data_set(1)[0], series.analysis, series.classes)
         except InputError as error:
             raise InputError(f"{plan.study.name}: analysis: {error} (in the condition {condition.name})") from None
-
-
-def _free(folder: Path) -> int:
-    return shutil.disk_usage(folder).free
 
 
 def _size(count: int) -> str:

@@ -5,13 +5,12 @@ import sys
 import time
 import traceback
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from enumix.errors import InputError
+from enumix.study.cells import Series
 
 
 def run_job(stage: str, settings: str, log: str, *files: str) -> int:
@@ -21,7 +20,7 @@ def run_job(stage: str, settings: str, log: str, *files: str) -> int:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default")
         try:
-            STAGES[stage](stage, json.loads(settings), *map(Path, files))
+            _work(stage, json.loads(settings), *map(Path, files))
         except Exception as error:
             failure = error
     lines = [f"{stage}: {time.perf_counter() - start:.3f} s, of which {time.process_time() - start_cpu:.3f} s CPU\n"]
@@ -35,32 +34,27 @@ def run_job(stage: str, settings: str, log: str, *files: str) -> int:
     return int(failure is not None)
 
 
-def _batch(stage: str, settings: dict[str, Any], *files: Path) -> None:
-    from enumix.study.cells import Series
+def _work(stage: str, settings: Any, *files: Path) -> None:
+    if stage == "aggregate":
+        from enumix.pipeline.tables import aggregate
 
+        aggregate(settings, *files)
+    elif stage in ("figures", "report"):
+        from enumix.pipeline import display
+
+        getattr(display, stage)(*files)
+    elif stage == "simulate":
+        from enumix.study.simulation import simulate
+
+        simulate(_series(settings), range(settings["first"], settings["last"] + 1), *files)
+    else:
+        from enumix.study import stages
+
+        getattr(stages, stage)(_series(settings), *files)
+
+
+def _series(settings: dict[str, Any]) -> Series:
     series = Series.parse(settings["series"])
     if series.name != settings["name"]:
         raise InputError("the code or a data file changed while the run was under way: start it again")
-    if stage == "simulate":
-        from enumix.study.simulation import simulate
-
-        simulate(series, range(settings["first"], settings["last"] + 1), *files)
-    else:
-        getattr(import_module("enumix.study.stages"), stage)(series, *files)
-
-
-def _aggregate(_: str, settings: dict[str, Any], folder: Path, stamp: Path) -> None:
-    from enumix.pipeline.tables import aggregate
-
-    aggregate(settings, folder, stamp)
-
-
-def _display(stage: str, _: dict[str, Any], folder: Path, stamp: Path) -> None:
-    getattr(import_module("enumix.pipeline.display"), stage)(folder, stamp)
-
-
-STAGES: dict[str, Callable[..., None]] = {
-    **dict.fromkeys(("simulate", "fit", "loglik", "criteria"), _batch),
-    "aggregate": _aggregate,
-    **dict.fromkeys(("figures", "report"), _display),
-}
+    return series

@@ -8,6 +8,7 @@ series's replicates with the batches that are there and with new ones.
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import batched
@@ -39,8 +40,8 @@ class Batch(NamedTuple):
 class Plan:
     """A study, the options of this run, and what its results folder already holds."""
 
-    def __init__(self, options: Options, cores: int) -> None:
-        self.options, self.cores = options, cores
+    def __init__(self, options: Options, capacity: sizes.Capacity) -> None:
+        self.options, self.capacity = options, capacity
         path = find_study(options.study)
         self.whole_study = load_study(path, options.replicates)
         self.folder = Path(options.results) / self.whole_study.name
@@ -137,7 +138,8 @@ class Plan:
             if isinstance(span, Batch):
                 yield span
             else:
-                size = self.options.batch_size or sizes.batch_size(self.cost(name), missing, self.cores)
+                free = shutil.disk_usage(sizes.nearest_existing(self.temporary)).free
+                size = self.options.batch_size or sizes.batch_size(self.cost(name), missing, self.capacity, free)
                 yield from (Batch(name, part[0], part[-1]) for part in batched(span, size))
 
 

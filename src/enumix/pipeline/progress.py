@@ -35,11 +35,11 @@ class Progress(logging.Filter):
         if event == "job_error":
             logs = ", ".join(map(str, getattr(record, "log", ())))
             self._print(f"A job of the rule `{getattr(record, 'rule_name', '')}` failed. See {logs}\n")
-        elif record.levelno >= logging.WARNING and event != "group_error":
-            if "CalledProcessError" not in record.getMessage():  # The job has given the cause itself.
-                self._print("")
-                return True
-        return False
+        # A job that fails gives the cause itself.
+        repeats = event in ("job_error", "group_error") or "CalledProcessError" in record.getMessage()
+        if shown := record.levelno >= logging.WARNING and not repeats:
+            self._print("")
+        return shown
 
     def _show(self) -> None:
         filled = BAR * self._done // self._total

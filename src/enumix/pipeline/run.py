@@ -15,6 +15,7 @@ from enumix.pipeline.lock import locked
 from enumix.pipeline.options import Options
 from enumix.pipeline.plan import Plan
 from enumix.pipeline.progress import Progress
+from enumix.pipeline.sizes import Capacity
 from enumix.pipeline.wiring import Wiring, batch_of, job_command
 from enumix.pipeline.workers import workers
 
@@ -35,9 +36,9 @@ class Run:
         self._workflow, self._held = workflow, ExitStack()
         self._conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
         resources = workflow.resource_settings
-        self._slots = max(1, *(count or 0 for count in (resources.cores, resources.nodes)))
+        capacity = Capacity(resources.nodes or resources.cores or 1, workers=not (self._conda or resources.nodes))
         with _one_line():
-            self.plan = Plan(Options.parse(dict(workflow.config), "config"), self._slots)
+            self.plan = Plan(Options.parse(dict(workflow.config), "config"), capacity)
             self.wiring = Wiring(self.plan, conda=self._conda, submitting=workflow.is_main_process)
             if workflow.is_main_process:
                 print(checks.statement(self.plan), file=sys.stderr)
@@ -46,6 +47,7 @@ class Run:
         """Called once Snakemake knows that there are jobs to run, and not in a dry run."""
         workflow, plan = self._workflow, self.plan
         jobs = list(workflow.dag.needrun_jobs())
+        cells = {job.jobid: batch_of(job.wildcards).cells for job in jobs if job.rule.name == "criteria"}
         atexit.register(self._held.close)
         with _one_line():
             slurm_name = getattr(workflow.scheduler._executor, "run_uuid", None)
@@ -54,11 +56,10 @@ class Run:
             checks.check_disk(plan, local=workflow.local_exec)
             checks.check_models(plan)
             if workflow.local_exec and not self._conda:
-                self._held.enter_context(workers(job_command(), min(self._slots, max(1, len(plan.pending)))))
+                self._held.enter_context(workers(job_command(), min(workflow.cores, max(1, len(cells)))))
         if workflow.local_exec:  # The limiter sets a timer at every turn of the scheduler, and each one causes a turn.
             workflow.scheduler.job_rate_limiter = None
         if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
-            cells = {job.jobid: batch_of(job.wildcards).cells for job in jobs if job.rule.name == "criteria"}
             for handler in logging.getLogger("snakemake.logging").handlers:
                 if handler.name == "DefaultStreamHandler":
                     handler.addFilter(Progress(cells))

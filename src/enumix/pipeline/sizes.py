@@ -1,14 +1,16 @@
 """What a cell costs, roughly: enough to size batches, to order them, and to ask a cluster for time and memory."""
 
 from math import ceil
+from pathlib import Path
 from typing import NamedTuple
 
 from enumix.study.cells import Series
 
-BATCH_BYTES = 10**9
+BATCH_BYTES = 1.1e9
 BATCH_SECONDS = 600
 BATCH_SIZES = (1, 2, 3, 5, 10, 20, 25, 50)
 JOBS_PER_CORE = 3
+WORTH_A_JOB = {True: 1, False: 40}  # seconds of work, by whether jobs go to workers or start afresh
 
 # Seconds for one person in one class, several times what one core takes in the slowest model.
 SWEEP_SECONDS = {"gibbs": 2e-8, "pymc": 1e-6}
@@ -29,6 +31,13 @@ class Cost(NamedTuple):
         return 5 + ceil(3 * cells * self.seconds / 60)
 
 
+class Capacity(NamedTuple):
+    """Where a run's jobs go."""
+
+    cores: int  # how many run at once
+    workers: bool = True  # False under conda and on a cluster
+
+
 def cost(series: Series, persons: int, observations: int) -> Cost:
     analysis, sampler = series.analysis, series.analysis.sampler
     draws = sweeps = 0
@@ -45,7 +54,14 @@ def cost(series: Series, persons: int, observations: int) -> Cost:
     )
 
 
-def batch_size(cell: Cost, cells: int, cores: int) -> int:
+def batch_size(cell: Cost, cells: int, capacity: Capacity, free_disk: int) -> int:
     """The largest batch that bounds a job's files and time, and cuts a run of `cells` into a few jobs for each core."""
-    most = min(BATCH_BYTES * 1.1 / cell.disk, BATCH_SECONDS / cell.seconds, ceil(cells / (JOBS_PER_CORE * cores)))
+    spread = max(ceil(cells / (JOBS_PER_CORE * capacity.cores)), WORTH_A_JOB[capacity.workers] / cell.seconds)
+    disk = min(BATCH_BYTES, free_disk / (2 * capacity.cores))
+    most = min(spread, disk / cell.disk, BATCH_SECONDS / cell.seconds)
     return max(size for size in BATCH_SIZES if size <= max(1, most))
+
+
+def nearest_existing(folder: Path) -> Path:
+    """The folder that a new one would be made in, which tells its disk."""
+    return next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())

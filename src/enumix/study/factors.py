@@ -120,5 +120,5 @@ def _refuse_overlap(patches: dict[str, Patch]) -> None:
     for first, second in combinations(patches, 2):
         for one, other in product(_places(patches[first]), _places(patches[second])):
             if one[: len(other)] == other[: len(one)]:
-                place = ".".join(map(str, min(one, other, key=len)))
+                place = ".".join(map(str, one[: len(other)]))
                 raise InputError(f"factors: {first} and {second} both set {place}: let one factor set it")

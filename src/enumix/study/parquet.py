@@ -27,7 +27,7 @@ def as_column(values: Array) -> pa.Array:
 
 def as_array(column: pa.ChunkedArray, dtype: type) -> Array:
     """A column of numbers without nulls, not copied if it is in one piece."""
-    parts = [
+    parts: list[Array] = [
         np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
         for chunk in column.chunks
         if len(chunk)

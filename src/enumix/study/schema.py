@@ -17,7 +17,7 @@ def schema() -> dict[str, Any]:
         "analysis": [family.analysis for family in FAMILIES.values()],
         "data": [DataBlock],
     }
-    models = [StudyFile, Level, Sweep, *(model for choices in blocks.values() for model in choices)]
+    models: list[Any] = [StudyFile, Level, Sweep, *(model for choices in blocks.values() for model in choices)]
     references, shared = models_json_schema([(model, "validation") for model in models])
     definitions = shared["$defs"]
 
