@@ -211,8 +211,11 @@ def _numbers(value: Any) -> str:
     """A number or a table of them, in short."""
     if isinstance(value, str):
         return value
-    if not isinstance(value, list):
+    if isinstance(value, dict):
+        parts = [f"{name}: {_numbers(part)}" for name, part in value.items()]
+    elif isinstance(value, list):
+        parts = [_numbers(part) for part in value]
+    else:
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value:z.3g}"
-    parts = [_numbers(part) for part in value]
     text = parts[0] if len(set(parts)) == 1 else f"({', '.join(parts)})"
     return text if len(text) <= 90 else "as in the settings"
