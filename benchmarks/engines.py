@@ -1,6 +1,6 @@
 """The Gibbs engine against NUTS and JAGS, on the same files, models and priors, in CPU time.
 
-    python benchmarks/engines.py [NAME ...]
+    python -m benchmarks.engines [NAME ...]
 
 Each sampler runs one chain of the same length. Its time covers warm-up and sampling, and nothing that comes after. The
 effective sample size is the smallest over the relabelled parameters: bulk ESS here, coda's in the JAGS scripts. JAGS is
@@ -11,13 +11,11 @@ import argparse
 import json
 import shutil
 import subprocess
-import time
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks.measure import ROOT, seconds
 from enumix.data.source import Source, read
 from enumix.families import family_of
 from enumix.families.model import Model, State
@@ -25,8 +23,8 @@ from enumix.posterior.diagnostics import diagnose
 from enumix.sampling import nuts
 from enumix.sampling.labels import relabel
 
-JAGS = Path(__file__).parent / "jags"
-FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
+JAGS = ROOT / "benchmarks" / "jags"
+FIXTURES = ROOT / "tests" / "fixtures"
 WARMUP, DRAWS = 1000, 10_000
 GIBBS_RUNS = 10  # one is too short to time
 
@@ -41,8 +39,8 @@ class Problem(NamedTuple):
 
 class Run(NamedTuple):
     seconds: float
+    compiling: float  # seconds; for Gibbs, loading its kernels once they are compiled
     ess: float
-    compiling: float = np.nan  # seconds; for Gibbs, loading its kernels once they are compiled
     largest_z: float = np.nan  # between its posterior means and JAGS's, in Monte Carlo standard errors
 
 
@@ -67,11 +65,6 @@ PROBLEMS = {
 }
 
 
-def timed[T](function: Callable[[], T]) -> tuple[T, float]:
-    began = time.process_time()
-    return function(), time.process_time() - began
-
-
 def jags(problem: Problem) -> dict[str, Any]:
     script, *arguments = problem.script
     command = ["Rscript", str(JAGS / script), str(FIXTURES / problem.file), *arguments, str(WARMUP), str(DRAWS), "1"]
@@ -79,18 +72,19 @@ def jags(problem: Problem) -> dict[str, Any]:
 
 
 def gibbs_run(model: Model, start: np.ndarray, baseline: dict[str, Any]) -> Run:
-    rng = np.random.default_rng(1)
-    _, loading = timed(lambda: model.gibbs(rng, State(start), 0, 1, 1))
-    chains, seconds = timed(lambda: [model.gibbs(rng, State(start), WARMUP, DRAWS, 1)[0] for _ in range(GIBBS_RUNS)])
+    rng, chains = np.random.default_rng(1), []
+    loading = seconds(lambda: model.gibbs(rng, State(start), 0, 1, 1), 1)
+    runs = (model.gibbs(rng, State(start), WARMUP, DRAWS, 1)[0] for _ in range(GIBBS_RUNS))
+    sampling = seconds(lambda: chains.extend(runs), 1)
     ess, largest_z = judged(model, np.array(chains), baseline)
-    return Run(seconds / GIBBS_RUNS, ess / GIBBS_RUNS, loading, largest_z)
+    return Run(sampling / GIBBS_RUNS, loading, ess / GIBBS_RUNS, largest_z)
 
 
 def nuts_run(model: Model, start: np.ndarray, baseline: dict[str, Any]) -> Run:
-    _, compiling = timed(lambda: nuts.prepare(model))
-    (theta, _), seconds = timed(lambda: nuts.sample(model, start[None], WARMUP, DRAWS, 1))
-    ess, largest_z = judged(model, theta, baseline)
-    return Run(seconds, ess, compiling, largest_z)
+    chains = []
+    compiling = seconds(lambda: nuts.prepare(model), 1)
+    sampling = seconds(lambda: chains.extend(nuts.sample(model, start[None], WARMUP, DRAWS, 1)[0]), 1)
+    return Run(sampling, compiling, *judged(model, np.array(chains), baseline))
 
 
 def judged(model: Model, theta: np.ndarray, baseline: dict[str, Any]) -> tuple[float, float]:
@@ -111,12 +105,14 @@ def compare(problem: Problem) -> dict[str, Run]:
     baseline = jags(problem) if shutil.which("Rscript") else {}
     start = model.start(np.random.default_rng(0))
     runs = {"Gibbs": gibbs_run(model, start, baseline), "NUTS": nuts_run(model, start, baseline)}
-    return runs | ({"JAGS": Run(baseline["sampling_cpu_seconds"], baseline["smallest_ess"])} if baseline else {})
+    return runs | (
+        {"JAGS": Run(baseline["sampling_cpu_seconds"], np.nan, baseline["smallest_ess"])} if baseline else {}
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", choices=PROBLEMS)
+    parser.add_argument("names", nargs="*", choices=list(PROBLEMS))
     print(
         "| model | sampler | compile, s | sample, s | smallest ESS | ESS per s | Gibbs's lead per draw | per ESS | z |"
     )

@@ -67,9 +67,11 @@ def test_a_tree_serves_as_outside_draws(growth, count):
 
 
 def test_a_large_fit_is_saved_without_its_log_likelihoods(growth, tmp_path, monkeypatch):
-    monkeypatch.setattr(trees, "SAVED_VALUES", 1000)
-    trees.save_posterior(growth.solution(2), tmp_path / "two.nc")
-    assert set(az.from_netcdf(tmp_path / "two.nc").children) == {"posterior"}
+    for name, values in (("one.nc", 300 * 600), ("none.nc", 1000)):
+        monkeypatch.setattr(trees, "SAVED_VALUES", values)
+        trees.save_posterior(growth.solution(2), tmp_path / name)
+    assert list(az.from_netcdf(tmp_path / "one.nc").log_likelihood) == ["marginal"]
+    assert list(az.from_netcdf(tmp_path / "none.nc").children) == ["posterior"]
 
 
 def test_nothing_imports_pymc_unasked(tmp_path):

@@ -84,7 +84,7 @@ def _stacked(given: dict[str, Array], model: Model) -> Array:
         sampled = given["share"].shape[:-1]
     else:
         first = given[model.parameters[1]]
-        sampled = given["share"].shape[:-1] if np.ndim(given.get("share")) > 1 else first.shape[:1]
+        sampled = given["share"].shape[:-1] if np.ndim(given.get("share", 1)) > 1 else first.shape[:1]
         given = given | {"share": np.array(1.0)}
     if np.prod(sampled) < 2:
         raise InputError("the criteria need at least two draws")

@@ -17,7 +17,7 @@ from enumix.sampling.fit import pooled, variable_name
 
 FORMAT = 1
 LIKELIHOODS: tuple[Likelihood, ...] = ("marginal", "conditional")
-SAVED_VALUES = 1 << 23  # persons times draws, up to which a file holds the log-likelihoods: 64 MB for both
+SAVED_VALUES = 1 << 22  # of log-likelihood, in one file: 17 MB
 
 
 def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS) -> xr.DataTree:
@@ -81,9 +81,9 @@ def _persons(model: Model) -> list[str]:
 
 
 def save_posterior(solution: Solution, path: Path) -> None:
-    """Write `to_tree` as NetCDF. Log-likelihoods too large to be worth their disk are left to be recomputed."""
-    small = solution.model is not None and solution.model.data.persons * len(solution.theta) <= SAVED_VALUES
-    tree = to_tree(solution, LIKELIHOODS if small else ())
+    """Write `to_tree` as NetCDF. It holds the log-likelihoods that fit in `SAVED_VALUES`, the marginal first."""
+    persons = solution.model.data.persons if solution.model else 1
+    tree = to_tree(solution, LIKELIHOODS[: SAVED_VALUES // (persons * len(solution.theta))])
     with whole(path) as partial:
         tree.to_netcdf(partial, engine="h5netcdf")
 

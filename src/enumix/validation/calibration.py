@@ -24,7 +24,7 @@ def calibration(model: Model, rng: np.random.Generator, replicates: int) -> Verd
     }
     expected = replicates / RANKS
     p_values = {name: chdtrc(RANKS - 1, ((counts - expected) ** 2).sum() / expected) for name, counts in ranks.items()}
-    return judge(p_values, ranks)
+    return judge(p_values, {}, ranks)
 
 
 def _truth_and_draws(model: Model, rng: np.random.Generator) -> Quantities:

@@ -1,6 +1,6 @@
 """The functions of a draw that the tests compare, and the verdict on a set of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
@@ -20,25 +20,25 @@ class Verdict:
     quantities: int
     worst: str
     p_value: float  # the worst quantity's, times the number of quantities (Bonferroni)
-    details: dict[str, float] = field(default_factory=dict)
-    ranks: Quantities = field(default_factory=dict)  # for a plot: how often each rank came up
+    details: dict[str, float]
+    ranks: Quantities  # for a plot: how often each rank came up
 
     @property
     def passed(self) -> bool:
         return self.p_value >= LEVEL
 
 
-def judge(p_values: dict[str, float], ranks: Quantities | None = None, **details: float) -> Verdict:
+def judge(p_values: dict[str, float], details: dict[str, float], ranks: Quantities) -> Verdict:
     """A p-value that is not a number counts as 0, since it comes from draws that were not numbers."""
     known = {name: float(np.nan_to_num(value)) for name, value in p_values.items()}
     worst = min(known, key=known.__getitem__)
-    return Verdict(len(known), worst, min(1.0, known[worst] * len(known)), details, ranks or {})
+    return Verdict(len(known), worst, min(1.0, known[worst] * len(known)), details, ranks)
 
 
 def judge_scores(scores: dict[str, float], **details: float) -> Verdict:
     """The verdict on differences that are given in standard errors."""
     p_values = {name: 2 * ndtr(-abs(score)) for name, score in scores.items()}
-    return judge(p_values, largest_z=float(np.abs(list(scores.values())).max()), **details)
+    return judge(p_values, {"largest_z": float(np.abs(list(scores.values())).max())} | details, {})
 
 
 def on_simulated_data(model: Model, rng: np.random.Generator) -> Model:
