@@ -94,7 +94,7 @@ class Analysis(Settings):
         """The analysis to try beside this one when a predictive check rejects its residuals."""
         return None
 
-    @field_validator("sampler", mode="before")
+    @field_validator("sampler", mode="before", json_schema_input_type=Sampler | Literal["none"])
     @classmethod
     def _none_by_name(cls, value: Any) -> Any:
         return None if isinstance(value, str) and value.lower() == "none" else value

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from enumix.families import FAMILIES
+from enumix.families.informed import FromTruth
 from enumix.study.file import Level, StudyFile, Sweep
 from enumix.study.given import DataBlock
 
@@ -17,7 +18,13 @@ def schema() -> dict[str, Any]:
         "analysis": [family.analysis for family in FAMILIES.values()],
         "data": [DataBlock],
     }
-    models: list[Any] = [StudyFile, Level, Sweep, *(model for choices in blocks.values() for model in choices)]
+    models: list[Any] = [
+        StudyFile,
+        Level,
+        Sweep,
+        FromTruth,
+        *(model for choices in blocks.values() for model in choices),
+    ]
     references, shared = models_json_schema([(model, "validation") for model in models])
     definitions = shared["$defs"]
 
@@ -31,7 +38,9 @@ def schema() -> dict[str, Any]:
         "anyOf": [references[Sweep, "validation"], levels]
     }
     for analysis in blocks["analysis"]:
-        definitions[analysis.__name__]["properties"]["sampler"]["anyOf"].append({"const": "none"})
+        kinds = definitions["FromTruth"]["properties"]["kind"]
+        priors = definitions[analysis.model_fields["priors"].annotation.__name__]
+        priors["properties"]["from_truth"] = {"anyOf": [dict(kinds), references[FromTruth, "validation"]]}
     for shorthand in ("Texts", "Numbers"):  # These lists may also be typed as on the command line.
         definitions[shorthand] = {}
     for definition in definitions.values():

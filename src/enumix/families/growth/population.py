@@ -47,7 +47,7 @@ class GrowthPopulation(Population):
     dropout: Dropout | None = None
     time_jitter: NonNegativeFloat = Field(0.0, description="Each time moves uniformly by up to this, either way.")
 
-    @field_validator("dropout", mode="before")
+    @field_validator("dropout", mode="before", json_schema_input_type=float | list[float] | Dropout | None)
     @classmethod
     def _rate_alone(cls, value: Any) -> Any:
         return {"rate": value} if isinstance(value, int | float | list) else value

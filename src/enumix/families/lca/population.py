@@ -55,7 +55,7 @@ class LcaPopulation(Population):
     thresholds: TrueThresholds | None = Field(None, description="In place of `probabilities`.")
     missing: Missing | None = None
 
-    @field_validator("missing", mode="before")
+    @field_validator("missing", mode="before", json_schema_input_type=float | list[float] | Missing | None)
     @classmethod
     def _rate_alone(cls, value: Any) -> Any:
         return {"rate": value} if isinstance(value, int | float | list) else value
