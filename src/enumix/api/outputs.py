@@ -26,32 +26,39 @@ def write_outputs(result: "Result", folder: Path, cores: int, inputs: list[Path]
 
 
 def _write_results(result: "Result", folder: Path) -> None:
-    _write_solutions(result, folder)
-    if result.robust:
-        (folder / ROBUST).mkdir()
-        _write_solutions(result.robust, folder / ROBUST)
-    if result.accounting.dropped:
-        write_csv(folder / "dropped.csv", result.dropped)
-    text = json.dumps(_finite(summary(result)), indent=2, ensure_ascii=False)
-    (folder / "summary.json").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+    """Only the analysis that was asked for has its log-likelihoods stored."""
+    from enumix.enumeration.tree import LIKELIHOODS, save_posterior
+
+    for each, place, likelihoods in ((result, folder, LIKELIHOODS), (result.robust, folder / ROBUST, ())):
+        if each is not None:
+            place.mkdir(exist_ok=True)
+            _write_tables(each, place)
+            for count, solution in each.solutions.items():
+                if solution.fit is not None:
+                    save_posterior(solution, place / posterior_name(count), likelihoods)
+    _write_summary(result, folder)
     write_archive(Stored(result.enumeration, result.accounting, result.sensitivity, result.command), folder)
 
 
-def _write_solutions(result: "Result", folder: Path) -> None:
-    from enumix.enumeration.tree import save_posterior
-
+def _write_tables(result: "Result", folder: Path) -> None:
     membership = result.membership
-    tables = {"criteria": result.criteria, "estimates": result.estimates, "membership": membership}
-    optional = {"tests": result.tests, "downweighted": result.downweighted}
-    tables |= {"enumeration": result.table} | {name: table for name, table in optional.items() if len(table.columns)}
-    for name, table in tables.items():
-        if name != "tests" or len(table):
-            write_csv(folder / f"{name}.csv", table)
+    write_csv(folder / "enumeration.csv", result.table)
+    write_csv(folder / "criteria.csv", result.criteria)
+    write_csv(folder / "estimates.csv", result.estimates)
+    write_csv(folder / "membership.csv", membership)
     if guarded_ids(result):
         membership.to_parquet(folder / "membership.parquet", index=False)
-    for count, solution in result.solutions.items():
-        if solution.fit is not None:
-            save_posterior(solution, folder / posterior_name(count))
+    if result.enumeration.tests:
+        write_csv(folder / "tests.csv", result.tests)
+    if len(result.downweighted.columns):
+        write_csv(folder / "downweighted.csv", result.downweighted)
+
+
+def _write_summary(result: "Result", folder: Path) -> None:
+    text = json.dumps(_finite(summary(result)), indent=2, ensure_ascii=False)
+    (folder / "summary.json").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+    if result.accounting.dropped:
+        write_csv(folder / "dropped.csv", result.dropped)
 
 
 def guarded_ids(result: "Result") -> list[str]:

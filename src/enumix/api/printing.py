@@ -2,13 +2,16 @@
 
 import shutil
 import textwrap
-from itertools import zip_longest
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from enumix.data.source import Accounting
+from enumix.enumeration.results import Solution
 from enumix.errors import listing
 from enumix.report.table import Table
-from enumix.report.text import ABSENT, MINUS, counted, printable
+from enumix.report.text import ABSENT, MINUS, printable
 
 if TYPE_CHECKING:
     from enumix.api.result import Result
@@ -35,36 +38,51 @@ def account(accounting: Accounting) -> str:
 
 
 def findings(result: "Result") -> str:
-    """The enumeration table, the doubts, the conditional criteria apart, and the recommendation."""
-    from enumix.report.fit.tables import enumeration_table
+    """The conditional criteria apart, then the enumeration table with its doubts, and last the recommendation."""
+    from enumix.report.fit import tables
 
-    parts = []
-    for each in filter(None, (result, result.robust)):
-        parts += [aligned(enumeration_table(each.enumeration)), _doubts(each)]
-    parts.append(paragraph(result.recommendation))
-    return "\n\n".join(filter(None, parts))
+    enumeration, parts = result.enumeration, []
+    if conditional := tables.conditional_table(enumeration):
+        parts.append(f"{aligned(conditional)}\n{paragraph(conditional.note)}")
+    parts += [aligned(tables.enumeration_table(enumeration)), _doubts(enumeration.solutions)]
+    if enumeration.robust:
+        parts += [aligned(tables.enumeration_table(enumeration, robust=True)), _doubts(enumeration.robust)]
+    if tests := tables.tests_table(enumeration):
+        parts.append(aligned(tests))
+    return "\n\n".join(filter(None, [*parts, paragraph(result.recommendation)]))
 
 
 def aligned(table: Table) -> str:
-    """Headings wrap to the width of their columns. A star marks the highlighted row."""
+    """A star marks the highlighted row. Columns that the terminal has no room for follow in a block of their own."""
     rows = [[printable(cell).translate(ASCII) for cell in row] for row in table.rows]
-    widths = table.widths()
-    headings = [textwrap.wrap(column.heading, width) for column, width in zip(table.columns, widths, strict=True)]
-    top = list(zip_longest(*(reversed(lines) for lines in headings), fillvalue=""))[::-1]
-    lines = [
-        "  ".join(
-            cell.rjust(width) if column.numeric else cell.ljust(width)
-            for cell, column, width in zip(row, table.columns, widths, strict=False)
-        ).rstrip()
-        for row in (*top, *rows)
+    table = replace(table, rows=rows)
+    headings = [
+        textwrap.wrap(column.heading.translate(ASCII), width)
+        for column, width in zip(table.columns, table.widths(), strict=True)
     ]
-    marked = [("* " if k - len(top) == table.highlight else "  ") + line for k, line in enumerate(lines)]
-    return "\n".join([table.title, *marked])
+    depth = max(map(len, headings))
+    first, *others = (
+        [(cell.rjust if column.numeric else cell.ljust)(width) for cell in [*[""] * (depth - len(top)), *top, *cells]]
+        for column, width, top, *cells in zip(table.columns, table.widths(), headings, *rows, strict=True)
+    )
+    stub = [("* " if k - depth == table.highlight else "  ") + cell for k, cell in enumerate(first)]
+    blocks, room = [stub], shutil.get_terminal_size((200, 0)).columns
+    for column in others:
+        if len(blocks[-1][0]) + len(column[0]) + 2 > room:
+            blocks.append(stub)
+        blocks[-1] = [f"{line}  {cell}" for line, cell in zip(blocks[-1], column, strict=True)]
+    groups = [group.lower() for group, _ in table.groups if group]
+    body = "\n\n".join("\n".join(filter(None, map(str.rstrip, block))) for block in blocks)
+    return f"{table.title}{f' ({listing(groups)})' * bool(groups)}\n{body}"
 
 
-def _doubts(result: "Result") -> str:
+def _doubts(solutions: Mapping[int, Solution]) -> str:
+    """Each failure and flag once, with the counts that it concerns."""
+    counts = defaultdict(list)
+    for count, solution in solutions.items():
+        for message in [f"Not fitted: {solution.failure}"] if solution.failure else [f.message for f in solution.flags]:
+            counts[message].append(count)
     return "\n".join(
-        paragraph(f"{counted(count, 'class')}: {flag.message}", "- ")
-        for count, solution in result.solutions.items()
-        for flag in solution.flags
+        paragraph(f"{listing(concerned)} {'class' if concerned == [1] else 'classes'}: {message}", "- ")
+        for message, concerned in counts.items()
     )

@@ -134,7 +134,7 @@ class Result:
     def figure_names(self) -> tuple[str, ...]:
         return tuple(self.report.figure_names)
 
-    def figure(self, name: str, classes: int | None = None) -> "Figure":
+    def figure(self, name: str = "classes", classes: int | None = None) -> "Figure":
         """One of the report's figures, by one of `figure_names`."""
         return self.report.figure(name, classes)
 

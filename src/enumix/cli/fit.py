@@ -33,6 +33,7 @@ ANALYSIS_FLAGS = {
     "chains": ("sampler.chains", "How many chains to run."),
     "warmup": ("sampler.warmup", "Sweeps dropped from the start of each chain."),
     "draws": ("sampler.draws", "Draws kept from each chain."),
+    "thin": ("sampler.thin", "Sweeps for each kept draw."),
     "starts": ("maximum_likelihood.starts", "Random starts of the search for the maximum likelihood."),
     "bootstrap": ("bootstrap", "Data sets to simulate for each test of a count against the next; 100 is usual."),
 }
@@ -110,7 +111,9 @@ def run(options: argparse.Namespace) -> int:
     result = replace(result, command=shlex.join(["enumix", *options.typed]))
     print(printing.findings(result), end="\n\n", flush=True)
 
-    outputs.write_outputs(result, folder, cores, given)
+    with ProgressBar() as bar:
+        bar(0, 1, "Writing the report")
+        outputs.write_outputs(result, folder, cores, given)
     if guarded := outputs.guarded_ids(result):
         note = (
             f"Ids that a spreadsheet would run as a formula ({listing(guarded, 3)}) begin with an apostrophe in the "

@@ -80,10 +80,10 @@ def _persons(model: Model) -> list[str]:
     return [str(row) if count == 1 else f"{row}#{k + 1}" for row, count in rows for k in range(count)]
 
 
-def save_posterior(solution: Solution, path: Path) -> None:
+def save_posterior(solution: Solution, path: Path, likelihoods: tuple[Likelihood, ...] = LIKELIHOODS) -> None:
     """Write `to_tree` as NetCDF. It holds the log-likelihoods that fit in `SAVED_VALUES`, the marginal first."""
     persons = solution.model.data.persons if solution.model else 1
-    tree = to_tree(solution, LIKELIHOODS[: SAVED_VALUES // (persons * len(solution.theta))])
+    tree = to_tree(solution, likelihoods[: SAVED_VALUES // (persons * len(solution.theta))])
     with whole(path) as partial:
         tree.to_netcdf(partial, engine="h5netcdf")
 

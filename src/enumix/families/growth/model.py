@@ -184,7 +184,8 @@ class GrowthModel(Model):
         return None
 
     def downweighted(self, theta: Array) -> dict[str, Array] | None:
-        return None if self.layout.residuals == NORMAL else doubts.downweighted(self.data, self.likelihood(theta))
+        enough = theta[:: max(1, len(theta) // 500)]
+        return None if self.layout.residuals == NORMAL else doubts.downweighted(self.data, self.likelihood(enough))
 
 
 def _occasions_with_variances(data: Panel, analysis: GrowthAnalysis) -> Array:

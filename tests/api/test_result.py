@@ -1,0 +1,150 @@
+"""`enumix fit` and `enumix.fit` from file to folder and back."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import enumix
+from enumix.cli import main
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+MESSY = FIXTURES / "messy"
+SHORT = {"sampler": {"chains": 2, "warmup": 200, "draws": 200}, "progress": False, "cores": 1}
+TABLES = ("table", "criteria", "estimates", "membership", "flags")
+
+
+def table(path):
+    return pd.read_csv(path, dtype={"id": str}, keep_default_na=False, na_values=[""])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fit")
+    flags = "--id id --time time --outcome y --classes 1-2 --chains 2 --warmup 200 --draws 200 --seed 3 --cores 2"
+    assert main(["fit", str(MESSY / "growth_text_ids_unsorted.csv"), *flags.split(), "--out", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture(scope="module")
+def result():
+    return enumix.fit(table(MESSY / "growth_text_ids_unsorted.csv"), outcome="y", classes=[1, 2], seed=3, **SHORT)
+
+
+def test_the_folder_holds_the_answer(folder):
+    summary = json.loads((folder / "summary.json").read_text(), parse_constant=pytest.fail)
+    assert (summary["recommended"], summary["persons"], summary["observations"]) == (2, 150, 704)
+    deviance = table(folder / "criteria.csv").query("criterion == 'min_deviance'")["value"]
+    assert (-deviance / 2).tolist() == pytest.approx([-1693.823, -1627.360], abs=0.01)
+    intercepts = table(folder / "estimates.csv").query("classes == 2 and parameter == 'intercept'")["mean"]
+    assert intercepts.tolist() == pytest.approx([20.294, 29.702], abs=0.15)
+    membership = table(folder / "membership.csv").query("classes == 2")
+    assert {"007", "7", "NA", "1E5", "ZÜR-005"} <= set(membership["id"])
+    assert membership["class"].value_counts().to_dict() == {1: 90, 2: 60}
+
+
+def test_the_function_on_one_core_is_the_command_on_two(folder, result):
+    for name in ("criteria", "estimates", "membership"):
+        pd.testing.assert_frame_equal(table(folder / f"{name}.csv"), getattr(result, name), check_exact=True)
+
+
+def test_a_loaded_result_is_the_fitted_one(folder, result):
+    loaded = enumix.load(folder)
+    for name in TABLES:
+        pd.testing.assert_frame_equal(getattr(loaded, name), getattr(result, name))
+    assert loaded.analysis == result.analysis
+    assert loaded.enumeration.recommendation == result.enumeration.recommendation
+    assert np.allclose(loaded.solution().theta, result.solution().theta)
+    assert np.allclose(loaded.solution(2).maximum.theta, result.solution(2).maximum.theta)
+    assert "The data favour 2 classes" in repr(loaded)
+    assert "<table" in loaded._repr_html_()
+
+
+def test_fitted_persons_are_classified_as_in_the_fit(folder, result):
+    again = enumix.load(folder).classify(MESSY / "growth_text_ids_unsorted.csv")
+    fitted = result.membership.query("classes == 2")
+    assert again["id"].tolist() == fitted["id"].tolist()
+    assert np.allclose(again["probability_1"], fitted["probability_1"], atol=0.01)
+
+
+def test_new_persons_keep_the_fits_time_origin_and_missing_codes():
+    fitted = enumix.fit(
+        MESSY / "growth_calendar_year.csv", time="year", outcome="y", time_origin=2010, missing=-9, classes=2, **SHORT
+    )
+    new = pd.DataFrame({"id": ["low", "high", "none"], "year": [2018, 2010, 2010], "score": [26, 28, -9]})
+    classified = fitted.classify(new, outcome="score")
+    assert classified["id"].tolist() == ["low", "high", "none"]
+    assert classified["class"].tolist() == [1, 2, pd.NA]
+    assert fitted.classify(new[:1], outcome="score")["class"].tolist() == [1]
+
+
+def test_new_answers_must_be_among_the_fitted_categories():
+    fitted = enumix.fit(MESSY / "lca_yes_no.csv", items="u1-u5", classes=2, sampler="none", progress=False)
+    new = pd.DataFrame([["Yes"] * 5], columns=[f"u{k}" for k in range(1, 6)])
+    assert fitted.classify(new)["class"].tolist() == [2]
+    with pytest.raises(enumix.InputError, match="`u2` holds `maybe` in row 1"):
+        fitted.classify(new.assign(u2="maybe"))
+    with pytest.raises(enumix.InputError, match="no fit with 3 classes"):
+        fitted.classify(new, 3)
+
+
+def test_a_count_that_cannot_be_identified_leaves_the_rest(tmp_path, capsys):
+    flags = f"--items u1-u4 --classes 2,7 --draws 200 --warmup 200 --out {tmp_path}"
+    assert main(["fit", str(MESSY / "lca_clean.csv"), *flags.split()]) == 0
+    assert re.search("7 classes have 34 free parameters", " ".join(capsys.readouterr().out.split()))
+    loaded = enumix.load(tmp_path)
+    assert loaded.recommended == 2
+    assert loaded.table["parameters"].tolist() == [9, 34]
+    assert set(loaded.criteria["classes"]) == {2}
+
+
+def test_a_wild_outcome_is_named_and_users_text_stays_text(tmp_path, capsys):
+    frame = table(MESSY / "growth_clean.csv")
+    frame.loc[2, "y"] = 5000
+    frame["id"] = frame["id"].replace({"1": "=1+1", "2": "<b>&a_b"})
+    frame.rename(columns={"id": "=who", "y": "<i>y_&"}).to_csv(tmp_path / "a.csv", index=False)
+    out = tmp_path / "out"
+    flags = f"--id =who --outcome <i>y_& --classes 1-2 --chains 2 --draws 200 --warmup 200 --no-ml --out {out}"
+    assert main(["fit", str(tmp_path / "a.csv"), *flags.split()]) == 0
+    assert "apostrophe" in capsys.readouterr().out
+    assert table(out / "membership.csv")["'=who"][:2].tolist() == ["'=1+1", "<b>&a_b"]
+    assert pd.read_parquet(out / "membership.parquet")["=who"][:2].tolist() == ["=1+1", "<b>&a_b"]
+    assert "<i>y_" not in (out / "report.html").read_text()
+    assert table(out / "robust" / "downweighted.csv")["id"][0] == "'=1+1"
+    loaded = enumix.load(out)
+    assert loaded.recommended == 2
+    slopes = loaded.robust.estimates.query("classes == 2 and parameter == 'slope'")["mean"]
+    assert slopes.tolist() == pytest.approx([0.444, 2.947], abs=0.1)
+
+
+@pytest.mark.parametrize("saved", sorted((FIXTURES / "saved").iterdir()), ids=lambda path: path.name)
+def test_results_of_earlier_releases_open(saved):
+    """A change of format adds a folder here. None is ever rewritten."""
+    loaded = enumix.load(saved)
+    for name in ("criteria", "estimates"):
+        expected = table(saved / f"{name}.csv")
+        pd.testing.assert_frame_equal(getattr(loaded, name)[expected.columns], expected)
+    solution = loaded.solution(2)
+    assert np.allclose(solution.model.report(solution.theta).mean(axis=0), solution.estimates.mean)
+    assert np.allclose(solution.model.membership(solution.theta), solution.classification.membership, atol=0.01)
+    assert "<table" in loaded._repr_html_()
+
+
+def test_a_folder_that_is_no_whole_result_gets_one_line(folder, tmp_path):
+    with pytest.raises(enumix.InputError, match="not a saved fit"):
+        enumix.load(tmp_path)
+    shutil.copy(folder / "result.npz", tmp_path)
+    with pytest.raises(enumix.InputError, match=r"posterior_1\.nc: there is no such file"):
+        enumix.load(tmp_path)
+    (tmp_path / "result.npz").write_bytes((folder / "result.npz").read_bytes()[:2000])
+    with pytest.raises(enumix.InputError, match="damaged"):
+        enumix.load(tmp_path)
+
+
+def test_a_misspelt_keyword_is_refused():
+    with pytest.raises(enumix.InputError, match="did you mean `residuals`"):
+        enumix.fit(MESSY / "growth_clean.csv", outcome="y", residual="laplace")
