@@ -66,6 +66,9 @@ def test_true_estimates_give_the_population_back(values):
 def test_the_datas_gaps_and_times_carry_over():
     assert round_trip(POPULATION | {"n": 5000, "dropout": 0.2})[1].dropout.rate == pytest.approx(0.2, abs=0.015)
     assert round_trip(POPULATION | {"time_jitter": 0.3})[1].times == pytest.approx([0, 1, 2, 3], abs=0.04)
+    sparse = round_trip(POPULATION | {"n": 3000, "times": list(range(9)), "dropout": 0.45})[1]
+    assert len(sparse.times) == 3  # two outcomes a person, but two waves would not identify the model
+    assert sparse.data_set(1, 1).data.observations / 3000 == pytest.approx(1 / 0.45, abs=0.15)
     rates = round_trip(LCA | {"n": 5000, "missing": [0, 0.3]})[1].missing.rate
     assert rates == pytest.approx([0, 0.3], abs=0.03)
 

@@ -81,6 +81,8 @@ def run(options: argparse.Namespace) -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     path.write_text(HEADER + to_yaml(values), encoding="utf-8")
 
+    first = study.conditions[0]
+    print(textwrap.fill(f"In {first.name}: {first.population and first.population.describe()}", 100), flush=True)
     results = Results(study, run_study(path, options.out, cores))
     table = planning.plan_table(study, results.correct, results.recovery, options.criterion)
     write_csv(options.out / "plan.csv", table)

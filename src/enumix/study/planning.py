@@ -97,7 +97,7 @@ def study_values(basis: Basis, question: Question) -> dict[str, Any]:
         "seed": question.seed,
         "replicates": question.replicates,
         "classes": classes,
-        "population": {key: value for key, value in population.canonical().items() if key != "n"},
+        "population": {"family": family.name} | patched(population.canonical(), {"n": None}),
         "analysis": _offering(basis.analysis, question.criterion),
         "factors": family.module("planning").design_factors(population, *designs)
         | {"size": {"vary": "population.n", "values": sizes}},

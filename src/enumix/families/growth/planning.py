@@ -24,7 +24,7 @@ def fitted_population(model: Model, values: Array) -> dict[str, Any]:
         for place, earlier in enumerate(random[:row]):
             covariances[:, row, place] = covariances[:, place, row] = column[f"{earlier}_{term}_covariance"]
     variances = [column[name] for name in model.parameters if name.startswith("residual_variance")]
-    population = _design(data, by_occasion=bool(analysis.time_specific or analysis.loadings)) | {
+    population = _design(data, analysis) | {
         "means": np.column_stack([column[term] for term in analysis.terms]).tolist(),
         "knots": analysis.knots,
         "loadings": analysis.loadings,
@@ -37,20 +37,22 @@ def fitted_population(model: Model, values: Array) -> dict[str, Any]:
     return population
 
 
-def _design(data: Panel, *, by_occasion: bool) -> dict[str, Any]:
+def _design(data: Panel, analysis: GrowthAnalysis) -> dict[str, Any]:
     """Common times, and the dropout that leaves as many outcomes a person as the data have.
 
     Where persons share waves, each wave's time is its mean. Otherwise the times are a typical person's: evenly spaced
-    quantiles of each person's own times, averaged over those seen more than once.
+    quantiles of each person's own times, averaged over those seen more than once, and enough to identify the model.
     """
     seen = np.bincount(data.occasion)
     each = data.observations / data.persons
-    if not by_occasion and each < np.count_nonzero(seen) / 2:
+    if analysis.time_specific or analysis.loadings or each >= np.count_nonzero(seen) / 2:
+        times = np.bincount(data.occasion, data.time)[seen > 0] / seen[seen > 0]
+    else:
         own = np.split(data.time, np.flatnonzero(np.diff(data.person)) + 1)
-        places = np.linspace(0, 1, int(np.clip(round(each), 2, MAX_OCCASIONS)))
+        waves = max(round(each), len(analysis.terms), len(analysis.random_terms) + 1, 2)
+        places = np.linspace(0, 1, min(waves, MAX_OCCASIONS))
         typical = [np.quantile(times, places) for times in own if len(times) > 1] or [np.quantile(data.time, places)]
-        return {"times": np.unique(np.mean(typical, axis=0)).tolist()}
-    times = np.bincount(data.occasion, data.time)[seen > 0] / seen[seen > 0]
+        times = np.unique(np.mean(typical, axis=0))
     rates = np.arange(1000) / 1000
     expected = ((1 - rates[:, None]) ** np.arange(len(times))).sum(axis=1)
     return {"times": np.sort(times).round(10).tolist(), "dropout": float(rates[np.abs(expected - each).argmin()])}
