@@ -52,7 +52,7 @@ def test_the_intercepts_year_is_stated():
     moved, account = load("growth_calendar_year.csv", **LONG | {"time": "year", "time_origin": 2010})
     assert np.array_equal(moved.time, 2 * clean.time)
     assert moved.time_name == "year - 2010"
-    assert "level at 2010" in account.notes[0]
+    assert "level at year 2010" in account.notes[0]
 
 
 def test_large_outcomes_are_not_mistaken_for_codes():

@@ -65,6 +65,8 @@ def test_dialects_give_the_same_panel(load, text):
         ("id,time,y\na,0,1\na,1\n", LONG, "line 3 .* has 2 values for 3"),
         ('id,time,y\na,0,1\n"a,1,2\nb,0,1\n', LONG, "line 3 opens a quotation mark"),
         ("id,time,y\na,0,1\na,1,<5\nb,0,inf\n", LONG, "`y` has text .* `<5` and `inf` in lines 3 and 4"),
+        ('id,time,y,note\na,0,1,\na,1,2,"ill\nb,0,1,\nb,1,3,\n', LONG, "line 3 opens a quotation mark"),
+        ("id,time,y\n7,0,1\n7.0,1,2\n8,0,3\n8,1,1\n", LONG, "`7` and `7.0` differ only in spelling"),
         ("id,time,y\na,0,1\n,1,2\n", LONG, "no id in line 3"),
         ("id,time,y\na,0,4\na,1,4\nb,0,4\n", LONG, "`y` is constant"),
         ("id,time,y\na,0,1\nb,1,2\nc,0,3\n", LONG, "nobody has more than one observation"),
@@ -147,6 +149,14 @@ def test_individual_times_keep_their_waves(load):
     long, _ = load("id,w,time,y\n1,1,6.1,1\n1,2,8.2,2\n2,2,7.9,4\n", wave="w", **LONG)
     assert cases(wide) == cases(long) == [("1", 6.1, 1), ("1", 8.2, 2), ("2", 7.9, 4)]
     assert wide.occasion.tolist() == long.occasion.tolist() == [0, 1, 1]
+
+
+def test_new_persons_get_the_fitted_waves():
+    columns = {"id": [1, 1, 1, 2], "w": [2, 4, 6, 4], "time": [0.5, 1.5, 2.5, 1.5], "y": [1, 2, 3, 4]}
+    late = pd.DataFrame({"id": [3], "w": [6], "time": [2.5], "y": [5]})
+    for options in ({"wave": "w"}, {}, {"time_origin": 0.5}):
+        fitted, account = of_frame(columns, **options, **LONG)
+        assert read(account.source, late, like=fitted)[0].occasion.tolist() == [2]
 
 
 def long_frame(outcome, waves=4):

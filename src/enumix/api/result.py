@@ -161,7 +161,7 @@ class Result:
         same_format = (
             isinstance(data, str | Path) and fitted.file is not None and Path(data).suffix == fitted.file.suffix
         )
-        replaced = {"time", "times", "wave"} if columns.keys() & {"time", "times"} else set()
+        replaced = {"count", *(("time", "times", "wave", "waves") if columns.keys() & {"time", "times"} else ())}
         inherited = fitted.model_dump(exclude_defaults=True, exclude=replaced.union(() if same_format else OF_ONE_FILE))
         source, frame = located(data, inherited | columns)
         if source.kind is not type(self.data):

@@ -45,9 +45,8 @@ def read_item(column: pd.Series, mark: str, table: Table, source: Source) -> Ite
         raise _too_many(name, len(distinct))
     recoding = {folded(old): new.strip() for old, new in source.recode.items()}
     spellings = pd.Series([recoding.get(folded(text), text) for text in distinct], dtype="str")
-    codes, real = declared(source.missing, name), set(map(folded, declared(source.not_missing, name)))
+    codes, real = table.missing_codes(name, source.missing), set(map(folded, declared(source.not_missing, name)))
     labels = table.labels.get(name, {})
-    codes += [text_of(code) for code, label in labels.items() if folded(label) in map(folded, codes)]
     values, text = parse(spellings, mark, codes)
     text |= spellings.map(folded).isin(real).to_numpy() & np.isnan(values)
     sizes = np.bincount(index, minlength=len(distinct))

@@ -3,13 +3,13 @@
 import csv
 import io
 from collections.abc import Iterator
-from itertools import batched, islice
+from itertools import batched, chain, islice, pairwise
 from pathlib import Path
 
 import pandas as pd
 
 from enumix.data.limits import within
-from enumix.data.names import given_names, header_of, matches
+from enumix.data.names import NUMBER, given_names, header_of, matches
 from enumix.data.source import Source
 from enumix.data.table import HEAD_ROWS, Table
 from enumix.errors import InputError
@@ -33,7 +33,7 @@ def read_delimited(path: Path, source: Source) -> Table:
         header.insert(0, "")  # R's write.table gives its row names no heading
 
     def fetch(positions: list[int]) -> list[pd.Series]:
-        rows = _records(_rows(content, source, separator), start, header, bool(source.names))
+        rows = _records(_closed(_rows(content, source, separator), separator), start, header, bool(source.names))
         parts = [
             pd.DataFrame({k: [row[k] for _, row in batch] for k in positions}, [n for n, _ in batch], dtype="str")
             for batch in batched(rows, max(1, 20_000 // len(header)))
@@ -66,7 +66,7 @@ def _rows(content: bytes, source: Source, separator: str) -> Rows:
     except LookupError:
         raise InputError(f"--encoding: there is no text encoding `{source.encoding}`") from None
     except csv.Error:
-        raise InputError(f"line {number} opens a quotation mark that is never closed") from None
+        raise _unclosed(number) from None
 
 
 def _separator(content: bytes, source: Source) -> str:
@@ -90,6 +90,24 @@ def _separator(content: bytes, source: Source) -> str:
     return max(SEPARATORS, key=merit)
 
 
+def _closed(rows: Rows, separator: str) -> Rows:
+    """The same rows, unless a stray quotation mark has drawn whole lines of data into one cell."""
+    for (number, row), (following, _) in pairwise(chain(rows, [(0, [])])):
+        if following != number + 1:
+            inner = (line for cell in row for line in cell.splitlines()[1:])
+            if any(_is_record(line.split(separator), len(row)) for line in inner):
+                raise _unclosed(number)
+        yield number, row
+
+
+def _is_record(cells: list[str], width: int) -> bool:
+    return len(cells) >= max(2, width) and any(cell and NUMBER.fullmatch(cell) for cell in cells)
+
+
+def _unclosed(number: int) -> InputError:
+    return InputError(f"line {number} opens a quotation mark that is never closed")
+
+
 def _records(rows: Rows, start: int, header: list[str], named: bool) -> Rows:
     """The rows below the header, each as wide as it."""
     width = len(header)
@@ -104,8 +122,6 @@ def _records(rows: Rows, start: int, header: list[str], named: bool) -> Rows:
 
 
 def _ragged(number: int, row: list[str], width: int, named: bool) -> str:
-    if any("\n" in cell for cell in row[-1:]):
-        return f"line {number} opens a quotation mark that is never closed"
     if named:
         remedy = "--names must name every column, and each person or observation must have one line"
     elif len(row) > width:

@@ -121,7 +121,7 @@ def read_workbook(path: Path, source: Source) -> Table:
 
     def fetch(positions: list[int]) -> list[pd.Series]:
         columns = ([getattr(row[k], "value", row[k]) for row in cells[start:]] for k in positions)  # errors, as shown
-        return [as_text(pd.Series(column, index, dtype=object)) for column in columns]
+        return [plain(pd.Series([None if cell == "" else cell for cell in column], index)) for column in columns]
 
     table = Table(header, fetch, notes=[f"The sheet `{name}` was read."] if len(sheets) > 1 else [])
     table.note_header(start)

@@ -77,7 +77,7 @@ def given_names(source: Source) -> list[str]:
 
 def header_of(source: Source, rows: Iterable[tuple[int, list[str]]], unit: str) -> tuple[int, list[str]]:
     """The header's number and names, among a table's first rows. Without a header, the number is 0."""
-    filled = {number: [cell.strip() for cell in row] for number, row in rows if "".join(row).strip()}
+    filled = {number: [cell.lstrip("\ufeff").strip() for cell in row] for number, row in rows if "".join(row).strip()}
     if not filled:
         raise InputError("there are no data")
     top = next(iter(filled))

@@ -6,7 +6,7 @@ from os.path import commonprefix
 import numpy as np
 import pandas as pd
 
-from enumix.data.codes import declared, suspects
+from enumix.data.codes import suspects
 from enumix.data.limits import within
 from enumix.data.names import folded, locate, position
 from enumix.data.numbers import decimal_mark, numbers, refuse_codes
@@ -37,10 +37,13 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
         time = plain_times(time_columns, ~np.isnan(outcome), mark, table, source)
     else:
         time = np.broadcast_to(np.array(source.times), outcome.shape)
-    waves = numbers(persons.columns[-1], mark, [], table) if wave else None
-    occasion = np.broadcast_to(np.arange(len(outcomes)), time.shape) if wide else _occasions(time, waves, like)
+    usable = _usable(outcome, time, persons, table)
+    if wave:
+        occasion, source = _waves(numbers(persons.columns[-1], mark, [], table), usable, persons, table, source)
+    else:
+        occasion = np.broadcast_to(np.arange(len(outcomes)), time.shape) if wide else _ranks(time, None)
 
-    row, column = np.nonzero(_usable(outcome, time, waves, persons, table))
+    row, column = np.nonzero(usable)
     cases = pd.DataFrame(
         {"person": persons.person[row], "time": time[row, column], "value": outcome[row, column]}
     ).assign(row=persons.rows[row])
@@ -50,8 +53,8 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
     order = np.flatnonzero(keep)[np.lexsort((cases["time"][keep], cases["person"][keep]))]
     owners, person = np.unique(cases["person"].to_numpy()[order], return_inverse=True)
 
-    time_name = _stem([table.header[k] for k in times], "time")
-    elapsed, time_name, source = from_origin(cases["time"].to_numpy()[order], person, time_name, dates, source)
+    column_name = _stem([table.header[k] for k in times], "time")
+    elapsed, time_name, source = from_origin(cases["time"].to_numpy()[order], person, column_name, dates, source)
     panel = Panel(
         persons.ids[owners],
         person,
@@ -62,12 +65,13 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
         time_name,
         _stem([table.header[k] for k in outcomes], "outcome"),
     )
-    if not wide and waves is None and (dates or source.time_origin is not None):
-        panel = _renumbered(panel, like)
+    by_time = not wave and not (wide and times)
+    if by_time and (like is not None or (not wide and source.time_origin == "first")):
+        panel = replace(panel, occasion=_ranks(panel.time, like))
     within("observations of one person", int(np.bincount(person).max()))
     if like is None:
         _check(panel, table)
-        _note_times(panel, [table.header[k] for k in outcomes], table, source)
+        _note_times(panel, column_name, [table.header[k] for k in outcomes], table, source)
     return panel, persons, source, int(np.isnan(outcome).sum())
 
 
@@ -97,7 +101,8 @@ def _layout(table: Table, source: Source) -> tuple[list[int], list[int], list[in
 def _outcomes(columns: list[pd.Series], mark: str, table: Table, source: Source, like: Panel | None) -> Array:
     """(rows, columns), NaN where missing."""
     values = {
-        str(column.name): numbers(column, mark, declared(source.missing, str(column.name)), table) for column in columns
+        str(column.name): numbers(column, mark, table.missing_codes(str(column.name), source.missing), table)
+        for column in columns
     }
     outcome = np.column_stack(list(values.values()))
     observed = outcome[~np.isnan(outcome)]
@@ -122,28 +127,29 @@ def _outcomes(columns: list[pd.Series], mark: str, table: Table, source: Source,
     return outcome
 
 
-def _occasions(time: Array, waves: Array | None, like: Panel | None) -> Array:
-    """(rows, 1) in a long table: the rank of each row's wave or, without one, of its time."""
-    if waves is not None:
-        return np.unique(waves, return_inverse=True)[1][:, None]
+def _ranks(time: Array, like: Panel | None) -> Array:
+    """Each time's rank among all times or, for new persons, the fitted wave at that time, else one past the last."""
     known = None if like is None else wave_times(like)
     if known is None:
-        return np.unique(time[:, 0], return_inverse=True)[1][:, None]
-    waves_of = {value: wave for wave, value in enumerate(known.tolist())}
-    return np.array([[waves_of.get(value, len(known))] for value in time[:, 0].tolist()])
+        return np.unique(time, return_inverse=True)[1].reshape(time.shape)
+    wave_of = {value: wave for wave, value in enumerate(known.tolist())}
+    return np.array([wave_of.get(value, len(known)) for value in time.tolist()])
 
 
-def _renumbered(panel: Panel, like: Panel | None) -> Panel:
-    """Waves follow the times as counted from their origin."""
-    return replace(panel, occasion=_occasions(panel.time[:, None], None, like)[:, 0])
+def _waves(values: Array, usable: Array, persons: Persons, table: Table, source: Source) -> tuple[Array, Source]:
+    """(rows, 1): each row's place among the waves, and the source with those waves filled in."""
+    waves = source.waves or np.unique(values[~np.isnan(values)]).tolist()
+    places = pd.Index(waves).get_indexer(values)
+    if (unplaced := usable[:, 0] & (places < 0)).any():
+        where = table.rows(persons.rows[unplaced])
+        raise InputError(f"column `{source.wave}` must hold one of {listing(map(text_of, waves))} in {where}")
+    return places[:, None], source.model_copy(update={"waves": waves})
 
 
-def _usable(outcome: Array, time: Array, waves: Array | None, persons: Persons, table: Table) -> Array:
+def _usable(outcome: Array, time: Array, persons: Persons, table: Table) -> Array:
     """A mask of the outcomes that have a time. Persons who have none are recorded as dropped."""
     observed = ~np.isnan(outcome)
     usable = observed & ~np.isnan(time)
-    if waves is not None and (unplaced := usable[:, 0] & np.isnan(waves)).any():
-        raise InputError(f"--wave is empty in {table.rows(persons.rows[unplaced])}; fill it in")
     if not usable.any():
         raise InputError("no outcome has a time")
     if (timeless := observed & ~usable).any():
@@ -178,7 +184,7 @@ def _check(panel: Panel, table: Table) -> None:
     if np.ptp(panel.time) == 0:
         raise InputError(f"`{panel.time_name}` is constant: every time is {panel.time[0]:g}; choose another --time")
     sizes = np.bincount(panel.person)
-    spellings = pd.Series(panel.ids).map(folded)
+    spellings = pd.Series(panel.ids).map(folded).str.replace(r"\.0+$", "", regex=True)
     for group in spellings[spellings.duplicated(keep=False)].pipe(lambda same: same.groupby(same).groups).values():
         if sizes[group].sum() <= sizes.max() and not _overlap(panel, group):
             raise InputError(
@@ -193,7 +199,7 @@ def _overlap(panel: Panel, group: Array) -> bool:
     return len(np.unique(times)) < len(times)
 
 
-def _note_times(panel: Panel, outcomes: list[str], table: Table, source: Source) -> None:
+def _note_times(panel: Panel, name: str, outcomes: list[str], table: Table, source: Source) -> None:
     if source.times:
         table.notes.append(
             f"The columns {listing(outcomes, 12)} are at times {listing(map(text_of, source.times), 12)}."
@@ -203,6 +209,7 @@ def _note_times(panel: Panel, outcomes: list[str], table: Table, source: Source)
         table.notes.append(f"Time is {panel.time_name}, so the intercept is each person's level at their first.")
     elif source.time_origin is not None:
         origin = text_of(source.time_origin)
+        origin = f"{name} {origin}" if isinstance(source.time_origin, float) else origin
         table.notes.append(f"Time is {panel.time_name}, so the intercept is the level at {origin}.")
     elif max(low, -high) > (high - low) / 20:
         table.notes.append(

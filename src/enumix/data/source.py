@@ -49,6 +49,7 @@ class Source(Settings):
     time: Columns | None = Field(None, description="The column of times or dates or, if wide, one for each wave.")
     times: Numbers | None = Field(None, description="The waves' times in a wide file, such as 0,1,2,3.")
     wave: Text | None = Field(None, description="The wave's column, in a long file whose times differ by person.")
+    waves: Numbers | None = Field(None, description="That column's values, in order. Default: those that occur.")
     time_origin: float | date | Literal["first"] | None = Field(
         None, description="The time or date that the intercept refers to; `first` is each person's first."
     )
@@ -81,7 +82,7 @@ class Source(Settings):
         needed, others = (
             ("items", ("count", "categories", "recode"))
             if self.outcome
-            else ("outcome", ("time", "times", "wave", "time_origin", "date_format"))
+            else ("outcome", ("time", "times", "wave", "waves", "time_origin", "date_format"))
         )
         if self.outcome and self.items:
             raise ValueError("give `outcome` for growth curves or `items` for latent classes, not both")
@@ -90,6 +91,8 @@ class Source(Settings):
                 raise ValueError(f"`{key}` goes with `{needed}`")
         if self.time is not None and self.times is not None:
             raise ValueError("give `time` (columns) or `times` (numbers), not both")
+        if self.waves and (self.wave is None or len(set(self.waves)) < len(self.waves)):
+            raise ValueError("`waves` lists the values of the column `wave`, each once")
         return self
 
     @property

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from enumix.data.codes import declared
+from enumix.data.names import folded
 from enumix.errors import listing
 
 HEAD_ROWS = 100  # how far down a header is looked for
@@ -29,6 +31,12 @@ class Table:
         """`line 3`, or `lines 3, 8 and 9`."""
         distinct = np.unique(np.asarray(numbers))
         return f"{self.unit}{'s' if len(distinct) > 1 else ''} {listing(distinct, limit)}"
+
+    def missing_codes(self, column: str, codes: list[str]) -> list[str]:
+        """The codes declared for a column, and the values whose labels are among them."""
+        own = declared(codes, column)
+        labelled = self.labels.get(column, {}).items()
+        return own + [text_of(code) for code, label in labelled if folded(label) in map(folded, own)]
 
     def note_header(self, number: int) -> None:
         if number > 1:
