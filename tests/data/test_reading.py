@@ -281,3 +281,9 @@ def test_a_panel_survives_storing_and_export(tmp_path_factory, ids, wide, seed):
     write_csv(path, to_columns(panel, wide=wide))
     again, _ = read(Source.parse({"file": path} | ({"outcome": "y1-y3", "time": "time1-time3"} if wide else LONG)))
     assert cases(again) == list(zip(columns["id"], times, columns["y"], strict=True))
+
+
+def test_settings_may_be_numpy_and_pandas_values():
+    frame = pd.DataFrame([[1, 2, -9], [3, 1, 4]], index=pd.Index(["a", "b"], name="id"))
+    source = Source.parse({"outcome": frame.columns, "times": np.arange(3), "missing": np.int64(-9)})
+    assert cases(read(source, frame)[0]) == [("a", 0, 1), ("a", 1, 2), ("b", 0, 3), ("b", 1, 1), ("b", 2, 4)]

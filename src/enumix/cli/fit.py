@@ -96,13 +96,14 @@ def _analysis_options(options: argparse.Namespace) -> dict[str, Any]:
 
 def run(options: argparse.Namespace) -> int:
     from enumix.api import fitting, inputs, outputs, printing
+    from enumix.api.archive import posterior_name
     from enumix.api.folder import check_folder
     from enumix.api.progress import ProgressBar
 
     counts, cores = inputs.class_counts(options.classes), inputs.core_count(options.cores)
     folder = (options.out or Path(f"{options.file.stem}_fit")).expanduser()
     given = [path for path in (options.file, options.analysis) if path]
-    check_folder(folder, outputs.ALWAYS, given)
+    check_folder(folder, [*outputs.ALWAYS, *map(posterior_name, counts)], given)
     prepared = inputs.prepare(options.file, options.analysis, **source_options(options), **_analysis_options(options))
     print(printing.account(prepared.accounting), end="\n\n", flush=True)
 

@@ -13,7 +13,7 @@ from enumix.data.delimited import read_delimited
 from enumix.data.limits import within
 from enumix.data.names import folded, given_names, header_of, matches
 from enumix.data.source import Source
-from enumix.data.table import HEAD_ROWS, Table, as_text, plain, text_of
+from enumix.data.table import HEAD_ROWS, Table, plain, text_of
 from enumix.errors import InputError, listing, suggestion
 
 UNREAD = {

@@ -1,6 +1,7 @@
 """Where a data set stands and which columns mean what: the flags of `enumix fit`, and a study's `data` block."""
 
 from datetime import date
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _as_text(value: Any) -> Any:
-    return f"{value:.15g}" if isinstance(value, int | float) else value
+    return f"{value:.15g}" if isinstance(value, Real) else value
 
 
 def _as_list(value: Any) -> Any:
