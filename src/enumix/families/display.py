@@ -135,6 +135,10 @@ class Display[M: Model](ABC):
         named = {self.prior_names[key]: prior for key, prior in self.model.priors.items() if key in self.prior_names}
         return {subject: _distribution(name, prior) for (subject, name), prior in named.items() if prior is not None}
 
+    def priors_origin(self) -> str:
+        """What a reader should know of where the priors' numbers come from."""
+        return ""
+
     def replicates(self, theta: Array, rng: np.random.Generator) -> tuple[Any, Iterator[Any]]:
         """The data, or a sample of its rows if they are many, and data simulated for the same persons."""
         model, rows = self.model, len(self.model.data.ids)
@@ -216,6 +220,6 @@ def _numbers(value: Any) -> str:
     elif isinstance(value, list):
         parts = [_numbers(part) for part in value]
     else:
-        return f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value:z.3g}"
+        return f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:z.3g}"
     text = parts[0] if len(set(parts)) == 1 else f"({', '.join(parts)})"
     return text if len(text) <= 90 else "as in the settings"

@@ -9,6 +9,14 @@ from typing import Self
 
 from enumix.report.text import latex
 
+_PREAMBLE = r"""\documentclass{article}
+% Names in a script other than Latin need XeLaTeX or LuaLaTeX, and \setmainfont with a font that has it.
+\usepackage{iftex}
+\ifPDFTeX\usepackage[T1]{fontenc}\else\usepackage{fontspec}\fi
+\usepackage[margin=1.5cm,landscape]{geometry}
+\usepackage{booktabs,longtable}
+"""
+
 
 class Strong(str):
     """A cell that is set in bold, such as the best value of its column."""
@@ -67,14 +75,19 @@ class Table:
             else f"<tr{' class="chosen"' * (index == self.highlight)}>{self._html_cells('td', row)}</tr>"
             for index, row in enumerate(self.rows)
         )
-        kind = "table dense" if len(self.columns) > 10 else "table"
         note = f'<p class="note">{escape(self.note)}</p>' if self.note else ""
         return (
-            f'<figure class="{kind}"><figcaption>{escape(self.title)}</figcaption><div class="scroll">'
-            f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table></div>{note}</figure>"
+            f'<figure class="table"><figcaption>{escape(self.title)}</figcaption><div class="scroll">'
+            f'<table style="--ems: {self._least_width():.0f}"><thead>{head}</thead><tbody>\n{body}\n</tbody></table>'
+            f"</div>{note}</figure>"
         )
 
     _repr_html_ = __html__
+
+    def _least_width(self) -> float:
+        """In ems, with text columns wrapped. The page shrinks a wide table's type to fit."""
+        sizes = zip(self.columns, self.widths(), strict=True)
+        return sum(1.2 + 0.6 * (width if column.numeric else min(width, 16)) for column, width in sizes)
 
     def _html_cells(self, tag: str, cells: Sequence[str]) -> str:
         return "".join(
@@ -112,7 +125,5 @@ class Table:
 
 def write_latex(tables: Sequence[Table], path: Path) -> None:
     """A document that compiles as it is, and whose tables can be copied out one by one."""
-    packages = ["[T1]{fontenc}", "[margin=2cm,landscape]{geometry}", "{booktabs}", "{longtable}"]
-    preamble = "\n".join([r"\documentclass{article}", *(rf"\usepackage{package}" for package in packages)])
     body = "\n".join(table.latex() for table in tables)
-    path.write_text(f"{preamble}\n\\begin{{document}}\n\n{body}\n\\end{{document}}\n", encoding="utf-8")
+    path.write_text(f"{_PREAMBLE}\\begin{{document}}\n\n{body}\n\\end{{document}}\n", encoding="utf-8")

@@ -20,7 +20,7 @@ _LATEX = str.maketrans(
         "]": "{]}",
         "*": "{*}",
         MINUS: "$-$",
-        ABSENT: "--",
+        ABSENT: r"\textendash{}",
         "\N{MULTIPLICATION SIGN}": r"$\times$",
         "\N{PLUS-MINUS SIGN}": r"$\pm$",
         "\N{LESS-THAN OR EQUAL TO}": r"$\le$",
@@ -36,7 +36,7 @@ def printable(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    return printable(text).translate(_LATEX)
+    return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))  # two hyphens would become a dash
 
 
 def shorten(text: str, width: int) -> str:

@@ -90,6 +90,18 @@ class GrowthDisplay(Display[Any]):
         )
         return " ".join(sentences)
 
+    def priors_origin(self) -> str:
+        priors = self.model.analysis.priors.for_classes(self.model.classes)
+        left = [
+            key
+            for key in ("means", "covariance", "residual_variance")
+            if key in self.model.priors and not getattr(priors, key)
+        ]
+        if priors.preset != "default" or not left:
+            return ""
+        subjects = listing(self.prior_names[key][0] for key in left)
+        return f"The priors on the {subjects} are weakly informative defaults, which take their scale from the data."
+
     def left_to_author(self) -> list[str]:
         return [
             "The unit of time, and how far the times vary within a wave.",
@@ -178,7 +190,7 @@ def _parameter(name: str) -> str:
         case ["residual", "variance", occasion]:
             return f"Residual variance, occasion {occasion}"
         case [first, second, "covariance"]:
-            return f"Covariance of {_term(first)} and {_term(second)}"
+            return f"{_term(first)}\N{EN DASH}{_term(second)} covariance".capitalize()
         case [term, *rest]:
             return " ".join([_term(term), *rest]).capitalize()
     return name

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import singledispatch
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -19,6 +19,7 @@ from enumix.report.text import counted, shorten
 
 CHARACTER = 0.072  # inches, at the size of tick labels
 MOST_TICKS = 50
+MOST_POINTS = 90
 
 
 @style.print_style()
@@ -51,9 +52,8 @@ def comparison_figure(view: View) -> Figure:
     curves, names = view.display.comparison(view.solution.theta, view.rng())
     figure, (axes,) = style.new_panels(1, 1, 2.3)
     for line, name in enumerate(names):
-        axes.fill_between(curves.x, curves.lower[line], curves.upper[line], color=style.colour(0), alpha=0.25, lw=0)
-        axes.plot(curves.x, curves.centre[line], color=style.INK, marker=style.marker(line), ms=3.5, lw=0.6, label=name)
-    keys = [*axes.lines, Patch(color=style.colour(0), alpha=0.25, lw=0, label="Simulated from the fit, 95%")]
+        _draw_line(axes, curves, line, marker=style.marker(line), markersize=3.5, linewidth=0.6, label=name)
+    keys = [*axes.lines, Patch(color=style.MUTED, alpha=0.25, linewidth=0, label="Simulated from the fit, 95%")]
     figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
     _scale(axes, curves, style.WIDTH)
     _name_axes(figure, [axes], curves)
@@ -62,13 +62,20 @@ def comparison_figure(view: View) -> Figure:
 
 @singledispatch
 def _portrait(curves: Curves, names: list[str]) -> Figure:
-    figure, (axes,) = style.new_panels(1, 1, 2.9)
-    for line in range(len(names)):
-        _draw_line(axes, curves, line, marker=style.marker(line), markersize=4, linewidth=1.3, clip_on=False)
-    axes.grid(axis="y")
-    _scale(axes, curves, style.WIDTH)
-    _name_axes(figure, [axes], curves)
-    style.class_legend(figure, names, markers=True)
+    """All classes in one panel or, where the lines would tangle, a panel for each."""
+    apart = curves.centre.size > MOST_POINTS
+    figure, panels = style.new_panels(len(names) if apart else 1, 1, 0.9 if apart else 2.9, shared=True)
+    for line, name in enumerate(names):
+        axes = panels[line * apart]
+        _draw_line(axes, curves, line, marker=style.marker(line), markersize=4 - apart, linewidth=1.2, clip_on=False)
+        if apart:
+            axes.set_title(name, color=style.colour(line), fontweight="bold")
+    for axes in panels:
+        axes.grid(axis="y")
+        _scale(axes, curves, style.WIDTH, named=axes is panels[-1])
+    _name_axes(figure, panels, curves)
+    if not apart:
+        style.class_legend(figure, names, markers=True)
     return figure
 
 
@@ -89,10 +96,7 @@ def _trajectories(trajectories: Trajectories, names: list[str]) -> Figure:
         _draw_line(axes, means, line, linewidth=2)
         axes.set_title(name, color=style.colour(line), fontweight="bold")
         _scale(axes, means, style.WIDTH)
-    # The persons set the scale, since the interval of a nearly empty class is as wide as its prior.
-    seen = np.concatenate([person[:, 1] for persons in members for person in persons])
-    margin = np.ptp(seen) / 20 or 1.0
-    panels[0].set_ylim(seen.min() - margin, seen.max() + margin)
+    panels[0].set_ylim(_outcome_range(members))
     _name_axes(figure, panels, means)
     return figure
 
@@ -109,7 +113,7 @@ def _answers(answers: Answers, names: list[str]) -> Figure:
         right = widths.cumsum(axis=1)
         x = np.stack([right - widths, right, right, right - widths], axis=-1)
         y = np.broadcast_to(np.arange(items)[:, None, None] + np.array([-0.4, -0.4, 0.4, 0.4]), x.shape)
-        bars, shades = list(np.stack([x, y], axis=-1)[widths > 0]), _shades(style.colour(line), depth[widths > 0])
+        bars, shades = list(np.stack([x, y], axis=-1)[widths > 0]), _shades(depth[widths > 0])
         axes.add_collection(PolyCollection(bars, facecolors=shades, edgecolors="white", linewidths=0.5))
         axes.set_title(name, color=style.colour(line), fontweight="bold", fontsize=9 if columns < 5 else 7.5)
         axes.set(xlim=(0, 1), ylim=(items - 0.5, -0.5))
@@ -122,13 +126,23 @@ def _answers(answers: Answers, names: list[str]) -> Figure:
     panels[0].set_yticks(range(items), [shorten(item, 24) for item in answers.items])
     figure.supxlabel("Probability", fontsize="medium")
     if alike:
-        shades = _shades(style.INK, depth[0])
+        shades = _shades(depth[0])
         keys = [
             Patch(color=shade, label=shorten(text, 18))
             for shade, text in zip(shades, answers.categories[0], strict=True)
         ]
         figure.legend(handles=keys, loc="outside upper center", ncols=min(most, 5))
     return figure
+
+
+def _outcome_range(members: list[list[Array]]) -> tuple[float, float]:
+    """What the persons cover. Neither a wild value nor the wide interval of a nearly empty class flattens the rest."""
+    ends = []
+    for outcomes in (np.concatenate(persons)[:, 1] for persons in members if persons):
+        low, high = np.quantile(outcomes, [0.02, 0.98], method="nearest")
+        ends += [max(outcomes.min(), 2 * low - high), min(outcomes.max(), 2 * high - low)]
+    margin = (max(ends) - min(ends)) / 20 or 1.0
+    return min(ends) - margin, max(ends) + margin
 
 
 def _label_segments(axes: Axes, answers: Answers, widths: Array, depth: Array, inches: float) -> None:
@@ -152,8 +166,8 @@ def _label_segments(axes: Axes, answers: Answers, widths: Array, depth: Array, i
                 )
 
 
-def _shades(colour: str, depth: Array) -> Array:
-    return 1 - (0.18 + 0.82 * depth[:, None]) * (1 - np.array(to_rgb(colour)))
+def _shades(depth: Array) -> Array:
+    return colormaps["Blues"](0.15 + 0.8 * depth)
 
 
 def _draw_line(axes: Axes, curves: Curves, line: int, **look: object) -> None:
@@ -166,7 +180,7 @@ def _scale(axes: Axes, curves: Curves, inches: float, *, named: bool = True) -> 
     """Ticks and limits. Items' names stand upright if they would not fit side by side."""
     if curves.limits:
         axes.set_ylim(curves.limits)
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator("auto" if curves.limits else 5, steps=[1, 2, 2.5, 5, 10]))
     if not curves.ticks:
         axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=bool(np.ptp(curves.x) >= 2)))
         return

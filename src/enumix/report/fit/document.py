@@ -55,11 +55,12 @@ class Report:
         """By name, in the order of the Word and LaTeX files. A list is empty where its table does not apply."""
         enumeration, view = self.enumeration, self._view
         robust = enumeration.recommendation.robust
+        asked = " with normal residuals" * robust
         found: dict[str, Iterable[Table | None]] = {
             "enumeration": [tables.enumeration_table(enumeration)],
             "robust": [tables.enumeration_table(enumeration, robust=True)] if enumeration.robust else [],
             "tests": [tables.tests_table(enumeration)],
-            "fits": [tables.fits_table(list(self._views.values()))] if self._views else [],
+            "fits": [tables.fits_table(list(self._views.values()), asked)] if self._views else [],
             "estimates": tables.estimates_tables(view, " with robust residuals" * robust) if view else [],
             "classification": [view and tables.classification_table(view)],
             "checks": [view and tables.checks_table(view)],
@@ -70,7 +71,10 @@ class Report:
         }
         for count, other in self._views.items():
             if robust or count != enumeration.recommendation.classes:
-                found[f"solution_{count}"] = [*tables.estimates_tables(other), tables.classification_table(other)]
+                found[f"solution_{count}"] = [
+                    *tables.estimates_tables(other, asked),
+                    tables.classification_table(other),
+                ]
         return {name: [table for table in group if table] for name, group in found.items()}
 
     def summary_html(self) -> str:
@@ -149,6 +153,6 @@ class Report:
             tables=self.tables,
             pictures=pictures,
             methods=methods(self.enumeration, view, self._findings) if view else [],
-            settings=settings(self.enumeration),
+            settings=settings(self.enumeration, view),
             **self._answer(),
         )

@@ -22,9 +22,12 @@ def methods(enumeration: Enumeration, view: View, findings: Findings | None) -> 
     ]
 
 
-def settings(enumeration: Enumeration) -> str:
-    """The analysis as a file for `--analysis`."""
-    return to_yaml(enumeration.analysis.plain())
+def settings(enumeration: Enumeration, view: View | None) -> dict[str, str]:
+    """By heading, in YAML: the analysis, as a file for `--analysis`, and the numbers that its priors came to."""
+    found = {"The analysis": enumeration.analysis.plain()}
+    if view and view.solution.fit:
+        found[f"The priors of the {view.classes}-class model"] = view.model.priors
+    return {heading: to_yaml(values) for heading, values in found.items()}
 
 
 def _estimation(enumeration: Enumeration, view: View) -> list[str]:
@@ -42,7 +45,7 @@ def _estimation(enumeration: Enumeration, view: View) -> list[str]:
             "were relabelled to undo label switching" if view.model.exchangeable else "took labels from the priors"
         )
         sentences += [
-            f"The priors were: {priors}.",
+            f"The priors were: {priors}. {view.display.priors_origin()}".strip(),
             f"For the {view.classes}-class model, {counted(chains, 'chain')} kept {draws:,} draws"
             f"{' each' * (chains > 1)}{thinning} after {fit.warmup:,} warm-up iterations"
             + f", and the draws {labelling}" * (view.classes > 1)

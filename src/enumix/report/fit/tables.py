@@ -33,8 +33,7 @@ def enumeration_table(enumeration: Enumeration, *, robust: bool = False) -> Tabl
         columns[Column(labels()[name], group="Marginal criteria")] = _cells(frame[name], 1, best=True)
         if name == "loo":
             columns[Column("\N{GREEK CAPITAL LETTER DELTA}LOO (SE)", group="Marginal criteria")] = [
-                f"{number(difference, 1)} ({number(se, 1)})" if se > 0 else number(difference, 0)
-                for difference, se in zip(frame["loo_difference"], frame["loo_difference_se"], strict=True)
+                _with_error(*pair) for pair in zip(frame["loo_difference"], frame["loo_difference_se"], strict=True)
             ]
             notes.append(
                 "\N{GREEK CAPITAL LETTER DELTA}LOO is the distance from the best count, with its standard error."
@@ -49,6 +48,11 @@ def enumeration_table(enumeration: Enumeration, *, robust: bool = False) -> Tabl
     chosen = list(solutions).index(advice.classes) if advice.classes and advice.robust == robust else None
     title = "Class enumeration" + " with robust residuals" * robust
     return Table.of_columns(title, columns, " ".join(notes), chosen)
+
+
+def _with_error(value: float, se: float) -> str:
+    decimals = int(se < 20)
+    return f"{number(value, decimals)} ({number(se, decimals)})" if se > 0 else number(value, 0)
 
 
 def _verdict(solution: Solution) -> str:
@@ -95,7 +99,7 @@ def tests_table(enumeration: Enumeration) -> Table | None:
     return Table("Calibrated (bootstrap) tests", [*headings, Column("Verdict", False)], rows, note)
 
 
-def fits_table(views: list[View]) -> Table:
+def fits_table(views: list[View], variant: str = "") -> Table:
     """How each count was reached, and its class sizes."""
     sampled: dict[Column, Callable[..., str]] = {
         Column("R-hat", group="Sampling"): lambda fit: number(fit.rhat, 3),
@@ -119,7 +123,7 @@ def fits_table(views: list[View]) -> Table:
         "R-hat is the largest, and effective draws the fewest, over quantities that ignore the classes' labels, "
         "such as the deviance."
     )
-    return Table.of_columns("Estimation and class sizes", columns, note * any(fits))
+    return Table.of_columns(f"Estimation and class sizes{variant}", columns, note * any(fits))
 
 
 def estimates_tables(view: View, variant: str = "") -> Iterator[Table]:
@@ -214,7 +218,7 @@ def downweighted_table(view: View) -> Table | None:
         Column("Weight", group=furthest): _cells(shown["weight"], 2),
     }
     note = (
-        f"The fit gives far less than the usual weight of 1 to {counted(len(frame), 'observation')} of "
+        f"The usual weight is 1. The fit gives far less to {counted(len(frame), 'observation')} of "
         f"{counted(len(persons), 'person')}."
     )
     if len(persons) > len(shown):
