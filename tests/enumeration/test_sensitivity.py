@@ -63,12 +63,24 @@ def test_a_strong_wrong_prior_is_exposed():
 
 def test_the_standard_set_does_not_depend_on_units():
     data = reported.panel(40)
-    rescaled = replace(data, outcome=1000 * data.outcome + 7, time=12 * data.time)
+    rescaled = replace(data, outcome=1000 * data.outcome + 7, time=2000 + 12 * data.time)
     tables = [
         sensitivity_analysis(reported.fit("growth", each, [1], robust_fallback=False)).shifts
         for each in (data, rescaled)
     ]
-    np.testing.assert_allclose(tables[0]["shift"], tables[1]["shift"], atol=0.3)
+    first, second = (
+        table[table["parameter"].isin(["slope", "slope_variance", "residual_variance"])] for table in tables
+    )
+    np.testing.assert_allclose(first["shift"], second["shift"], atol=0.3)
+
+
+def test_a_cubic_in_calendar_years_keeps_the_variants_that_can_be_stated():
+    data = reported.panel(40)
+    enumeration = reported.fit("growth", replace(data, time=2000 + data.time), [1], degree=3, robust_fallback=False)
+    report = Report(enumeration, sensitivity=sensitivity_analysis(enumeration))
+    kinds = report.sensitivity.choices.set_index("prior")["kind"]
+    assert list(kinds[["larger variances", "tighter means"]]) == ["variance", "not run"]
+    assert "The choice stays at 1 class" in report.summary_html()
 
 
 @pytest.mark.parametrize(

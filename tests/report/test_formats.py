@@ -35,6 +35,15 @@ def test_word_table_reads_back(tmp_path):
     assert second.cell(1, 0).text == "nul "
 
 
+def test_word_gives_numbers_their_room(tmp_path):
+    columns = [*(Column(f"c{index}") for index in range(13)), Column("Verdict", numeric=False)]
+    write_word([Table("Wide", columns, [["1234567.8"] * 13 + ["words " * 40]])], tmp_path / "tables.docx")
+    document = docx.Document(tmp_path / "tables.docx")
+    page, (table,) = document.sections[0], document.tables
+    assert sum(column.width for column in table.columns) <= 1.001 * (page.page_width - 2 * page.left_margin)
+    assert table.columns[0].width > 0.6 * 9 * table.cell(1, 0).paragraphs[0].runs[0].font.size
+
+
 def test_latex_table_escapes(tmp_path):
     write_latex([awkward_table()], tmp_path / "tables.tex")
     source = (tmp_path / "tables.tex").read_text()

@@ -15,11 +15,12 @@ from enumix.families import family_of
 from enumix.families.analysis import Analysis
 from enumix.families.display import INTERVAL, display_of
 from enumix.families.model import Model
-from enumix.families.sensitivity import Variant
+from enumix.families.sensitivity import Variant, asked_priors
 from enumix.posterior.relabelling import match
 
 BASELINE = Variant("as analysed", "setting", "The priors of the main analysis.", {})
 DOUBLED = Variant("doubled run", "length", "The same priors, twice the iterations and another seed.", {})
+UNSTATABLE = "Not run: these priors cannot be stated precisely in the data's units. Try --time-origin."
 NOTABLE_SHIFT = 0.5  # posterior SDs
 
 
@@ -49,6 +50,9 @@ def sensitivity_analysis(
     for done, (variant, analysis) in enumerate(runs):
         if progress:
             progress(done, len(runs), variant.name)
+        if analysis is None:
+            parts.append(_tables(variant, {count: Solution(count, 0, failure=UNSTATABLE) for count in models}, None))
+            continue
         again = enumerate_classes(enumeration.data, analysis, models, enumeration.seed + (variant is DOUBLED), cores)
         parts.append(_tables(variant, again.solutions, again.recommendation.classes))
     if progress:
@@ -112,20 +116,29 @@ def _plain(analysis: Analysis, **changes: Any) -> Analysis:
     return analysis.model_copy(update={"maximum_likelihood": False, "bootstrap": 0, "robust_fallback": False} | changes)
 
 
-def _other_priors(models: Mapping[int, Model]) -> Iterator[tuple[Variant, Analysis]]:
-    """The variants that differ from the priors used, each with its priors for every class count."""
-    some = next(iter(models.values()))
-    family, kind = family_of(some.data), type(getattr(some.analysis, "priors"))  # noqa: B009
-    default = _plain(some.analysis, priors=kind())
+def _other_priors(models: Mapping[int, Model]) -> Iterator[tuple[Variant, Analysis | None]]:
+    """The variants that differ from the priors used, each with its priors for every class count.
+
+    One has no analysis if its numbers cannot be written in the user's units, as with a cubic in calendar years.
+    """
+    last: Any = models[max(models)]
+    family, kind = family_of(last.data), type(last.analysis.priors)
+    default = _plain(last.analysis, priors=kind())
     by_name: dict[str, dict[int, Variant]] = {}
     for count, model in models.items():
-        for variant in family.module("sensitivity").variants(model, family.model(some.data, default, count).priors):
+        for variant in family.module("sensitivity").variants(model, family.model(last.data, default, count).priors):
             by_name.setdefault(variant.name, {})[count] = variant
-    used = {count: model.priors for count, model in models.items()}
+    asked = {count: asked_priors(model) for count, model in models.items()}
     for variants in by_name.values():
-        blocks = used | {count: variant.priors for count, variant in variants.items()}
-        if blocks != used:
-            yield next(iter(variants.values())), _plain(some.analysis, priors=kind.parse({"by_classes": blocks}))
+        variant, blocks = next(iter(variants.values())), {count: each.priors for count, each in variants.items()}
+        try:
+            analysis = _plain(last.analysis, priors=kind.parse({"by_classes": asked | blocks}))
+            for count in models:
+                analysis.check(count)
+            if any(family.model(last.data, analysis, count).priors != models[count].priors for count in blocks):
+                yield variant, analysis
+        except InputError:
+            yield variant._replace(kind="not run", description=UNSTATABLE), None
 
 
 def _doubled(analysis: Analysis, solution: Solution) -> Analysis:

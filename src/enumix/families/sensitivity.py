@@ -1,6 +1,7 @@
 """What a family provides to a sensitivity analysis: `variants(model, default)`, its standard set of other priors.
 
-Each variant changes the model's resolved priors, or the `default` preset's, so the set suits any units.
+Each variant scales or moves the numbers that the model's priors came to, or those of the `default` preset, so the set
+suits any units. What it does not change stays as it was asked for.
 """
 
 from typing import Any, Literal, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 type Block = dict[str, Any]
 # What a variant probes: another prior on variances, a non-informative prior, another setting, or a longer run.
-type Kind = Literal["variance", "diffuse", "setting", "length"]
+type Kind = Literal["variance", "diffuse", "setting", "length", "not run"]
 
 
 class Variant(NamedTuple):
@@ -26,20 +27,25 @@ def scaled(value: Any, factor: float) -> Any:
     return (np.array(value) * factor).tolist()
 
 
-def common_variants(used: Block, default: Block) -> list[Variant]:
+def asked_priors(model: Any) -> Block:
+    """The `priors` block as the user gave it, for this number of classes."""
+    return model.analysis.priors.for_classes(model.classes).model_dump(exclude_none=True, exclude={"by_classes"})
+
+
+def common_variants(asked: Block) -> list[Variant]:
     """Those that every family has."""
     return [
-        Variant("default priors", "diffuse", "The weakly informative default for everything.", default),
+        Variant("default priors", "diffuse", "The weakly informative default for everything.", {}),
         Variant(
             "uneven shares",
             "setting",
             "Dirichlet(0.5) on the shares, which favours small classes.",
-            used | {"shares": {"concentration": 0.5}},
+            asked | {"shares": {"concentration": 0.5}},
         ),
         Variant(
             "even shares",
             "setting",
             "Dirichlet(10) on the shares, as in Mplus, which favours classes of equal size.",
-            used | {"shares": {"concentration": 10.0}},
+            asked | {"shares": {"concentration": 10.0}},
         ),
     ]

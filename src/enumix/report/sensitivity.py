@@ -43,9 +43,9 @@ class Findings:
         return largest_shifts(self.shifts, self.model.classes)
 
     def others(self, *kinds: str) -> list[str]:
-        """The priors of these kinds, or of any kind but a longer run, the baseline aside."""
+        """The priors of these kinds, or all that were tried but for the longer run. The baseline is left out."""
         kind = self.priors["kind"].iloc[1:]
-        return list(kind.index[kind.isin(kinds) if kinds else kind != "length"])
+        return list(kind.index[kind.isin(kinds) if kinds else ~kind.isin(["length", "not run"])])
 
     def stable(self, names: list[str], limit: float = NOTABLE_SHIFT) -> bool:
         same = (self.priors.loc[names, "chosen"] == self.model.classes).all()

@@ -62,6 +62,14 @@ class Table:
             for index, column in enumerate(self.columns)
         ]
 
+    def ems(self, wrapped: int = 14) -> list[float]:
+        """The room that each column needs in a wide font, if text wraps at so many characters.
+
+        A page or a document shrinks a wide table's type to fit.
+        """
+        sizes = zip(self.columns, self.widths(), strict=True)
+        return [1.2 + 0.64 * (width if column.numeric else min(width, wrapped)) for column, width in sizes]
+
     def __html__(self) -> str:
         """Jinja calls this, so `{{ table }}` is enough in a template."""
         head = ""
@@ -78,16 +86,11 @@ class Table:
         note = f'<p class="note">{escape(self.note)}</p>' if self.note else ""
         return (
             f'<figure class="table"><figcaption>{escape(self.title)}</figcaption><div class="scroll">'
-            f'<table style="--ems: {self._least_width():.0f}"><thead>{head}</thead><tbody>\n{body}\n</tbody></table>'
+            f'<table style="--ems: {sum(self.ems()):.0f}"><thead>{head}</thead><tbody>\n{body}\n</tbody></table>'
             f"</div>{note}</figure>"
         )
 
     _repr_html_ = __html__
-
-    def _least_width(self) -> float:
-        """In ems, with text columns wrapped. The page shrinks a wide table's type to fit."""
-        sizes = zip(self.columns, self.widths(), strict=True)
-        return sum(1.2 + 0.6 * (width if column.numeric else min(width, 16)) for column, width in sizes)
 
     def _html_cells(self, tag: str, cells: Sequence[str]) -> str:
         return "".join(

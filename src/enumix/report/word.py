@@ -1,6 +1,7 @@
 """Tables as a Word document, ruled as journals ask: lines above and below the headings and at the foot."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -8,13 +9,13 @@ import docx
 from docx.enum.section import WD_ORIENT
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from docx.shared import Inches, Pt
+from docx.shared import Pt
 
 from enumix.report.table import Strong, Table
 from enumix.report.text import printable
 
-_TEXT_WIDTH = 9.5  # inches, on a landscape page
-_TWIPS = 1440  # to the inch
+_PAGE_WIDTH, _PAGE_HEIGHT, _TEXT_WIDTH, _SIZE = 792, 612, 712, 10  # points
+_TWIPS = 20  # to the point
 _RULE = 'w:val="single" w:sz="6" w:color="000000"'
 
 
@@ -22,10 +23,10 @@ def write_word(tables: Sequence[Table], path: Path) -> None:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
     page = document.sections[0]
-    page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, Inches(11), Inches(8.5)
-    page.left_margin = page.right_margin = Inches((11 - _TEXT_WIDTH) / 2)
+    page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, Pt(_PAGE_WIDTH), Pt(_PAGE_HEIGHT)
+    page.left_margin = page.right_margin = Pt((_PAGE_WIDTH - _TEXT_WIDTH) / 2)
     normal = document.styles["Normal"]
-    normal.font.name, normal.font.size, normal.paragraph_format.space_after = "Times New Roman", Pt(10), Pt(2)
+    normal.font.name, normal.font.size, normal.paragraph_format.space_after = "Times New Roman", Pt(_SIZE), Pt(2)
     for position, table in enumerate(tables, start=1):
         title = document.add_paragraph()
         title.paragraph_format.keep_with_next, title.paragraph_format.space_before = True, Pt(18)
@@ -41,24 +42,36 @@ def write_word(tables: Sequence[Table], path: Path) -> None:
 
 def _table(table: Table) -> str:
     """WordprocessingML, written whole: python-docx takes about a millisecond for each cell that it fills."""
-    wanted = [0.25 + 0.075 * min(width, 60) for width in table.widths()]
-    shrink = min(1.0, _TEXT_WIDTH / sum(wanted))
-    grid = "".join(f'<w:gridCol w:w="{round(width * shrink * _TWIPS)}"/>' for width in wanted)
+    size, widths = _layout(table)
+    cell = partial(_cell, size=size)
     sides = ["right" if column.numeric else "left" for column in table.columns]
-    head = [[_cell(group, "center", span=span, ruled=bool(group)) for group, span in table.groups]]
-    head.append([_cell(column.heading, side, ruled=True) for column, side in zip(table.columns, sides, strict=True)])
+    head = [[cell(group, "center", span=span, ruled=bool(group)) for group, span in table.groups]]
+    head.append([cell(column.heading, side, ruled=True) for column, side in zip(table.columns, sides, strict=True)])
     rows = [f"<w:tr><w:trPr><w:tblHeader/></w:trPr>{''.join(cells)}</w:tr>" for cells in head if cells]
     for row in table.rows:
-        cells = [_cell(Strong(row[0]), "left", span=len(sides))] if table.is_subheading(row) else map(_cell, row, sides)
+        cells = [cell(Strong(row[0]), "left", span=len(sides))] if table.is_subheading(row) else map(cell, row, sides)
         rows.append(f"<w:tr>{''.join(cells)}</w:tr>")
-    borders = f"<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>"
-    return f"<w:tbl {nsdecls('w')}><w:tblPr>{borders}</w:tblPr><w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>"
+    grid = "".join(f'<w:gridCol w:w="{round(width * _TWIPS)}"/>' for width in widths)
+    margin = f'w:w="{round(0.4 * size * _TWIPS)}" w:type="dxa"'
+    properties = (
+        f'<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders><w:tblLayout w:type="fixed"/>'
+        f"<w:tblCellMar><w:left {margin}/><w:right {margin}/></w:tblCellMar>"
+    )
+    return f"<w:tbl {nsdecls('w')}><w:tblPr>{properties}</w:tblPr><w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>"
 
 
-def _cell(text: str, side: str, *, span: int = 1, ruled: bool = False) -> str:
+def _layout(table: Table) -> tuple[float, list[float]]:
+    """The type's size and the columns' widths, in points. Numbers never wrap, and text gets the room that is left."""
+    least, most = table.ems(), table.ems(wrapped=80)
+    size = min(_SIZE, _TEXT_WIDTH / sum(least))
+    spare = min(1.0, (_TEXT_WIDTH / size - sum(least)) / (sum(most) - sum(least) or 1))
+    return size, [size * (low + spare * (high - low)) for low, high in zip(least, most, strict=True)]
+
+
+def _cell(text: str, side: str, *, size: float, span: int = 1, ruled: bool = False) -> str:
     rule = f"<w:tcBorders><w:bottom {_RULE}/></w:tcBorders>" if ruled else ""
-    bold = "<w:rPr><w:b/></w:rPr>" if isinstance(text, Strong) else ""
+    font = "<w:b/>" * isinstance(text, Strong) + f'<w:sz w:val="{round(2 * size)}"/>'
     return (
         f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/>{rule}</w:tcPr><w:p><w:pPr><w:jc w:val="{side}"/></w:pPr>'
-        f'<w:r>{bold}<w:t xml:space="preserve">{escape(printable(text))}</w:t></w:r></w:p></w:tc>'
+        f'<w:r><w:rPr>{font}</w:rPr><w:t xml:space="preserve">{escape(printable(text))}</w:t></w:r></w:p></w:tc>'
     )

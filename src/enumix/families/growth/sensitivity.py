@@ -3,7 +3,7 @@
 import numpy as np
 
 from enumix.families.model import Model
-from enumix.families.sensitivity import Block, Variant, common_variants, scaled
+from enumix.families.sensitivity import Block, Variant, asked_priors, common_variants, scaled
 
 STEP = 10.0
 VAGUE_SHAPE = 0.01
@@ -11,33 +11,32 @@ VAGUE_SHAPE = 0.01
 
 def variants(model: Model, default: Block) -> list[Variant]:
     used, means = model.priors, model.priors["means"]
-    spread = np.sqrt(np.diagonal(means["covariance"], axis1=-2, axis2=-1))
-    moved = np.array(means["mean"]) + spread
+    asked = asked_priors(model)
     return [
-        *common_variants(used, default),
+        *common_variants(asked),
         Variant(
             "smaller variances",
             "variance",
             "The scales of the priors on variances divided by 10.",
-            used | _variances(used, default, 1 / STEP),
+            asked | _variances(used, default, 1 / STEP),
         ),
         Variant(
             "larger variances",
             "variance",
             "The scales of the priors on variances multiplied by 10.",
-            used | _variances(used, default, STEP),
+            asked | _variances(used, default, STEP),
         ),
         Variant(
             "tighter means",
             "setting",
             "The prior variances of the mean growth terms divided by 10.",
-            used | {"means": means | {"covariance": scaled(means["covariance"], 1 / STEP)}},
+            asked | {"means": means | {"covariance": scaled(means["covariance"], 1 / STEP)}},
         ),
         Variant(
             "moved means",
             "setting",
             "The priors of the mean growth terms moved up by one prior SD.",
-            used | {"means": means | {"mean": moved.tolist()}},
+            asked | {"means": means | {"mean": _moved(means)}},
         ),
         Variant(
             "diffuse",
@@ -46,6 +45,16 @@ def variants(model: Model, default: Block) -> list[Variant]:
             _diffuse(default),
         ),
     ]
+
+
+def _moved(means: Block) -> list:
+    """Each term goes up by its SD given the later terms, so that it does not matter where time's zero lies."""
+    backwards = np.flip(means["covariance"], axis=(-2, -1))
+    try:
+        steps = np.flip(np.linalg.cholesky(backwards).sum(axis=-1), axis=-1)
+    except np.linalg.LinAlgError:  # singular to rounding, so that the variant is refused wherever it is centred
+        steps = np.zeros(backwards.shape[-1])
+    return (np.array(means["mean"]) + steps).tolist()
 
 
 def _variances(used: Block, default: Block, factor: float) -> Block:
@@ -57,7 +66,7 @@ def _variances(used: Block, default: Block, factor: float) -> Block:
 
 def _diffuse(default: Block) -> Block:
     means, residual = default["means"], default["residual_variance"]
-    priors = default | {
+    priors: Block = {
         "means": means | {"covariance": scaled(means["covariance"], STEP**4)},
         "residual_variance": {"shape": VAGUE_SHAPE, "scale": residual["scale"] * VAGUE_SHAPE / residual["shape"]},
     }

@@ -69,6 +69,6 @@ def _under(findings: Findings | None, kind: str, *limit: float) -> tuple[str, st
     if findings is None:
         return NOT_RUN
     if not (names := findings.others(kind)):
-        return "does not apply", "The model has no such priors to vary."
+        return "does not apply", "No such priors could be tried on this model."
     tried = f"{counted(len(names), 'set')} tried: {listing(names)}. " * (kind != "length")
     return PASSED if findings.stable(names, *limit) else LOOK, tried + findings.in_words(names)

@@ -180,7 +180,7 @@ def _scale(axes: Axes, curves: Curves, inches: float, *, named: bool = True) -> 
     """Ticks and limits. Items' names stand upright if they would not fit side by side."""
     if curves.limits:
         axes.set_ylim(curves.limits)
-    axes.yaxis.set_major_locator(MaxNLocator("auto" if curves.limits else 5, steps=[1, 2, 2.5, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator("auto" if curves.limits else 6, steps=[1, 2, 2.5, 5, 10]))
     if not curves.ticks:
         axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=bool(np.ptp(curves.x) >= 2)))
         return

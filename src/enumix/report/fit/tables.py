@@ -165,7 +165,7 @@ def _decimals(view: View, name: str) -> int:
         return decimals
     column = view.column[name]
     precision = view.estimates.sd[:, column].min()
-    return decimals_for(precision if precision > 0 else np.abs(view.estimates.estimate[:, column]).max() / 1000)
+    return decimals_for(precision if precision > 0 else np.abs(view.estimates.estimate[:, column]).max() / 100)
 
 
 def classification_table(view: View) -> Table | None:

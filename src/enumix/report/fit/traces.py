@@ -52,7 +52,9 @@ def _draw_trace(axes: Axes, values: Array, colours: list[str], title: str) -> No
     x = np.arange(chains)[:, None] + np.linspace(0.02, 0.98, draws)
     paths = [np.column_stack([x[chain], values[chain, :, line]]) for line in order for chain in range(chains)]
     inks = [colours[line] for line in order for _ in range(chains)]
-    axes.add_collection(LineCollection(paths, colors=inks, linewidths=0.35, alpha=0.85))
+    axes.add_collection(
+        LineCollection(paths, colors=inks, linewidths=0.35 if chains * draws > 600 else 0.7, alpha=0.85)
+    )
     axes.vlines(range(1, chains), 0, 1, transform=axes.get_xaxis_transform(), color=style.FAINT, linewidth=0.6)
     axes.set(xlim=(0, chains), xticks=[], title=title)
     axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))

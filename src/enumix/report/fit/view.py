@@ -61,7 +61,10 @@ class View:
         for flag in self.solution.flags:
             if flag.kind not in ("misfit", RESIDUALS_REJECTED):
                 named = flag.kind == "high_pareto_k" and all(name in flag.message for name in flag.ids)
-                found.append(flag.message + f" Ids: {listing(flag.ids, MOST_IDS)}." * bool(flag.ids and not named))
+                found.append(
+                    flag.message.replace("`", "")
+                    + f" Ids: {listing(flag.ids, MOST_IDS)}." * bool(flag.ids and not named)
+                )
         rejected = (check.name for check in self.solution.checks if check.rejected)
         return found + [self.display.remedy(name, self.solution.theta) for name in rejected]
 
