@@ -182,3 +182,23 @@ def test_figures_one_by_one():
     with pytest.raises(InputError, match="no model with 9 classes"):
         report.figure(classes=9)
     assert "Recommended: 2 classes" in report.summary_html()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("analysis", "words"),
+    [
+        ({"degree": 0, "random_effects": [], "sampler": {"chains": 1, "draws": 50}}, "there are no random effects"),
+        ({"knots": [1.5], "priors": {"preset": "diffuse"}, "estimate": "median"}, "bending at 1.5"),
+        (
+            {"loadings": [[1, 0], [1, 1], [1, 1.5], [1, 3]], "time_specific": ["residual_variance"]},
+            "Residual variance, occasion 4",
+        ),
+        (
+            {"priors": {"preset": "paper", "shares": {"concentration": [7, 3]}}, "class_specific": ["covariance"]},
+            "took labels from the priors",
+        ),
+    ],
+)
+def test_other_growth_models_are_described(analysis, words):
+    assert words in Report(reported.fit("growth", reported.panel(60), [2], robust_fallback=False, **analysis)).html()

@@ -49,7 +49,9 @@ def findings(result: "Result") -> str:
         parts += [aligned(tables.enumeration_table(enumeration, robust=True)), _doubts(enumeration.robust)]
     if tests := tables.tests_table(enumeration):
         parts.append(aligned(tests))
-    return "\n\n".join(filter(None, [*parts, paragraph(result.recommendation)]))
+    return "\n\n".join(
+        filter(None, [*parts, *map(paragraph, (result.recommendation, result.report.sensitivity_in_words))])
+    )
 
 
 def aligned(table: Table) -> str:

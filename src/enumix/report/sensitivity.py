@@ -68,6 +68,10 @@ class Findings:
         where = self.largest.loc[worst, "label"] + f", under “{worst}”" * (len(names) > 1)
         return f"{text} The estimate that moves most does so by {number(moves.max())} posterior SDs ({where})."
 
+    def summary(self) -> str:
+        names = self.others()
+        return f"The analysis was repeated under {counted(len(names), 'other set')} of priors. {self.in_words(names)}"
+
     def table(self) -> Table:
         priors, largest = self.priors, self.largest.reindex(self.priors.index[1:])
         loo = self.sensitivity.choices.pivot(index="prior", columns="classes", values="loo").loc[priors.index]

@@ -29,7 +29,7 @@ def shift_figure(findings: Findings) -> Figure:
                 row + 0.5,
                 number(shift, 1 if abs(shift) < 100 else 0),
                 size=7.5 if len(priors) <= 12 else 5.5,
-                color="white" if abs(shift) > 0.6 * DARKEST else style.INK,
+                color="white" if abs(shift) > 0.55 * DARKEST else style.INK,
                 weight="bold" if abs(shift) >= NOTABLE_SHIFT else "normal",
                 ha="center",
                 va="center_baseline",

@@ -12,6 +12,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 
 type Format = Literal["png", "pdf", "svg"]
 
@@ -23,7 +24,7 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")  # so that lines stay distinct in greyscale
 
 _PRINT: dict[str, Any] = {
-    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": MUTED,
@@ -78,7 +79,11 @@ def marker(index: int) -> str:
 
 
 class PrintFigure(Figure):
-    """A figure that a notebook shows although pyplot knows nothing of it."""
+    """A figure that a notebook shows although pyplot knows nothing of it, and that users save in the print style."""
+
+    @print_style()
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return render(self, "png")

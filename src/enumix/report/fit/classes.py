@@ -1,7 +1,6 @@
 """Figures of what the classes look like, and of how well they reproduce the data."""
 
 from collections.abc import Sequence
-from functools import singledispatch
 
 import numpy as np
 from matplotlib import colormaps
@@ -25,7 +24,13 @@ MOST_POINTS = 90
 @style.print_style()
 def classes_figure(view: View) -> Figure:
     assigned = view.classification.membership.argmax(axis=1)[view.model.point]
-    return _portrait(view.display.portrait(view.solution.theta, assigned), view.class_names)
+    match view.display.portrait(view.solution.theta, assigned):
+        case Trajectories() as trajectories:
+            return _trajectories(trajectories, view.class_names)
+        case Answers() as answers:
+            return _answers(answers, view.class_names)
+        case curves:
+            return _profiles(curves, view.class_names)
 
 
 @style.print_style()
@@ -60,8 +65,7 @@ def comparison_figure(view: View) -> Figure:
     return figure
 
 
-@singledispatch
-def _portrait(curves: Curves, names: list[str]) -> Figure:
+def _profiles(curves: Curves, names: list[str]) -> Figure:
     """All classes in one panel or, where the lines would tangle, a panel for each."""
     apart = curves.centre.size > MOST_POINTS
     figure, panels = style.new_panels(len(names) if apart else 1, 1, 0.9 if apart else 2.9, shared=True)
@@ -79,7 +83,6 @@ def _portrait(curves: Curves, names: list[str]) -> Figure:
     return figure
 
 
-@_portrait.register
 def _trajectories(trajectories: Trajectories, names: list[str]) -> Figure:
     means, members = trajectories
     figure, panels = style.new_panels(
@@ -101,7 +104,6 @@ def _trajectories(trajectories: Trajectories, names: list[str]) -> Figure:
     return figure
 
 
-@_portrait.register
 def _answers(answers: Answers, names: list[str]) -> Figure:
     """A stacked bar for each item in each class, light for the first category and dark for the last."""
     items, most = answers.probabilities.shape[1:]

@@ -52,7 +52,7 @@ class Report:
 
     @cached_property
     def tables(self) -> dict[str, list[Table]]:
-        """By name, in the order of the Word and LaTeX files. A list is empty where its table does not apply."""
+        """By name, in the order of the Word and LaTeX files. A table that does not apply is left out."""
         enumeration, view = self.enumeration, self._view
         robust = enumeration.recommendation.robust
         asked = " with normal residuals" * robust
@@ -61,14 +61,17 @@ class Report:
             "robust": [tables.enumeration_table(enumeration, robust=True)] if enumeration.robust else [],
             "tests": [tables.tests_table(enumeration)],
             "fits": [tables.fits_table(list(self._views.values()), asked)] if self._views else [],
-            "estimates": tables.estimates_tables(view, " with robust residuals" * robust) if view else [],
-            "classification": [view and tables.classification_table(view)],
-            "checks": [view and tables.checks_table(view)],
-            "downweighted": [view and tables.downweighted_table(view)],
-            "sensitivity": [self._findings and self._findings.table()],
-            "checklist": [view and checklist(view, self._findings)],
-            "conditional": [tables.conditional_table(enumeration)],
         }
+        if view:
+            found |= {
+                "estimates": tables.estimates_tables(view, " with robust residuals" * robust),
+                "classification": [tables.classification_table(view)],
+                "checks": [tables.checks_table(view)],
+                "downweighted": [tables.downweighted_table(view)],
+                "sensitivity": [self._findings.table()] if self._findings else [],
+                "checklist": [checklist(view, self._findings)],
+            }
+        found["conditional"] = [tables.conditional_table(enumeration)]
         for count, other in self._views.items():
             if robust or count != enumeration.recommendation.classes:
                 found[f"solution_{count}"] = [
@@ -76,6 +79,11 @@ class Report:
                     tables.classification_table(other),
                 ]
         return {name: [table for table in group if table] for name, group in found.items()}
+
+    @property
+    def sensitivity_in_words(self) -> str:
+        """Empty without a sensitivity analysis."""
+        return self._findings.summary() if self._findings else ""
 
     def summary_html(self) -> str:
         """The answer and the enumeration table, for a notebook."""

@@ -90,6 +90,5 @@ def _selection(enumeration: Enumeration, view: View, findings: Findings | None) 
             f"persons by most likely class), and the entropy was {number(view.classification.entropy)}."
         )
     if findings:
-        names = findings.others()
-        sentences += [f"The analysis was repeated under {len(names)} other sets of priors.", findings.in_words(names)]
+        sentences.append(findings.summary())
     return sentences

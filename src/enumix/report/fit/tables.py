@@ -134,7 +134,9 @@ def estimates_tables(view: View, variant: str = "") -> Iterator[Table]:
     parts = -(-view.classes // CLASSES_PER_TABLE) if view.solution.fit else 1
     for part in np.array_split(np.arange(view.classes), parts):
         which = f": classes {listing(part + 1)}" * (parts > 1)
-        yield _estimates(view, title + which, own, {index: f"Class {index + 1}" * (view.classes > 1) for index in part})
+        yield _estimates(
+            view, title + which, own, {index: f"Class {index + 1}" * (view.classes > 1) for index in part.tolist()}
+        )
     if shared:
         yield _estimates(view, f"{title}: equal across classes", shared, {0: ""})
 

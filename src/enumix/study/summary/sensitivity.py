@@ -34,7 +34,7 @@ def sensitivity(study: Study, cells: Cells) -> "Sensitivity | None":
             estimates.append(
                 estimate_rows(condition.name, rows, condition.family.model(data, condition.analysis, count))
             )
-    if not estimates or estimates[0]["prior"].iloc[0] != conditions[0].name:
+    if not choices[0]["recommended"].any():
         return None
     return Sensitivity(pd.concat(choices, ignore_index=True), shifts(pd.concat(estimates)))
 
