@@ -80,7 +80,9 @@ def test_weights_and_block_boundaries_change_nothing():
 @given(st.integers(2, 700), st.sampled_from([1, 2, 3, 10, 10_000]), st.sampled_from([1e-6, 1, 1e4]), st.integers(0, 99))
 def test_the_lowest_values_are_found_whatever_the_ties(draws, levels, scale, seed):
     rng = np.random.default_rng(seed)
-    values = (-scale * rng.exponential(size=levels)[rng.geometric(min(1, 1.8 / levels), (5, draws)) % levels]).astype("f4")
+    values = (-scale * rng.exponential(size=levels)[rng.geometric(min(1, 1.8 / levels), (5, draws)) % levels]).astype(
+        "f4"
+    )
     wanted = draws // 5 + 1
     np.testing.assert_array_equal(moments(values, np.ones(5), wanted).lowest[:, :wanted], np.sort(values)[:, :wanted])
     reduced = reduce_blocks([block(values)])["marginal"]

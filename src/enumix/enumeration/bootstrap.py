@@ -105,7 +105,7 @@ def _gains(smaller: Model, larger: Model, theta: Array, names: Collection[str], 
 
 
 def _least_deviance(model: Model, known: Array | None, seed: int) -> float:
-    return -2 * find_maximum(model, seed, STARTS, None if known is None else known[None]).log_likelihood
+    return -2 * find_maximum(model, seed, STARTS, None if known is None else known[None], rounds=0).log_likelihood
 
 
 def _short_loo(model: Model, known: Array | None, seed: int) -> float:

@@ -84,7 +84,7 @@ def class_flags(model: Model, classification: Classification) -> Iterator[Flag]:
 
 def maximum_flags(model: Model, maximum: Maximum, *, beside_posterior: bool) -> Iterator[Flag]:
     """Beside a posterior, the maximum's tiny classes get their own kind: they say nothing against the draws."""
-    if maximum.replicated < 2 <= maximum.starts:
+    if maximum.replicated < 2 and model.classes > 1:
         message = (
             f"Only one of {maximum.starts} starts reached the highest likelihood, so a higher one may exist: "
             "raise `maximum_likelihood.starts`."

@@ -1,6 +1,8 @@
 """The search for the maximum of the likelihood: many short climbs, of which the best few are taken to the top."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,50 +14,75 @@ from enumix.sampling.seeds import Purpose, generator
 from enumix.sampling.workers import SERIAL, Workers
 
 SAME = 0.01  # log-likelihoods this close belong to one summit
-FINISHED_SHARE = 0.1  # of the dispersed starts
+FINISHED_SHARE = 0.08  # of a round's starts
 POSTERIOR_STARTS = 10
+ROUNDS = 3  # of moving one class, at most
 GROUP = 10  # starts per task
 
 
-def find_maximum(
-    model: Model, seed: int, starts: int, draws: Array | None = None, workers: Workers = SERIAL
-) -> Maximum:
-    """From dispersed starts and from some of the posterior's `draws`. Classes come largest first.
+class _Summit(NamedTuple):
+    theta: Array
+    log_likelihood: float
+    climbs: int = 1  # how many ended here
 
+
+def find_maximum(
+    model: Model, seed: int, starts: int, draws: Array | None = None, workers: Workers = SERIAL, *, rounds: int = ROUNDS
+) -> Maximum:
+    """From dispersed starts and some of the posterior's `draws`; then from the best, with one class moved elsewhere.
+
+    The later rounds find a small class of unusual persons, which few dispersed starts do. Classes come largest first.
     Raises FitError if every climb degenerates.
     """
-    starts = min(starts, 2) if model.classes == 1 else starts
+    if model.classes == 1:
+        starts, rounds = min(starts, 2), 0
     given = [] if draws is None else list(draws[:: -(-len(draws) // POSTERIOR_STARTS)])
 
-    def dispersed(first: int) -> list[tuple[Array, float]]:
-        rng = generator(seed, Purpose.MAXIMUM, first)
-        return [model.maximise(model.start(rng), polish=False) for _ in range(min(GROUP, starts - first))]
+    def climb(start: Callable[[np.random.Generator], Array], stage: int) -> list[_Summit]:
+        def group(first: int) -> list[_Summit]:
+            rng = generator(seed, Purpose.MAXIMUM, stage, first)
+            return [_Summit(*model.maximise(start(rng), polish=False)) for _ in range(min(GROUP, starts - first))]
 
-    climbs = [climb for group in workers.map(dispersed, range(0, starts, GROUP)) for climb in group]
-    near_posterior = workers.map(lambda theta: model.maximise(theta, polish=False), given)
-    summits = _distinct(climbs + near_posterior)
+        return [summit for summits in workers.map(group, range(0, starts, GROUP)) for summit in summits]
 
-    wanted = max(1, round(FINISHED_SHARE * starts))
-    tops: list[tuple[Array, float, int]] = []
-    while summits and not tops:  # a climb can still degenerate near its top
-        chosen, summits = summits[:wanted], summits[wanted:]
-        finished = workers.map(lambda summit: (*model.maximise(summit[0], polish=True), summit[2]), chosen)
-        tops = [top for top in finished if np.isfinite(top[1])]
+    near_posterior = workers.map(lambda theta: _Summit(*model.maximise(theta, polish=False)), given)
+    tops, tried = _finish(model, climb(model.start, 0) + near_posterior, starts, workers), starts + len(given)
     if not tops:
         raise FitError("every climb to a maximum of the likelihood ended in a class without variance or members")
-    theta, log_likelihood, _ = max(tops, key=lambda top: top[1])
-    replicated = sum(count for _, value, count in tops if value > log_likelihood - SAME)
-    return Maximum(
-        theta[np.argsort(-theta[:, 0], kind="stable")], float(log_likelihood), starts + len(given), replicated
-    )
+    best = tops[0]
+    for stage in range(1, rounds + 1):
+        tops = _finish(model, climb(partial(_move_one_class, model, best.theta), stage), starts // 2, workers)
+        if not tops or tops[0].log_likelihood < best.log_likelihood + SAME:
+            break
+        best, tried = tops[0], starts
+    theta, log_likelihood, replicated = best
+    return Maximum(theta[np.argsort(-theta[:, 0], kind="stable")], float(log_likelihood), tried, replicated)
 
 
-def _distinct(climbs: Iterable[tuple[Array, float]]) -> list[tuple[Array, float, int]]:
-    """Highest first, each with how many climbs ended at its height. Degenerate ones are left out."""
-    summits: list[tuple[Array, float, int]] = []
-    for theta, value in sorted((climb for climb in climbs if np.isfinite(climb[1])), key=lambda climb: -climb[1]):
-        if summits and summits[-1][1] - value < SAME:
-            summits[-1] = (*summits[-1][:2], summits[-1][2] + 1)
+def _move_one_class(model: Model, theta: Array, rng: np.random.Generator) -> Array:
+    """One class takes a dispersed start's values and a small share. What the classes have in common stays."""
+    moved, chosen, own = theta.copy(), rng.integers(model.classes), np.ptp(theta, axis=0) > 0
+    moved[chosen, own] = model.start(rng)[-1, own]
+    moved[chosen, 0] = np.exp(rng.uniform(np.log(0.005), np.log(0.2)))
+    moved[:, 0] /= moved[:, 0].sum()
+    return moved
+
+
+def _finish(model: Model, climbs: list[_Summit], starts: int, workers: Workers) -> list[_Summit]:
+    """Take the highest distinct climbs to the top, and the next ones if all of those degenerate on the way."""
+    waiting, wanted, tops = _distinct(climbs), max(1, round(FINISHED_SHARE * starts)), list[_Summit]()
+    while waiting and not tops:
+        chosen, waiting = waiting[:wanted], waiting[wanted:]
+        tops = _distinct(workers.map(lambda low: _Summit(*model.maximise(low.theta, polish=True), low.climbs), chosen))
+    return tops
+
+
+def _distinct(climbs: list[_Summit]) -> list[_Summit]:
+    """Highest first, with those at one height merged. Degenerate ones are left out."""
+    summits: list[_Summit] = []
+    for climb in sorted((each for each in climbs if np.isfinite(each[1])), key=lambda each: -each.log_likelihood):
+        if summits and summits[-1].log_likelihood - climb.log_likelihood < SAME:
+            summits[-1] = summits[-1]._replace(climbs=summits[-1].climbs + climb.climbs)
         else:
-            summits.append((theta, value, 1))
+            summits.append(climb)
     return summits

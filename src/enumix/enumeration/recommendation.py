@@ -51,7 +51,7 @@ class Recommendation(NamedTuple):
 
 
 def recommend(candidates: Iterable[Candidate]) -> Recommendation:
-    """The smallest sound count that no other sound count beats by more than a near tie."""
+    """The best of the sound counts, when each further class must gain more than a near tie."""
     ordered = sorted(candidates, key=lambda candidate: candidate.classes)
     asked = _apply_rule(ordered, robust=False)
     if not _doubts_residuals(ordered, asked):
@@ -61,10 +61,10 @@ def recommend(candidates: Iterable[Candidate]) -> Recommendation:
     if alternative.classes is None:
         return asked
     gain = _values(ordered, "loo")[asked.classes or 0] - _values(alternatives, "loo")[alternative.classes]
-    # A normal mixture that needs more classes to predict about as well is the less simple of the two.
-    allowance = THRESHOLDS["loo"][0] if alternative.classes < (asked.classes or 0) else 0.0
-    if gain <= -allowance:
-        return _adding(asked, "A check rejects normal residuals, but the Student t model predicts no better.")
+    # A near tie goes to the simpler model: the one with fewer classes or, failing that, with normal residuals.
+    margin = THRESHOLDS["loo"][0]
+    if gain <= (-margin if alternative.classes < (asked.classes or 0) else margin):
+        return _adding(asked, "A check rejects normal residuals, but the Student t model is not clearly better.")
     comparison = f"better, by {gain:.1f} in LOO" if gain > 0 else "about as well with fewer classes"
     return _adding(
         alternative,
@@ -108,7 +108,7 @@ def _values(candidates: Iterable[Candidate], criterion: str) -> dict[int, float]
 
 
 def _simplest(values: Mapping[int, float], margin: float) -> int:
-    return min(count for count, value in values.items() if value <= min(values.values()) + margin)
+    return min(values, key=lambda count: (values[count] + margin * count, count))
 
 
 def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation:
@@ -122,9 +122,10 @@ def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation
     chosen = _simplest(sound or values, margin)
     ahead = {count: value - values[chosen] for count, value in values.items() if count != chosen}
 
-    passed_over = tuple(count for count in ahead if count not in sound and ahead[count] < -margin)
-    # A larger count that adds nothing predicts just as well, so it is in contention only if it predicts better.
-    close = tuple(count for count in ahead if count in sound and ahead[count] < (moderate if count < chosen else 0))
+    passed_over = tuple(count for count in ahead if count not in sound and -ahead[count] > margin * abs(count - chosen))
+    # A class too many costs next to nothing, so a larger count is in contention only with half the gain that it needs.
+    bars = {count: moderate if count < chosen else margin * (chosen - count) / 2 for count in ahead}
+    close = tuple(count for count in ahead if count in sound and ahead[count] < bars[count])
     lead = min((ahead[count] for count in ahead if count < chosen), default=inf)
     try_more = chosen == ordered[-1].classes and bool(ahead)
     strength: Strength

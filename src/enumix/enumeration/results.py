@@ -49,7 +49,7 @@ class Maximum(NamedTuple):
 
     theta: Array  # (classes, columns), in the order of the posterior's classes where there is one
     log_likelihood: float
-    starts: int
+    starts: int  # in the round of the search that found it
     replicated: int  # how many of the climbs taken to the top reached it
 
 
@@ -118,7 +118,8 @@ class Solution:
         if self.failure is not None:
             return f"failed: {self.failure}"
         if self.fit is None:
-            return "maximum found only once" if self.maximum and self.maximum.replicated < 2 else "maximum replicated"
+            once = any(flag.kind == "maximum_not_replicated" for flag in self.flags)
+            return "maximum found only once" if once else "converged"
         if not self.fit.converged:
             return "not converged"
         return "converged, in the best of several modes" if self.fit.rivals else "converged"

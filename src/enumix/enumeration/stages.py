@@ -109,9 +109,13 @@ def with_tests(solution: Solution, workers: Workers = SERIAL) -> Solution:
 def with_robust(solution: Solution, workers: Workers = SERIAL) -> Solution:
     """Add the same count under the analysis's robust alternative, with its marginal criteria."""
     model = solution.model
-    alternative = model.analysis.robust() if model and model.analysis.sampler else None
-    if model is None or alternative is None:
+    alternative = model.analysis.robust() if model else None
+    if model is None or alternative is None or alternative.sampler is None:
         return solution
+    # Robust sweeps cost many times more, so these chains are not lengthened unasked.
+    alternative = alternative.model_copy(
+        update={"sampler": alternative.sampler.model_copy(update={"effective_draws": 0})}
+    )
     robust = fit_count(model.data, alternative, model.classes, child_seed(solution.seed, Purpose.ROBUST), workers)
     return replace(solution, robust=with_criteria(robust, conditional=False))
 

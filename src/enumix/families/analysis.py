@@ -12,6 +12,7 @@ MAX_KEPT_DRAWS = 1_000_000
 MAX_SWEEPS = 100_000_000
 MAX_STARTS = 10_000
 MAX_BOOTSTRAP = 10_000
+EFFECTIVE_DRAWS = 400
 
 
 class Until(Settings):
@@ -33,6 +34,12 @@ class Sampler(Settings):
         {}, description="Starting values by reported parameter: a number, or one per class for that class count."
     )
     until: Until | None = None
+    effective_draws: int | None = Field(
+        None,
+        ge=0,
+        description="Sample on, more thinly, where a parameter has fewer effective draws and sweeps are cheap. "
+        f"Left out, it is {EFFECTIVE_DRAWS} in `enumix fit` unless a length is given, and 0 in studies.",
+    )
 
     @property
     def start_classes(self) -> int | None:
@@ -41,6 +48,8 @@ class Sampler(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.until and self.effective_draws:
+            raise ValueError("give only one of until and effective_draws")
         longest = self.until.max_draws if self.until else self.draws
         if longest < self.draws:
             raise ValueError(f"until.max_draws ({longest}) is below draws ({self.draws}), which is the least length")
@@ -85,7 +94,11 @@ class Analysis(Settings):
     def for_one_data_set(self) -> Self:
         """This analysis with the switches that were left out turned on, as `enumix fit` has them."""
         switches = ("maximum_likelihood", "robust_fallback")
-        return self.model_copy(update={name: True for name in switches if getattr(self, name) is None})
+        update: dict[str, Any] = {name: True for name in switches if getattr(self, name) is None}
+        lengths = {"warmup", "draws", "thin", "until", "effective_draws"}
+        if self.sampler and self.engine == "gibbs" and not lengths & self.sampler.model_fields_set:
+            update["sampler"] = self.sampler.model_copy(update={"effective_draws": EFFECTIVE_DRAWS})
+        return self.model_copy(update=update)
 
     def check(self, classes: int) -> None:
         """Raise InputError if this analysis cannot be run with that many classes, whatever the data."""

@@ -1,21 +1,38 @@
 """From a model to a fit: choose starts, run chains, judge them, and try again until they agree."""
 
+from functools import partial
+from math import ceil
+from typing import NamedTuple
+
 import numpy as np
 
-from enumix.errors import FitError, InputError, suggestion
+from enumix.errors import FitError, InputError
 from enumix.families.analysis import Sampler
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.diagnostics import diagnose
-from enumix.sampling import modes
-from enumix.sampling.chains import run_chains
+from enumix.sampling import modes, starting
+from enumix.sampling.chains import Run, run_chains
 from enumix.sampling.fit import Fit, thinned
-from enumix.sampling.seeds import Purpose, child_seed, generator
+from enumix.sampling.seeds import Purpose, child_seed
 from enumix.sampling.workers import SERIAL, Workers
 
 RHAT_BOUND = 1.05
-SCOUTS = 4  # short runs behind each chain's start
 LONGEST_STRETCH = 8  # how many times longer than asked a restart may run
+THINNEST = 20
+LENGTHENING_WORK = 100_000_000  # points times classes times sweeps
+
+
+class _Attempt(NamedTuple):
+    """A run, and the verdict on it."""
+
+    run: Run
+    sampler: Sampler
+    deviance: Array
+    places: tuple[modes.Place, ...]
+    rhat: float
+    ess: float
+    settled: bool  # the chains agree on everything that ignores labels
 
 
 def sample(model: Model, seed: int, workers: Workers = SERIAL) -> Fit:
@@ -28,39 +45,60 @@ def sample(model: Model, seed: int, workers: Workers = SERIAL) -> Fit:
     if asked is None:
         raise InputError("this needs a posterior, but the analysis has `sampler: none`")
     seen: list[modes.Place] = []
-    fit, failure, stretch, several_modes = None, None, 1, False
-    for attempt in range(asked.restarts + 1):
-        own_seed = child_seed(seed, Purpose.CHAIN, attempt)
+    last, failure, stretch, several_modes = None, None, 1, False
+    for restarts in range(asked.restarts + 1):
+        own_seed = child_seed(seed, Purpose.CHAIN, restarts)
         sampler = asked.model_copy(update={"warmup": asked.warmup * stretch, "thin": asked.thin * stretch})
         try:
             if several_modes:
-                starts = _in_best_mode(model, sampler, seen, own_seed, workers)
+                starts = starting.in_best_mode(model, sampler, seen, own_seed, workers)
             else:
-                starts = _dispersed(model, sampler, attempt, own_seed, workers)
-            run = run_chains(model, sampler, starts, own_seed, workers)
-            deviances, places = zip(
-                *workers.map(lambda chain: modes.survey(model, chain), thinned(run.theta)), strict=True
-            )
+                starts = starting.dispersed(model, sampler, own_seed, workers, first=restarts == 0)
+            last = _lengthened(model, _attempt(model, sampler, starts, own_seed, workers), own_seed, workers)
         except (FitError, np.linalg.LinAlgError) as error:
             failure = error
             continue
-        seen.extend(places)
-        deviance = np.array(deviances)
-        rhat, ess = _judge(model, run.theta, deviance)
-        leader = modes.best(places)
-        settled = rhat <= RHAT_BOUND and not any(modes.apart(model, leader, place) for place in places)
-        rivals = modes.rivals(model, places, seen) if model.classes > 1 else ()
-        converged = settled and (asked.until is None or (run.psr or 1) < asked.until.psr)
-        lengths = run.warmup, sampler.thin
-        fit = Fit(run.theta, seed, converged, attempt, rhat, ess, deviance, *lengths, run.psr, rivals, run.divergences)
-        if settled and (several_modes or all(rival.excess_deviance > 0 for rival in rivals)):
+        seen.extend(last.places)
+        rivals = modes.rivals(model, last.places, seen)
+        if last.settled and (several_modes or all(rival.excess_deviance > 0 for rival in rivals)):
             break
         if asked.until is None and (several_modes or not rivals):
             stretch = min(2 * stretch, LONGEST_STRETCH)
         several_modes = several_modes or bool(rivals)
-    if fit is None:
+    if last is None:
         raise FitError(str(failure))
-    return fit
+    run = last.run
+    converged = last.settled and (asked.until is None or (run.psr or 1) < asked.until.psr)
+    verdict = converged, restarts, last.rhat, last.ess, last.deviance
+    return Fit(run.theta, seed, *verdict, run.warmup, last.sampler.thin, run.psr, rivals, run.divergences)
+
+
+def _attempt(model: Model, sampler: Sampler, starts: list[Array], seed: int, workers: Workers) -> _Attempt:
+    run = run_chains(model, sampler, starts, seed, workers)
+    deviances, places = zip(*workers.map(partial(modes.survey, model), thinned(run.theta)), strict=True)
+    deviance, leader = np.array(deviances), modes.best(places)
+    rhat, ess = _judge(model, run.theta, deviance)
+    settled = rhat <= RHAT_BOUND and not any(modes.apart(model, leader, place) for place in places)
+    return _Attempt(run, sampler, deviance, places, rhat, ess, settled)
+
+
+def _lengthened(model: Model, attempt: _Attempt, seed: int, workers: Workers) -> _Attempt:
+    """Go on more thinly if some parameter has too few effective draws, as far as a fixed amount of work allows.
+
+    The limit is on work and not on time, so that results do not depend on the machine.
+    """
+    sampler, run = attempt.sampler, attempt.run
+    affordable = LENGTHENING_WORK // (len(model.weights) * model.classes * sampler.chains * sampler.draws)
+    most = min(affordable, THINNEST) // sampler.thin
+    if not sampler.effective_draws or not attempt.settled or most < 2:
+        return attempt
+    fewest = np.fmin.reduce(diagnose(model.report(run.theta)).ess, axis=None)
+    if not fewest < sampler.effective_draws:
+        return attempt
+    thin = sampler.thin * min(ceil(2 * sampler.effective_draws / fewest), most)
+    longer = sampler.model_copy(update={"warmup": sampler.warmup // 4, "thin": thin})
+    result = _attempt(model, longer, list(run.theta[:, -1]), child_seed(seed, Purpose.CHAIN), workers)
+    return result._replace(run=result.run._replace(warmup=run.warmup + sampler.draws * sampler.thin + longer.warmup))
 
 
 def _judge(model: Model, theta: Array, deviance: Array) -> tuple[float, float]:
@@ -72,48 +110,3 @@ def _judge(model: Model, theta: Array, deviance: Array) -> tuple[float, float]:
     rhat = np.fmax.reduce(np.append(overall.rhat, fit.rhat), initial=1.0)
     ess = np.fmin.reduce(overall.ess, initial=float(fit.ess) if fit.ess < deviance.size / 2 else np.nan)
     return float(rhat), float(ess)
-
-
-def _dispersed(model: Model, sampler: Sampler, attempt: int, seed: int, workers: Workers) -> list[Array]:
-    """Each chain's own start. Scouting is part of the search for modes, which `restarts: 0` turns off."""
-    stated = sampler.start if attempt == 0 and sampler.start_classes in (None, model.classes) else {}
-    scouting = model.classes > 1 and sampler.restarts > 0 and (sampler.chains > 1 or attempt > 0)
-
-    def start(chain: int) -> Array:
-        rng = generator(seed, Purpose.START, chain)
-        if stated:
-            return _with_stated(model, model.start(rng), stated)
-        return modes.scout(model, rng, SCOUTS) if scouting else model.start(rng)
-
-    return workers.map(start, range(sampler.chains))
-
-
-def _with_stated(model: Model, theta: Array, stated: dict[str, float | list[float]]) -> Array:
-    for name, value in stated.items():
-        if name not in model.parameters:
-            raise InputError(f"sampler.start.{name}: no such parameter; {suggestion(name, model.parameters)}")
-        if name == "share" and np.min(value) <= 0:
-            raise InputError("sampler.start.share: shares must be above 0")
-        if name in model.shared and np.ptp(value) > 0:
-            raise InputError(f"sampler.start.{name}: the classes share this parameter, so give one number")
-    with np.errstate(all="ignore"):
-        start = model.with_values(theta, stated)
-        try:
-            modes.survey(model, np.stack([start, start]))
-        except (FitError, np.linalg.LinAlgError):
-            raise InputError("sampler.start: the data are impossible at these values; check the variances") from None
-    return start
-
-
-def _in_best_mode(model: Model, sampler: Sampler, seen: list[modes.Place], seed: int, workers: Workers) -> list[Array]:
-    """Starts spread over the best mode, after a wider search for a still better one, whose finds join `seen`."""
-
-    def explore(number: int) -> modes.Place:
-        rng = generator(seed, Purpose.START, number)
-        return modes.settle(model, rng, modes.scout(model, rng, 2 * SCOUTS))
-
-    leader = modes.best(seen)
-    found = modes.best(workers.map(explore, range(SCOUTS)))
-    if found.deviance < leader.deviance and modes.apart(model, found, leader):
-        seen.append(leader := found)
-    return list(leader.theta[np.linspace(0, len(leader.theta) - 1, sampler.chains).astype(int)])

@@ -52,6 +52,8 @@ def best(places: Iterable[Place]) -> Place:
 
 def rivals(model: Model, kept: Sequence[Place], seen: Iterable[Place]) -> tuple[Rival, ...]:
     """The modes among `seen` other than that of the best chain kept, best first."""
+    if model.classes == 1:
+        return ()
     groups = [[best(kept)]]
     for place in sorted(seen, key=lambda place: place.deviance):
         home = next((group for group in groups if not apart(model, group[0], place)), None)

@@ -1,0 +1,81 @@
+from math import nan
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from enumix.enumeration.recommendation import Candidate, choices, needs_robust, recommend
+
+REJECTED = frozenset({"non_normal_residuals"})
+
+
+def counts(*loo, **flags):
+    return [
+        Candidate(count, {"loo": value}, frozenset(flags.get(f"at_{count}", ())))
+        for count, value in enumerate(loo, start=1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("loo", "classes", "strength", "close", "try_more"),
+    [
+        ((100, 101, 102), 1, "moderate", (), False),
+        ((100, 98, 99.5), 1, "weak", (2,), False),
+        ((100, 99, 95), 1, "weak", (3,), False),
+        ((100, 60, 59), 2, "strong", (), False),
+        ((100, 95, 96), 2, "weak", (1,), False),
+        ((100, 92, 93), 2, "moderate", (), False),
+        ((100, 60, 61), 2, "strong", (), False),
+        ((100, 60, 30), 3, "strong", (), True),
+        ((nan, 60, 61), 2, "moderate", (), False),
+        ((100,), 1, "none", (), False),
+        ((nan, nan), None, "none", (), False),
+    ],
+)
+def test_the_rule(loo, classes, strength, close, try_more):
+    found = recommend(counts(*loo))
+    assert (found.classes, found.strength, found.close, found.try_more) == (classes, strength, close, try_more)
+    assert ("try more" in found.text) == try_more
+
+
+def test_a_doubtful_solution_is_passed_over_and_named():
+    found = recommend(counts(100, 60, 30, at_3={"tiny_class"}, at_2={"small_class", "high_pareto_k"}))
+    assert (found.classes, found.passed_over, found.try_more) == (2, (3,), False)
+    assert "3-class solution scores better by 30.0 but is doubtful: tiny class" in found.text
+    assert "Every solution is doubtful" in recommend(counts(100, 60, at_1={"unconverged"}, at_2={"unconverged"})).text
+
+
+def test_without_a_posterior_bic_decides():
+    found = recommend(Candidate(count, {"bic": value, "aic": -count}) for count, value in {1: 90, 2: 70, 3: 75}.items())
+    assert (found.classes, found.criterion) == (2, "bic")
+
+
+@pytest.mark.parametrize(
+    ("flags", "robust_loo", "expected"),
+    [(REJECTED, 50, (1, True)), (REJECTED, 62, (1, True)), (REJECTED, 80, (2, False)), (frozenset(), 50, (2, False))],
+)
+def test_the_robust_model_decides_only_after_a_rejection_and_if_it_predicts_as_well(flags, robust_loo, expected):
+    candidates = [Candidate(1, {"loo": 100}, flags, robust_loo), Candidate(2, {"loo": 60}, robust_loo=robust_loo + 1)]
+    found = recommend(candidates)
+    assert (found.classes, found.robust) == expected and needs_robust(candidates) == bool(flags)
+
+
+@pytest.mark.parametrize(
+    ("p_values", "expected"), [((0.4, 0.01), 1), ((0.05, 0.3), 2), ((0.01, 0.01), 3), ((0.01, nan), None)]
+)
+def test_calibrated_tests_stop_at_the_first_count_kept(p_values, expected):
+    candidates = [Candidate(count, {}, p_values={"bootstrap_lrt": p}) for count, p in enumerate((*p_values, nan), 1)]
+    assert choices(candidates) == ({"bootstrap_lrt": expected} if expected else {})
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.lists(st.integers(0, 30), min_size=1, max_size=6), st.integers(-1000, 1000))
+def test_the_choice_ignores_order_and_level_and_never_exceeds_the_best_count(loo, shift):
+    found = recommend(counts(*loo))
+    assert recommend(counts(*(value + shift for value in loo))[::-1]) == found
+    assert found.classes <= loo.index(min(loo)) + 1
+
+
+def test_a_near_tie_with_the_same_count_keeps_normal_residuals():
+    assert not recommend([Candidate(1, {"loo": 100}, REJECTED, robust_loo=98)]).robust
+    assert recommend([Candidate(1, {"loo": 100}, REJECTED, robust_loo=90)]).robust

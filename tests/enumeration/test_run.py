@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from simulated import analysis_of, model_of, panel, responses
+
+from enumix.enumeration import doubts, frames, stages
+from enumix.enumeration.estimates import classify
+from enumix.enumeration.maximum import find_maximum
+from enumix.enumeration.run import enumerate_classes
+from enumix.errors import FitError, InputError
+from enumix.posterior.reduction import criteria_rows
+
+FEW_STARTS = {"maximum_likelihood": {"starts": 20}}
+
+
+def run(data, classes=(1, 2, 3), cores=1, progress=None, **keys):
+    return enumerate_classes(data, analysis_of(data, **FEW_STARTS | keys), classes, 1, cores, progress)
+
+
+def kinds(solution):
+    return {flag.kind: flag for flag in solution.flags}
+
+
+@pytest.fixture(scope="module", params=[panel, responses])
+def found(request):
+    return run(request.param())
+
+
+def test_two_classes_are_found_and_the_tables_agree(found):
+    assert (found.recommendation.classes, found.recommendation.strength) == (2, "strong")
+    table = frames.enumeration_table(found.solutions).set_index("classes")
+    np.testing.assert_allclose(table.loo_difference, table.loo - table.loo.min(), atol=1e-6)
+    np.testing.assert_allclose(table.bic, table.min_deviance + table.parameters * np.log(found.data.persons))
+    assert (table.min_deviance < table.mean_deviance).all() and table.min_deviance.is_monotonic_decreasing
+    assert table.loo_difference[1] > 4 * table.loo_difference_se[1] > 0
+
+    membership = frames.membership_table(found.solutions).query("classes == 2")
+    assert membership.id.tolist() == found.data.ids.tolist() and membership.probability_3.isna().all()
+    assert membership.probability_2.mean() == pytest.approx(table.smallest_share[2])
+    estimates = found.solutions[2].estimates
+    assert (abs(estimates.ml - estimates.mean) <= estimates.sd).all()
+    assert frames.conditional_table(found.solutions).classes.tolist() == [1, 2, 3]
+
+
+def test_a_count_depends_neither_on_cores_nor_on_the_other_counts(found):
+    calls = []
+    alone = run(found.data, [3], cores=2, progress=lambda *call: calls.append(call))
+    for view in (frames.criteria_table, frames.estimates_table, frames.membership_table):
+        pd.testing.assert_frame_equal(view(alone.solutions), view({3: found.solutions[3]}), check_exact=True)
+    assert [done for done, _, _ in calls] == [0, 1, 2] and calls[-1][1] == 2
+
+
+def test_a_study_cell_gives_the_same_numbers(found):
+    whole = found.solutions[2]
+    cell = stages.fit_cell(
+        found.data, found.analysis.model_copy(update={"robust_fallback": False}), 2, whole.seed, largest=False
+    )
+    rows = [*cell.criteria, *criteria_rows(stages.log_likelihood(cell.model, cell.theta, cell.seed))]
+    assert {row[:3] for row in rows} == {row[:3] for row in whole.criteria}
+
+
+def test_counts_that_cannot_be_identified_get_their_reason_and_the_rest_stands():
+    found = run(responses(([0.15] * 4, [0.85] * 4)), range(1, 8))
+    assert [count for count, each in found.solutions.items() if each.failure] == [4, 5, 6, 7]
+    assert "not identified" in found.solutions[7].verdict and "not_identified" in kinds(found.solutions[3])
+    assert found.recommendation.classes == 2 and len(frames.enumeration_table(found.solutions)) == 7
+
+
+def test_a_fit_that_fails_stops_nothing_else(monkeypatch):
+    sample = stages.sample
+
+    def failing(model, *arguments):
+        if model.classes == 3:
+            raise FitError("out of luck")
+        return sample(model, *arguments)
+
+    monkeypatch.setattr(stages, "sample", failing)
+    found = run(panel())
+    assert found.solutions[3].verdict == "failed: out of luck" and found.recommendation.classes == 2
+    assert found.solutions[3].record().keys() == found.solutions[2].record().keys()
+
+
+def test_three_odd_persons_are_a_tiny_class_by_id_and_are_not_recommended():
+    data = panel([(0, 0)], [1])
+    data = replace(data, outcome=data.outcome + 8 * np.isin(data.person, [4, 40, 99]))
+    found = run(data, [1, 2], robust_fallback=False)
+    for kind in ("tiny_class", "tiny_class_at_maximum"):
+        assert kinds(found.solutions[2])[kind].ids == tuple(data.ids[[4, 40, 99]])
+    assert (found.recommendation.classes, found.recommendation.passed_over) == (1, (2,))
+
+
+def test_twins_are_flagged():
+    model = model_of(panel([(0, 0)], [1]), 2)
+    theta = np.tile(find_maximum(model_of(model.data, 1), 1, 2).theta, (2, 1))
+    theta[:, 0], theta[0, 1] = 0.5, theta[0, 1] + 0.01
+    assert [flag.kind for flag in doubts.class_flags(model, classify(model, theta[None]))] == ["twin_classes"]
+
+
+def test_one_wild_outcome_is_named_and_invents_no_class():
+    data = panel([(25, 0.5)], [1])
+    data.outcome[42] = 5000
+    found = run(data, [1, 2])
+    assert kinds(found.solutions[1])["high_pareto_k"].ids[0] == data.ids[data.person[42]]
+    assert (found.recommendation.classes, found.recommendation.robust) == (1, True)
+
+
+def test_outliers_bring_in_the_robust_model_and_the_tables_keep_the_one_asked_for():
+    found = run(panel([(0, 0)], [1], n=300, outliers={"share": 0.1, "shifts": [5, 8, 10]}), [1, 2])
+    assert (found.recommendation.classes, found.recommendation.robust) == (1, True)
+    assert "df" in found.recommended.model.parameters
+    assert "df" not in set(frames.estimates_table(found.solutions).parameter)
+    assert not run(panel(), [1, 2]).robust
+
+
+@pytest.mark.parametrize("data", [panel(), responses()], ids=["growth", "lca"])
+def test_maximum_likelihood_alone(data):
+    found = run(data, sampler="none")
+    assert (found.recommendation.classes, found.recommendation.criterion) == (2, "bic")
+    solution = found.solutions[2]
+    assert solution.fit is None and set(solution.marginal) == {"aic", "bic", "sabic", "min_deviance"}
+    assert solution.estimates.estimate[:, 0] == pytest.approx([0.7, 0.3], abs=0.1)
+
+
+def test_the_point_estimate_follows_the_analysis():
+    mean, median, mode = (
+        run(panel(n=30), [1], estimate=kind).solutions[1].estimates for kind in ("mean", "median", "mode")
+    )
+    assert (mean.estimate == mean.mean).all() and (median.estimate == mean.median).all()
+    variance = run(panel(n=30), [1]).solutions[1].model.parameters.index("intercept_variance")
+    assert mean.lower[0, variance] < mode.estimate[0, variance] < mean.mean[0, variance]
+
+
+@pytest.mark.parametrize(
+    ("classes", "keys", "message"),
+    [
+        ([0, 1], {}, "from 1 to"),
+        ([1, 2], {"sampler": {"start": {"share": [0.2, 0.3, 0.5]}}}, "not among the counts"),
+        ([1], {"sampler": "none", "residuals": "student_t"}, "needs maximum likelihood"),
+    ],
+)
+def test_a_request_that_cannot_be_met_is_refused(classes, keys, message):
+    with pytest.raises(InputError, match=message):
+        run(panel(), classes, **keys)
