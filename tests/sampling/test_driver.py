@@ -10,7 +10,6 @@ from enumix.sampling.driver import sample
 from enumix.sampling.labels import relabel
 from enumix.sampling.workers import working
 
-
 CLUMPS = [(0, 0), (5, 0), (0, 10)]
 MERGING_NEAR = {"intercept": [2, 0], "slope": [0, 10], "intercept_variance": 5, "slope_variance": 0.04}
 MERGING_FAR = {"intercept": [0, 2.5], "slope": [0, 5], "intercept_variance": 4, "slope_variance": 15.1}
