@@ -110,3 +110,11 @@ def test_every_variant_is_a_valid_prior(family, analysis):
 def test_it_needs_a_posterior():
     with pytest.raises(InputError, match="sampler: none"):
         sensitivity_analysis(reported.polytomous())
+
+
+def test_priors_by_item_are_varied_and_described():
+    counts = {item: [2 + index, 1] for index, item in enumerate(reported.ITEMS)}
+    enumeration = reported.fit("lca", reported.binary().data, [1], priors={"probabilities": {"concentration": counts}})
+    report = Report(enumeration, sensitivity=sensitivity_analysis(enumeration))
+    assert {"default priors", "weaker items", "stronger items"} <= set(report.sensitivity.choices["prior"])
+    assert "Dirichlet with concentration as in the settings" in report.html()

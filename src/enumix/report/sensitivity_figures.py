@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from enumix.enumeration.sensitivity import NOTABLE_SHIFT
 from enumix.report import style
@@ -67,7 +66,7 @@ def interval_figure(findings: Findings) -> Figure:
         axes.set_ylim(len(priors) - 0.4, -0.6)
         axes.margins(x=0.02)
         axes.set_title(shorten(label, 32), fontsize=7.5)
-        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        style.plain_ticks(axes.xaxis, 3)
         axes.tick_params(left=False)
     panels[0].set_yticks(y, [shorten(name, 24) for name in priors])
     figure.legend(handles=panels[0].collections[:], loc="outside upper center", ncols=2)

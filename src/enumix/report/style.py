@@ -10,17 +10,24 @@ from typing import Any, Literal
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import MaxNLocator
+
+from enumix.report.text import MINUS
 
 type Format = Literal["png", "pdf", "svg"]
 
 WIDTH = 7.0  # inches: a journal's full text width
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#d9dee3"
 
-# Okabe and Ito's colours, which stay distinct under colour blindness, then two of Paul Tol's.
-PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#999933", "#000000")
+# Okabe and Ito's colours, which stay distinct under colour blindness, then some of Paul Tol's.
+PALETTE = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
+    *("#332288", "#999933", "#882255", "#44aa99", "#aa4499", "#117733"),
+)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")  # so that lines stay distinct in greyscale
 
 _PRINT: dict[str, Any] = {
@@ -107,6 +114,12 @@ def new_panels(count: int, columns: int, height: float, *, shared: bool = False)
         if shared and index % columns:
             panels[-1].tick_params(labelleft=False)
     return figure, panels
+
+
+def plain_ticks(axis: Axis, most: int | Literal["auto"]) -> None:
+    """Round ticks, each written in full: a common exponent above the axis would run into the panel's title."""
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda value, _: f"{value:z.9g}".replace("-", MINUS))
 
 
 def class_legend(figure: Figure, labels: Sequence[str], *, markers: bool = False, extra: Sequence[Line2D] = ()) -> None:

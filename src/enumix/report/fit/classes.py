@@ -107,6 +107,7 @@ def _trajectories(trajectories: Trajectories, names: list[str]) -> Figure:
 def _answers(answers: Answers, names: list[str]) -> Figure:
     """A stacked bar for each item in each class, light for the first category and dark for the last."""
     items, most = answers.probabilities.shape[1:]
+    labels = [shorten(item, 24) for item in answers.items]
     alike = len(set(answers.categories)) == 1 and most <= 12
     columns = min(len(names), 6 if alike else 3) if len(names) != 4 or alike else 2
     figure, panels = style.new_panels(len(names), columns, 0.45 + items * (0.17 if alike else 0.26), shared=True)
@@ -124,8 +125,10 @@ def _answers(answers: Answers, names: list[str]) -> Figure:
         axes.spines["left"].set_visible(False)
         axes.yaxis.set_visible(line % columns == 0)
         if not alike:
-            _label_segments(axes, answers, widths, depth, (style.WIDTH - 1.2) / columns)
-    panels[0].set_yticks(range(items), [shorten(item, 24) for item in answers.items])
+            _label_segments(
+                axes, answers, widths, depth, (style.WIDTH - 0.6 - CHARACTER * max(map(len, labels))) / columns
+            )
+    panels[0].set_yticks(range(items), labels)
     figure.supxlabel("Probability", fontsize="medium")
     if alike:
         shades = _shades(depth[0])
@@ -182,7 +185,7 @@ def _scale(axes: Axes, curves: Curves, inches: float, *, named: bool = True) -> 
     """Ticks and limits. Items' names stand upright if they would not fit side by side."""
     if curves.limits:
         axes.set_ylim(curves.limits)
-    axes.yaxis.set_major_locator(MaxNLocator("auto" if curves.limits else 6, steps=[1, 2, 2.5, 5, 10]))
+    style.plain_ticks(axes.yaxis, "auto")
     if not curves.ticks:
         axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=bool(np.ptp(curves.x) >= 2)))
         return

@@ -5,7 +5,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from enumix.enumeration.results import Solution
 from enumix.errors import InputError
@@ -57,7 +56,7 @@ def _draw_trace(axes: Axes, values: Array, colours: list[str], title: str) -> No
     )
     axes.vlines(range(1, chains), 0, 1, transform=axes.get_xaxis_transform(), color=style.FAINT, linewidth=0.6)
     axes.set(xlim=(0, chains), xticks=[], title=title)
-    axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    style.plain_ticks(axes.yaxis, 3)
 
 
 @style.print_style()
@@ -76,7 +75,7 @@ def prior_figure(view: View) -> Figure:
             axes.plot(x, prior.mean(axis=0), color=style.INK, linestyle="--", linewidth=1.1, clip_on=False)
         axes.set(xlim=(x[0], x[-1]), ylim=(0, None))
         axes.set_title(shorten(view.labels[name].text, 34), fontsize=8.5)
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        style.plain_ticks(axes.xaxis, 4)
         axes.yaxis.set_visible(False)
         axes.spines["left"].set_visible(False)
     key = [Line2D([], [], color=style.INK, linestyle="--", label="Prior")] * (densities[0].prior is not None)
