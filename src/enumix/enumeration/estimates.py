@@ -1,7 +1,10 @@
 """A solution's estimates and its classification of persons."""
 
+from statistics import NormalDist
+
 import numpy as np
 
+from enumix.enumeration.information import standard_errors
 from enumix.enumeration.results import Classification, Estimates, Maximum
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
@@ -12,13 +15,15 @@ from enumix.sampling.fit import Fit, pooled
 INTERVAL = 0.025, 0.975
 
 
-def estimate(model: Model, fit: Fit | None, maximum: Maximum | None) -> Estimates:
-    blank = np.full((model.classes, len(model.parameters)), np.nan)
-    at_maximum = blank if maximum is None else model.report(maximum.theta)
-    if fit is None:
-        return Estimates(*[blank] * len(Estimates._fields))._replace(
-            estimate=at_maximum, mean=at_maximum, ml=at_maximum
-        )
+def at_maximum(model: Model, maximum: Maximum, seed: int) -> Estimates:
+    """For a fit without a posterior: the maximum, its standard errors, and Wald intervals."""
+    point, sd = model.report(maximum.theta), standard_errors(model, maximum.theta, seed)
+    lower, upper = (point + NormalDist().inv_cdf(level) * sd for level in INTERVAL)
+    blank = np.full_like(point, np.nan)
+    return Estimates(point, point, sd, blank, lower, upper, blank, blank, blank, point)
+
+
+def of_posterior(model: Model, fit: Fit, maximum: Maximum | None) -> Estimates:
     values = model.report(fit.theta)
     ascending = np.array(np.moveaxis(pooled(values), 0, -1), order="C")
     ascending.sort(axis=-1)
@@ -28,9 +33,8 @@ def estimate(model: Model, fit: Fit | None, maximum: Maximum | None) -> Estimate
     else:
         point = {"mean": mean, "median": median}[model.analysis.estimate]
     sd, (lower, upper) = ascending.std(axis=-1, ddof=1), (quantile(ascending, level) for level in INTERVAL)
-    return Estimates(
-        point, mean, sd, median, lower, upper, diagnostics.mcse, diagnostics.rhat, diagnostics.ess, at_maximum
-    )
+    ml = np.full_like(mean, np.nan) if maximum is None else model.report(maximum.theta)
+    return Estimates(point, mean, sd, median, lower, upper, diagnostics.mcse, diagnostics.rhat, diagnostics.ess, ml)
 
 
 def classify(model: Model, theta: Array) -> Classification:

@@ -18,7 +18,8 @@ from enumix.sampling.fit import Fit
 class Estimates(NamedTuple):
     """Each field is (classes, model.parameters), in the user's units.
 
-    Without a posterior, `estimate`, `mean` and `ml` hold the maximum and the rest is NaN.
+    Without a posterior, `estimate`, `mean` and `ml` hold the maximum, `sd` its standard error and `lower` and `upper`
+    a Wald interval. The rest is NaN.
     """
 
     estimate: Array  # the mean, median or mode, as the analysis asks

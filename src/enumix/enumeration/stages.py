@@ -9,9 +9,9 @@ from enumix.data.sets import Data
 from enumix.enumeration import doubts
 from enumix.enumeration.bootstrap import calibrated_tests
 from enumix.enumeration.checks import predictive_checks
-from enumix.enumeration.estimates import classify, estimate
+from enumix.enumeration.estimates import at_maximum, classify, of_posterior
 from enumix.enumeration.maximum import find_maximum
-from enumix.enumeration.results import Solution
+from enumix.enumeration.results import Estimates, Maximum, Solution
 from enumix.errors import FitError, InputError
 from enumix.families import family_of
 from enumix.families.analysis import Analysis
@@ -21,7 +21,7 @@ from enumix.posterior.blocks import Block
 from enumix.posterior.criteria import MAXIMUM, Peak, rows
 from enumix.posterior.reduction import reduce_blocks, rows_of
 from enumix.sampling.driver import sample
-from enumix.sampling.fit import pooled, thinned
+from enumix.sampling.fit import Fit, pooled, thinned
 from enumix.sampling.labels import aligned
 from enumix.sampling.seeds import Purpose, child_seed, generator
 from enumix.sampling.workers import SERIAL, Workers
@@ -52,7 +52,8 @@ def fit_count(data: Data, analysis: Analysis, classes: int, seed: int, workers: 
         raise InputError("`sampler: none` needs maximum likelihood, which this model does not have: use the sampler")
     if reason := model.unidentified():
         return Solution(classes, seed, model, f"not identified: {reason}", flags=(Flag("not_identified", reason),))
-    return _guarded(Solution(classes, seed, model), lambda model: _fit(model, seed, workers))
+    fit = _by_sampling if analysis.sampler else _by_maximum
+    return _guarded(Solution(classes, seed, model), lambda model: fit(model, seed, workers))
 
 
 def log_likelihood(model: Model, theta: Array, seed: int) -> Iterator[Block]:
@@ -128,31 +129,32 @@ def _guarded(solution: Solution, step: Callable[[Model], Solution]) -> Solution:
         return Solution(solution.classes, solution.seed, solution.model, str(error) or type(error).__name__)
 
 
-def _fit(model: Model, seed: int, workers: Workers) -> Solution:
-    analysis, flags = model.analysis, []
-    fit = sample(model, seed, workers) if analysis.sampler else None
-    maximum = None
-    if analysis.starts and model.has_maximum:
+def _by_sampling(model: Model, seed: int, workers: Workers) -> Solution:
+    fit, maximum, flags = sample(model, seed, workers), None, []
+    if model.analysis.starts and model.has_maximum:
         try:
-            maximum = find_maximum(model, seed, analysis.starts, fit.draws if fit else None, workers)
-        except FitError as error:
-            if fit is None:
-                raise
+            maximum = find_maximum(model, seed, model.analysis.starts, fit.draws, workers)
+            maximum = maximum._replace(theta=aligned(model, maximum.theta, fit.draws.mean(axis=0)))
+        except FAILURES as error:
             flags.append(Flag("no_maximum", f"AIC and BIC are missing: {error}."))
-    if fit and maximum:
-        maximum = maximum._replace(theta=aligned(model, maximum.theta, fit.draws.mean(axis=0)))
+    estimates = of_posterior(model, fit, maximum)
+    return _described(model, seed, fit, maximum, estimates, [*doubts.sampling_flags(model, fit, estimates), *flags])
 
-    solution = Solution(model.classes, seed, model, fit=fit, maximum=maximum)
-    estimates = estimate(model, fit, maximum)
+
+def _by_maximum(model: Model, seed: int, workers: Workers) -> Solution:
+    maximum = find_maximum(model, seed, model.analysis.starts, workers=workers)
+    return _described(model, seed, None, maximum, at_maximum(model, maximum, seed), [])
+
+
+def _described(
+    model: Model, seed: int, fit: Fit | None, maximum: Maximum | None, estimates: Estimates, flags: list[Flag]
+) -> Solution:
+    """A solution with its classification, the doubts about its classes, and the criteria of its maximum."""
+    solution = Solution(model.classes, seed, model, fit=fit, maximum=maximum, estimates=estimates)
     classification = classify(model, pooled(thinned(fit.theta)) if fit else solution.theta)
-    if fit:
-        flags += doubts.sampling_flags(model, fit, estimates)
-    flags += [*doubts.class_flags(model, classification), *model.flags(solution.theta)]
-    criteria = []
+    flags, criteria = [*flags, *doubts.class_flags(model, classification), *model.flags(solution.theta)], []
     if maximum:
         flags += doubts.maximum_flags(model, maximum, beside_posterior=fit is not None)
         peak = Peak(-2 * maximum.log_likelihood, model.free_parameters, model.data.persons)
         criteria = rows(MAXIMUM, peak, "marginal")
-    return replace(
-        solution, estimates=estimates, classification=classification, flags=tuple(flags), criteria=tuple(criteria)
-    )
+    return replace(solution, classification=classification, flags=tuple(flags), criteria=tuple(criteria))

@@ -14,6 +14,8 @@ from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, convert, lane_zeros, l
 
 WORD = 4  # vectors whose masks fill one 64-bit integer
 
+type Single = np.float32
+
 
 class Moments(NamedTuple):
     """A ratio is a point's least likelihood over its likelihood at one draw: an importance weight of at most 1."""
@@ -46,7 +48,7 @@ def moments(values: Array, weights: Array, wanted: int) -> Moments:
 
 
 @step
-def _extent(row: Lanes) -> tuple[float, float, float]:
+def _extent(row: Lanes) -> tuple[Single, Single, Single]:
     """The least, the greatest, and a value near the mean."""
     least = greatest = row[0]
     summed = convert(0.0, np.float32)
@@ -57,7 +59,7 @@ def _extent(row: Lanes) -> tuple[float, float, float]:
 
 
 @step
-def _count_below(row: Lanes, bound: float) -> int:
+def _count_below(row: Lanes, bound: Single) -> int:
     counts = convert(0.0, np.float32)
     for vector in range(len(row)):
         counts += where(row[vector] < bound, convert(1.0, np.float32), 0.0)
@@ -65,7 +67,7 @@ def _count_below(row: Lanes, bound: float) -> int:
 
 
 @step
-def _find_bound(row: Lanes, least: float, greatest: float, guess: float, wanted: int, capacity: int) -> float:
+def _find_bound(row: Lanes, least: Single, greatest: Single, guess: Single, wanted: int, capacity: int) -> Single:
     """A value with `wanted` to `capacity` entries below it; where ties allow none, the tied value.
 
     It interpolates the logarithm of the count, which is nearly linear in a tail.
@@ -91,7 +93,7 @@ def _find_bound(row: Lanes, least: float, greatest: float, guess: float, wanted:
 
 
 @step
-def _collect(row: Lanes, flat: Array, bound: float, into: Array) -> int:
+def _collect(row: Lanes, flat: Array, bound: Single, into: Array) -> int:
     """Copy the entries below `bound`, and fill up with `bound`."""
     count = 0
     for first in range(0, len(row), WORD):

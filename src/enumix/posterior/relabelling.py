@@ -41,7 +41,8 @@ def match(profiles: Array, targets: Array) -> Array:
 
 def _most_likely(features: Array, centres: Array, variances: Array) -> Array:
     order = np.empty(features.shape[:2], np.int64)
-    _assign_all(*(np.ascontiguousarray(part, np.float64) for part in (features, centres, 1 / variances)), order)
+    features, centres, variances = (np.ascontiguousarray(part, np.float64) for part in (features, centres, variances))
+    _assign_all(features, centres, 1 / variances, order)
     return order
 
 

@@ -29,10 +29,10 @@ def survey(model: Model, theta: Array) -> tuple[Array, Place]:
     for block in model.pointwise(np.ascontiguousarray(theta)):
         deviance -= 2 * np.einsum("p,pd->d", block.weights.astype(np.float64), block.values)
         means.append(block.values[:, half:].mean(axis=1))
-        spread += block.weights @ block.values[:, half:].var(axis=1)
+        spread += float(block.weights @ block.values[:, half:].var(axis=1))
     if not np.isfinite(deviance).all():
         raise FitError("the likelihood is not finite at some draws")
-    return deviance, Place(float(deviance[half:].mean()), np.concatenate(means), float(spread), theta[half:].copy())
+    return deviance, Place(float(deviance[half:].mean()), np.concatenate(means), spread, theta[half:].copy())
 
 
 def apart(model: Model, one: Place, other: Place) -> bool:
