@@ -5,7 +5,7 @@ aims: >-
   number of classes chosen.
 
 seed: 2014
-replicates: 70
+replicates: 100
 classes: [1, 2, 3]
 
 population:

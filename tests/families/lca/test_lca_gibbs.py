@@ -172,6 +172,14 @@ def test_a_diffuse_prior_lets_a_threshold_run_away_without_nan(model_of, link):
         assert np.isfinite(block.values).all() and np.isfinite(block.plug_in).all()
 
 
+def test_a_start_on_the_boundary_does_not_trap_a_chain_with_a_diffuse_prior(model_of):
+    rng = np.random.default_rng(10)
+    answers = rng.random((2000, 6)) < np.repeat([[0.2], [0.8]], 1000, axis=0)
+    model = model_of(answers, [2] * 6, 2, {"preset": "diffuse"})
+    start = model.with_values(model.start(rng), {"u1=1": [0, 1]})
+    assert abs(model.items.thresholds(model.gibbs(rng, State(start), 400, 100, 1)[0])).max() < 3
+
+
 def test_tiny_dirichlet_counts_give_no_nan(model_of):
     priors = {"shares": {"concentration": 1e-4}, "probabilities": {"concentration": 1e-4}}
     model = model_of([[0, 1], [1, 2]], [2, 3], 4, priors)

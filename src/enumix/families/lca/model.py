@@ -21,6 +21,7 @@ from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block, spans
 
 RUNAWAY = 30.0  # no sample could tell a threshold beyond this from an infinite one
+MODERATE_VARIANCE = 5.0
 OFF_BOUNDARY = 1e-6  # added to a start's probabilities, since EM cannot move a 0
 
 
@@ -95,7 +96,12 @@ class LcaModel(Model):
         return self._theta(rng.gamma(3, size=self.classes), leaning + rng.uniform(0.1, 1, leaning.shape))
 
     def gibbs(self, rng: np.random.Generator, state: State, warmup: int, draws: int, thin: int) -> tuple[Array, State]:
-        kept, last = run_chain(rng, state.theta, self.patterns.layout, self.prior, warmup, draws, thin)
+        """A very wide prior is narrowed early in the warm-up, or a threshold would run away before classes form."""
+        start, layout, wide = state.theta, self.patterns.layout, self.prior.variance > RUNAWAY**2
+        if wide.any() and (early := warmup // 4):
+            narrowed = self.prior._replace(variance=np.where(wide, MODERATE_VARIANCE, self.prior.variance))
+            start, warmup = run_chain(rng, start, layout, narrowed, early, 0, 1)[1], warmup - early
+        kept, last = run_chain(rng, start, layout, self.prior, warmup, draws, thin)
         if not self.prior.on_thresholds:
             self.items.derive_thresholds(kept, self.prior.link)
             self.items.derive_thresholds(last, self.prior.link)
@@ -169,7 +175,8 @@ class LcaModel(Model):
             places = (f"{self.items.names[self.items.binary[item]]} in class {g + 1}" for g, item in np.argwhere(far))
             message = (
                 f"The thresholds of {listing(places)} run off to where only the prior stops them, so those "
-                "probabilities stick at 0 or 1. Give the thresholds a smaller prior variance, such as 5."
+                "probabilities stick at 0 or 1. "
+                f"Give the thresholds a smaller prior variance, such as {MODERATE_VARIANCE:g}."
             )
             flags.append(Flag("runaway_threshold", message))
         return flags
