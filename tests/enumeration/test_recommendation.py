@@ -79,3 +79,9 @@ def test_the_choice_ignores_order_and_level_and_never_exceeds_the_best_count(loo
 def test_a_near_tie_with_the_same_count_keeps_normal_residuals():
     assert not recommend([Candidate(1, {"loo": 100}, REJECTED, robust_loo=98)]).robust
     assert recommend([Candidate(1, {"loo": 100}, REJECTED, robust_loo=90)]).robust
+
+
+@pytest.mark.parametrize(("added", "classes"), [(3, 2), (6, 2), (7, 1), (41, 1)])
+def test_a_class_with_more_parameters_must_gain_more(added, classes):
+    candidates = [Candidate(count, {"loo": loo}, parameters=count * added) for count, loo in {1: 100, 2: 95}.items()]
+    assert recommend(candidates).classes == classes

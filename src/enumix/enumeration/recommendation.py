@@ -1,14 +1,16 @@
 """How many classes? A pure function of each count's criteria and flags, so that a study can score it from tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from math import inf, isfinite, isnan, nan
+from math import inf, isfinite, isnan, nan, sqrt
 from typing import Any, Literal, NamedTuple, Self
 
 LEVEL = 0.05
 TESTS = ("bootstrap_lrt", "bootstrap_loo")
 
-# Differences on the deviance scale: below the first is a near tie, and the others are moderate and strong evidence.
-THRESHOLDS = {"loo": (3.0, 6.0, 10.0), "bic": (2.0, 6.0, 10.0)}
+# A needless class gains in LOO by chance, and the spread of that gain grows as the root of the parameters it adds.
+MARGIN_PER_ROOT = 2.0
+USUAL_PARAMETERS_PER_CLASS = 3
+BIC_THRESHOLDS = 2.0, 6.0, 10.0
 
 # The kinds of flag that make the rule pass over a solution.
 DOUBTFUL = frozenset({"not_identified", "unconverged", "empty_class", "tiny_class", "twin_classes"})
@@ -26,13 +28,15 @@ class Candidate(NamedTuple):
     robust_loo: float = nan
     robust_flags: frozenset[str] = frozenset()
     p_values: Mapping[str, float] = {}  # of this count against one more
+    parameters: int = 0  # free parameters; 0 if unknown
 
     @classmethod
     def of(cls, record: Mapping[str, Any], criteria: Mapping[str, float]) -> Self:
         """From a `Solution.record()` and the same cell's marginal criteria."""
         flags, robust = (frozenset(record[key].split(",")) - {""} for key in ("flags", "robust_flags"))
         p_values = {name: record[f"{name}_p"] for name in TESTS}
-        return cls(int(record["classes"]), criteria, flags, record["robust_loo"], robust, p_values)
+        parameters = int(record.get("parameters", 0))
+        return cls(int(record["classes"]), criteria, flags, record["robust_loo"], robust, p_values, parameters)
 
 
 class Recommendation(NamedTuple):
@@ -56,13 +60,13 @@ def recommend(candidates: Iterable[Candidate]) -> Recommendation:
     asked = _apply_rule(ordered, robust=False)
     if not _doubts_residuals(ordered, asked):
         return asked
-    alternatives = [Candidate(each.classes, {"loo": each.robust_loo}, each.robust_flags) for each in ordered]
+    alternatives = [each._replace(criteria={"loo": each.robust_loo}, flags=each.robust_flags) for each in ordered]
     alternative = _apply_rule(alternatives, robust=True)
     if alternative.classes is None:
         return asked
     gain = _values(ordered, "loo")[asked.classes or 0] - _values(alternatives, "loo")[alternative.classes]
     # A near tie goes to the simpler model: the one with fewer classes or, failing that, with normal residuals.
-    margin = THRESHOLDS["loo"][0]
+    margin = _thresholds(ordered, "loo")[0]
     if gain <= (-margin if alternative.classes < (asked.classes or 0) else margin):
         return _adding(asked, "A check rejects normal residuals, but the Student t model is not clearly better.")
     comparison = f"better, by {gain:.1f} in LOO" if gain > 0 else "about as well with fewer classes"
@@ -107,6 +111,18 @@ def _values(candidates: Iterable[Candidate], criterion: str) -> dict[int, float]
     return {count: value for count, value in values.items() if isfinite(value)}
 
 
+def _thresholds(ordered: Sequence[Candidate], criterion: str) -> tuple[float, float, float]:
+    """On the deviance scale: the margin that a further class must gain, and the leads that are moderate and strong."""
+    if criterion == "bic":
+        return BIC_THRESHOLDS
+    known = [candidate for candidate in ordered if candidate.parameters]
+    added: float = USUAL_PARAMETERS_PER_CLASS
+    if len(known) > 1:
+        added = (known[-1].parameters - known[0].parameters) / (known[-1].classes - known[0].classes)
+    margin = MARGIN_PER_ROOT * sqrt(added)
+    return margin, 2 * margin, 3 * margin
+
+
 def _simplest(values: Mapping[int, float], margin: float) -> int:
     return min(values, key=lambda count: (values[count] + margin * count, count))
 
@@ -116,7 +132,7 @@ def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation
     values = _values(ordered, criterion)
     if not values:
         return Recommendation(None, criterion, "none", (), (), False, robust, ("No class count could be fitted.",))
-    margin, moderate, strong = THRESHOLDS[criterion]
+    margin, moderate, strong = _thresholds(ordered, criterion)
     doubts = {candidate.classes: candidate.flags & DOUBTFUL for candidate in ordered}
     sound = {count: value for count, value in values.items() if not doubts[count]}
     chosen = _simplest(sound or values, margin)

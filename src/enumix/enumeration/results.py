@@ -131,6 +131,7 @@ class Solution:
         p_values = {test.name: test.p_value for test in self.tests}
         return {
             "classes": self.classes,
+            "parameters": self.model.free_parameters if self.model else 0,
             "seed": self.seed,
             "converged": self.converged,
             "failure": self.failure or "",
