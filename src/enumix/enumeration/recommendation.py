@@ -48,6 +48,7 @@ class Recommendation(NamedTuple):
     try_more: bool  # the largest count tried won
     robust: bool  # it comes from the robust alternative
     sentences: tuple[str, ...]  # all of that in words, the answer first
+    margin: float = 0.0  # what each further class had to gain
 
     @property
     def text(self) -> str:
@@ -163,7 +164,7 @@ def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation
         sentences.append(f"Every solution is doubtful, this one included: {_reasons(doubts[chosen])}.")
     if try_more:
         sentences.append("The largest count tried won, so try more classes.")
-    return Recommendation(chosen, criterion, strength, close, passed_over, try_more, robust, tuple(sentences))
+    return Recommendation(chosen, criterion, strength, close, passed_over, try_more, robust, tuple(sentences), margin)
 
 
 def _headline(chosen: int, strength: Strength, lead: float, label: str, *, larger: bool) -> str:

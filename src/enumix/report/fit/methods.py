@@ -1,6 +1,5 @@
 """A methods section to adapt for a paper: what the GRoLTS checklist asks for, as far as the fit knows it."""
 
-from enumix.enumeration.recommendation import THRESHOLDS
 from enumix.enumeration.results import Enumeration
 from enumix.errors import listing
 from enumix.posterior.criteria import labels, selecting
@@ -69,8 +68,8 @@ def _selection(enumeration: Enumeration, view: View, findings: Findings | None) 
             "Pareto-smoothed leave-one-person-out cross-validation (LOO)" if advice.criterion == "loo" else criterion
         )
         sentences.append(
-            f"The number of classes was chosen by {spelled} on the marginal likelihood: the smallest number within "
-            f"{THRESHOLDS[advice.criterion][0]:g} points of the best, passing over solutions that were not identified, "
+            f"The number of classes was chosen by {spelled} on the marginal likelihood. Each further class had to "
+            f"lower it by more than {advice.margin:.1f} points, and we passed over solutions that were not identified, "
             "had not converged, or had empty, tiny or indistinguishable classes."
         )
         if others := [
