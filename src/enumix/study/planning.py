@@ -55,7 +55,7 @@ def from_fit(enumeration: Enumeration, classes: int | None = None) -> Basis:
     population |= family.module("planning").fitted_population(model, values)
     spared: dict[str, Any] = {"bootstrap": None, "robust_fallback": None, "sampler": "none"}
     if model.analysis.sampler is not None:
-        spared |= {"maximum_likelihood": None, "sampler": {"start": None}}
+        spared |= {"maximum_likelihood": None, "sampler": {"start": None, "effective_draws": None}}
     return Basis(
         population, {key: value for key, value in patched(model.analysis.plain(), spared).items() if value != {}}
     )
