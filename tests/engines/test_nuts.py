@@ -29,7 +29,7 @@ robust_fallback: false
 """
 
 
-@pytest.mark.parametrize("case", ["growth/class_specific", "growth/class_priors", "growth/student_t", "lca/logit"])
+@pytest.mark.parametrize("case", ["growth/class_specific", "growth/class_priors", "growth/laplace", "lca/logit"])
 def test_the_engines_agree(case):
     outcome = run_test("nuts", case, quick=True)
     assert outcome.verdict.passed, outcome.record()

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -61,7 +62,7 @@ def sample(model: Model, starts: Array, warmup: int, draws: int, seed: int) -> t
         point = np.concatenate([np.ravel(position[name]) for name in free])
         try:
             trace = nutpie.sample(
-                replace(sampler, initial_point_func=lambda _, point=point: point),
+                replace(sampler, initial_point_func=partial(_near, point)),
                 chains=1,
                 cores=1,
                 tune=max(warmup, LEAST_WARMUP),
@@ -78,6 +79,11 @@ def sample(model: Model, starts: Array, warmup: int, draws: int, seed: int) -> t
         chains.append(trace.posterior["theta"].to_numpy()[0])
         divergences += int(trace.sample_stats["diverging"].sum())
     return np.array(chains), divergences
+
+
+def _near(point: Array, seed: int) -> Array:
+    """nutpie refuses a start at which any entry of the gradient is exactly 0, and then asks for another."""
+    return point + np.random.default_rng(seed).normal(0, 1e-3, len(point))
 
 
 def _in_priors_order(model: Model, start: Array, seed: int) -> Array:
