@@ -103,7 +103,7 @@ def test_enumix_study_runs_priors_on_a_real_file(fresh):
     [
         ({"population": {"shares": [0.5, 0.6]}}, {}, "sum to 1"),
         ({}, {"replicate": 2}, "config: replicate: unknown key"),
-        ({}, {"only": "medium"}, "no condition medium; it has small, large"),
+        ({}, {"only": "medium"}, "no condition medium; it has small and large"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(fresh, patch, config, words):

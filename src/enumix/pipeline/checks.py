@@ -6,6 +6,7 @@ import shutil
 from enumix.errors import InputError
 from enumix.pipeline.plan import Plan
 from enumix.pipeline.sizes import nearest_existing
+from enumix.report.text import counted
 
 RESULT_BYTES = 5000  # what remains of a cell, in its batch and in the tables
 SUMMARY_BYTES = 10**7
@@ -15,7 +16,7 @@ def statement(plan: Plan) -> str:
     """The run's size, in a line or two."""
     study = plan.study
     cells = sum(condition.replicates * len(condition.classes) for condition in study.conditions)
-    text = f"Study {study.name}: {_counted(len(study.conditions), 'condition')}, {_counted(cells, 'cell')}"
+    text = f"Study {study.name}: {counted(len(study.conditions), 'condition')}, {counted(cells, 'cell')}"
     if plan.pending:
         temporary, kept = disk_needed(plan)
         text += (
@@ -25,7 +26,7 @@ def statement(plan: Plan) -> str:
     else:
         text += f", all computed, in {plan.folder}."
     if left_out := len(plan.whole_study.conditions) - len(study.conditions):
-        text += f"\nThe tables will leave out {_counted(left_out, 'condition')} that this run does not finish."
+        text += f"\nThe tables will leave out {counted(left_out, 'condition')} that this run does not finish."
     return text
 
 
@@ -72,7 +73,3 @@ def check_models(plan: Plan) -> None:
 
 def _size(count: int) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 10**9 else f"{max(1, count / 1e6):.0f} MB"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from enumix.errors import InputError
+from enumix.errors import InputError, listing
 from enumix.families import FAMILIES, Family
 from enumix.families.analysis import Analysis
 from enumix.families.informed import with_plain_priors
@@ -80,9 +80,8 @@ class Study:
         for condition in self.conditions:
             if condition.name == name:
                 return condition
-        names = [condition.name for condition in self.conditions]
-        listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
-        raise InputError(f"the study {self.name} has no condition {name}; it has {listed}")
+        names = listing(condition.name for condition in self.conditions)
+        raise InputError(f"the study {self.name} has no condition {name}; it has {names}")
 
     def restricted(self, names: list[str]) -> Self:
         """The study with only these conditions, and the levels that they use."""

@@ -11,6 +11,7 @@ from enumix.data.sets import Data
 from enumix.data.store import from_arrays
 from enumix.enumeration.results import Solution
 from enumix.enumeration.stages import FAILURES, fit_cell, log_likelihood
+from enumix.errors import InputError
 from enumix.numerics.arrays import Array
 from enumix.posterior.reduction import criteria_rows
 from enumix.sampling.fit import pooled
@@ -21,6 +22,10 @@ from enumix.study.parquet import write_columns
 from enumix.study.records import Notes, Record, read_records, write_batch, write_records
 
 LIBRARIES = ("numpy", "numba", "scipy", "pyarrow")
+
+# What one odd data set may raise, foreseen or not. A fault of the machine is not among them: it must stop the job, or
+# the cell would be kept as failed.
+CELL_FAILURES = (*FAILURES, ValueError, LookupError, AssertionError)
 
 
 def fit(series: Series, data: Path, draws: Path, kept: Path | None = None) -> None:
@@ -38,8 +43,8 @@ def loglik(series: Series, data: Path, draws: Path, values: Path, points: Path) 
                 model = series.family.model(from_arrays(given.arrays), series.analysis, series.classes)
                 try:
                     writer.add(notes["replicate"], log_likelihood(model, pooled(arrays["theta"]), notes["fit"]["seed"]))
-                except FAILURES as error:
-                    writer.failures[notes["replicate"]] = str(error) or type(error).__name__
+                except CELL_FAILURES as error:
+                    writer.failures[notes["replicate"]] = _reason(error)
 
 
 def criteria(series: Series, draws: Path, values: Path, points: Path, result: Path) -> None:
@@ -52,7 +57,7 @@ def criteria(series: Series, draws: Path, values: Path, points: Path, result: Pa
             try:
                 notes["criteria"] = [*criteria_rows(reader.blocks(replicate)), *notes["criteria"]]
             except FAILURES as error:
-                failure = str(error) or type(error).__name__
+                failure = _reason(error)
         cells.append(notes if failure is None else _notes(replicate, _failed(series, replicate, failure)))
     versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
     write_batch(result, cells, versions | {"python": platform.python_version()})
@@ -61,6 +66,10 @@ def criteria(series: Series, draws: Path, values: Path, points: Path, result: Pa
 def solve(series: Series, replicate: int, data: Data) -> Solution:
     """One cell's fit."""
     return fit_cell(data, series.analysis, series.classes, series.cell_seed(replicate), largest=not series.tested)
+
+
+def _reason(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
 
 
 def _failed(series: Series, replicate: int, reason: str) -> Solution:
@@ -80,7 +89,12 @@ def _fit_record(series: Series, given: Record) -> Record:
     replicate = given.notes["replicate"]
     if "failure" in given.notes:
         return Record(_notes(replicate, _failed(series, replicate, given.notes["failure"])), {})
-    solution = solve(series, replicate, from_arrays(given.arrays))
+    try:
+        solution = solve(series, replicate, from_arrays(given.arrays))
+    except InputError:
+        raise
+    except CELL_FAILURES as error:
+        solution = _failed(series, replicate, _reason(error))
     notes = _notes(replicate, solution)
     model, population, classification = solution.model, series.population, solution.classification
     order = np.arange(series.classes)
