@@ -22,6 +22,8 @@ def counts(*loo, **flags):
         ((100, 101, 102), 1, "moderate", (), False),
         ((100, 98, 99.5), 1, "weak", (2,), False),
         ((100, 99, 95), 1, "weak", (3,), False),
+        ((100, 60, 56), 2, "weak", (3,), False),
+        ((100, 60, 55), 3, "weak", (2,), True),
         ((100, 60, 59), 2, "strong", (), False),
         ((100, 95, 96), 2, "weak", (1,), False),
         ((100, 92, 93), 2, "moderate", (), False),
@@ -81,7 +83,7 @@ def test_a_near_tie_with_the_same_count_keeps_normal_residuals():
     assert recommend([Candidate(1, {"loo": 100}, REJECTED, robust_loo=90)]).robust
 
 
-@pytest.mark.parametrize(("added", "classes"), [(3, 2), (6, 2), (7, 1), (41, 1)])
+@pytest.mark.parametrize(("added", "classes"), [(3, 2), (8, 2), (9, 1), (41, 1)])
 def test_a_class_with_more_parameters_must_gain_more(added, classes):
     candidates = [Candidate(count, {"loo": loo}, parameters=count * added) for count, loo in {1: 100, 2: 95}.items()]
     assert recommend(candidates).classes == classes

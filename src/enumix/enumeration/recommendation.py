@@ -1,14 +1,14 @@
 """How many classes? A pure function of each count's criteria and flags, so that a study can score it from tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from math import inf, isfinite, isnan, nan, sqrt
+from math import inf, isfinite, isnan, lgamma, nan, sqrt
 from typing import Any, Literal, NamedTuple, Self
 
 LEVEL = 0.05
 TESTS = ("bootstrap_lrt", "bootstrap_loo")
 
 # A needless class gains in LOO by chance, and the spread of that gain grows as the root of the parameters it adds.
-MARGIN_PER_ROOT = 2.0
+MARGIN_PER_ROOT = 1.75
 USUAL_PARAMETERS_PER_CLASS = 3
 BIC_THRESHOLDS = 2.0, 6.0, 10.0
 
@@ -48,7 +48,7 @@ class Recommendation(NamedTuple):
     try_more: bool  # the largest count tried won
     robust: bool  # it comes from the robust alternative
     sentences: tuple[str, ...]  # all of that in words, the answer first
-    margin: float = 0.0  # what each further class had to gain
+    margin: float = 0.0  # the least that a further class had to gain
 
     @property
     def text(self) -> str:
@@ -124,8 +124,9 @@ def _thresholds(ordered: Sequence[Candidate], criterion: str) -> tuple[float, fl
     return margin, 2 * margin, 3 * margin
 
 
-def _simplest(values: Mapping[int, float], margin: float) -> int:
-    return min(values, key=lambda count: (values[count] + margin * count, count))
+def _price(classes: int, margin: float) -> float:
+    """What so many classes must gain in all. A class added to G could split any of them, so it needs 2 log G more."""
+    return margin * classes + 2 * lgamma(classes)
 
 
 def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation:
@@ -136,12 +137,13 @@ def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation
     margin, moderate, strong = _thresholds(ordered, criterion)
     doubts = {candidate.classes: candidate.flags & DOUBTFUL for candidate in ordered}
     sound = {count: value for count, value in values.items() if not doubts[count]}
-    chosen = _simplest(sound or values, margin)
+    chosen = min(sound or values, key=lambda count: values[count] + _price(count, margin))
     ahead = {count: value - values[chosen] for count, value in values.items() if count != chosen}
+    needed = {count: abs(_price(count, margin) - _price(chosen, margin)) for count in ahead}
 
-    passed_over = tuple(count for count in ahead if count not in sound and -ahead[count] > margin * abs(count - chosen))
+    passed_over = tuple(count for count in ahead if count not in sound and -ahead[count] > needed[count])
     # A class too many costs next to nothing, so a larger count is in contention only with half the gain that it needs.
-    bars = {count: moderate if count < chosen else margin * (chosen - count) / 2 for count in ahead}
+    bars = {count: moderate if count < chosen else -needed[count] / 2 for count in ahead}
     close = tuple(count for count in ahead if count in sound and ahead[count] < bars[count])
     lead = min((ahead[count] for count in ahead if count < chosen), default=inf)
     try_more = chosen == ordered[-1].classes and bool(ahead)

@@ -69,7 +69,7 @@ def _selection(enumeration: Enumeration, view: View, findings: Findings | None) 
         )
         sentences.append(
             f"The number of classes was chosen by {spelled} on the marginal likelihood. Each further class had to "
-            f"lower it by more than {advice.margin:.1f} points, and we passed over solutions that were not identified, "
+            f"lower it by at least {advice.margin:.1f} points, and we passed over solutions that were not identified, "
             "had not converged, or had empty, tiny or indistinguishable classes."
         )
         if others := [
