@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from growth_oracles import bind, effect_grid, joint_density, panel, person_model, pointwise, two_groups
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 
 from enumix.families.model import State
 from enumix.posterior import blocks
-from growth_oracles import bind, effect_grid, joint_density, panel, person_model, pointwise, two_groups
 
 BOTH = ["covariance", "residual_variance"]
 BY_TIME = {"time_specific": ["residual_variance"]}

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from growth_oracles import bind, joint_density, panel, pointwise, two_groups
 from scipy import optimize, special
 
 from enumix.errors import InputError
 from enumix.families.growth.spec import GrowthAnalysis
 from enumix.families.model import State
-from growth_oracles import bind, joint_density, panel, pointwise, two_groups
 
 BOTH = ["covariance", "residual_variance"]
 
@@ -78,7 +78,7 @@ def test_empty_classes_stay_finite(priors, residuals):
     assert np.isfinite(theta).all()
     for values, plug_in in pointwise(model, theta, np.random.default_rng(0)).values():
         assert np.isfinite(values).all() and np.isfinite(plug_in).all()
-        assert -60 < values.min() and values.max() < 20
+        assert values.min() > -60 and values.max() < 20
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ class GrowthModel(Model):
     analysis: GrowthAnalysis
 
     def __init__(self, data: Panel, analysis: GrowthAnalysis, classes: int) -> None:
-        analysis.check(classes)
+        stated = stated_priors(analysis, classes)
         self.analysis, self.classes = analysis, classes
         self.units = Units.of(data, analysis)
         self._occasions = _occasions_with_variances(data, analysis)
@@ -50,7 +50,6 @@ class GrowthModel(Model):
         )
         self._bind(data)
 
-        stated = stated_priors(analysis, classes)
         self.prior = working_prior(stated, classes, self.units, lambda: self._noise, data.observations / data.persons)
         self.priors: dict[str, Any] = user_priors(stated, self.prior, self.units)
         self.exchangeable = all((values == values[0]).all() for values in self.prior if isinstance(values, np.ndarray))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from enumix.errors import InputError
 from enumix.families.growth.layout import Prior
 from enumix.families.growth.spec import GrowthAnalysis, GrowthPriors, InverseWishart, Normal
 from enumix.families.priors import DIFFUSE_COUNT, DIFFUSE_VARIANCE, check_classes
@@ -25,7 +26,7 @@ DF_PRIOR = {"shape": 2.0, "rate": 0.1}
 
 def _preset(name: str, q: int) -> dict[str, Any]:
     """What a preset states in the user's units. `default` states nothing: it depends on the data."""
-    return {
+    presets: dict[str, dict[str, Any]] = {
         "default": {},
         "paper": {
             "means": {"mean": 0, "variance": 1000},
@@ -39,7 +40,8 @@ def _preset(name: str, q: int) -> dict[str, Any]:
             "residual_variance": {"shape": -1, "scale": 0},
             "shares": {"concentration": DIFFUSE_COUNT},
         },
-    }[name]
+    }
+    return presets[name]
 
 
 def _per_class(value: Any, classes: int, shape: tuple[int, ...], key: str) -> Array:
@@ -47,12 +49,12 @@ def _per_class(value: Any, classes: int, shape: tuple[int, ...], key: str) -> Ar
     try:
         array = np.array(value, dtype=float)
     except ValueError:
-        raise ValueError(f"priors.{key}: the table is ragged") from None
+        raise InputError(f"priors.{key}: the table is ragged") from None
     if array.ndim == len(shape) + 1 and array.shape[1:] == shape:
         check_classes(key, len(array), classes)
     if array.shape not in ((), shape, (classes, *shape)):
         wanted = " by ".join(map(str, shape)) or "1"
-        raise ValueError(f"priors.{key}: the model needs {wanted} numbers here, or that for each class")
+        raise InputError(f"priors.{key}: the model needs {wanted} numbers here, or that for each class")
     return np.array(np.broadcast_to(array, (classes, *shape)))
 
 
@@ -60,9 +62,9 @@ def _check_definite(matrices: Array, key: str) -> None:
     spread = np.sqrt(np.abs(np.einsum("gii->gi", matrices))) + 1e-150
     scaled = matrices / spread[:, :, None] / spread[:, None, :]
     if not np.allclose(scaled, scaled.transpose(0, 2, 1)):
-        raise ValueError(f"priors.{key}: the matrix is not symmetric")
+        raise InputError(f"priors.{key}: the matrix is not symmetric")
     if np.linalg.eigvalsh(scaled).min() <= 1e-15:
-        raise ValueError(f"priors.{key}: the matrix is not positive definite, so it describes no covariance")
+        raise InputError(f"priors.{key}: the matrix is not positive definite, so it describes no covariance")
 
 
 def _normal(prior: Normal, classes: int, p: int) -> dict[str, Array]:
@@ -84,7 +86,7 @@ def _wishart(prior: InverseWishart | str, classes: int, q: int) -> dict[str, Arr
 
 
 def stated_priors(analysis: GrowthAnalysis, classes: int) -> dict[str, dict[str, Array]]:
-    """The priors that do not depend on the data, per class, in the user's units. Unusable ones raise ValueError."""
+    """The priors that do not depend on the data, per class, in the user's units. Unusable ones are refused."""
     p, q = len(analysis.terms), len(analysis.random_terms)
     asked = analysis.priors.for_classes(classes)
     given = {
@@ -101,7 +103,8 @@ def stated_priors(analysis: GrowthAnalysis, classes: int) -> dict[str, dict[str,
             stated[key] = {name: _per_class(value, classes, (), f"{key}.{name}") for name, value in block}
     for key, least in (("covariance", q - 1), ("residual_variance", 0)):
         if key in stated and classes > 1:
-            _check_variance_prior(key, *stated[key].values(), least, own=key in analysis.class_specific)
+            strength, scale = stated[key].values()
+            _check_variance_prior(key, strength, scale, least, own=key in analysis.class_specific)
     return stated
 
 
@@ -112,12 +115,12 @@ def is_proper(strength: Array, scale: Array, least: float) -> bool:
 
 def _check_variance_prior(key: str, strength: Array, scale: Array, least: float, *, own: bool) -> None:
     if own and not is_proper(strength, scale, least):
-        raise ValueError(
+        raise InputError(
             f"priors.{key}: an improper prior on a class-specific parameter gives an improper posterior, because a "
             f"class can be empty; give a proper prior, or take {key} out of `class_specific`"
         )
     if not own and not ((strength == strength[0]).all() and (scale == scale[0]).all()):
-        raise ValueError(f"priors.{key}: it differs by class, but the classes share {key}; add it to `class_specific`")
+        raise InputError(f"priors.{key}: it differs by class, but the classes share {key}; add it to `class_specific`")
 
 
 def working_prior(

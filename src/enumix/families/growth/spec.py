@@ -4,7 +4,6 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from enumix.errors import InputError
 from enumix.families.analysis import Analysis
 from enumix.families.growth.layout import MAX_TERMS
 from enumix.families.priors import Priors
@@ -101,10 +100,7 @@ class GrowthAnalysis(Analysis):
     def check(self, classes: int) -> None:
         from enumix.families.growth.priors import stated_priors
 
-        try:
-            stated_priors(self, classes)
-        except ValueError as error:
-            raise InputError(str(error)) from None
+        stated_priors(self, classes)
 
     def robust(self) -> Self | None:
         return self.model_copy(update={"residuals": "student_t"}) if self.residuals == "normal" else None
