@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from enumix.errors import FitError
+from enumix.families.growth.kernels.draws import new_classes
 from enumix.families.growth.kernels.laplace import new_grid
-from enumix.families.growth.kernels.pointwise import Results, fill_results, new_classes
+from enumix.families.growth.kernels.pointwise import Request, Results, fill_results
 from enumix.families.growth.layout import LAPLACE, NORMAL, STUDENT_T, Layout
 from enumix.families.growth.persons import Persons
 from enumix.numerics.arrays import Array
@@ -41,19 +42,12 @@ class Likelihood:
             np.zeros((len(who) - marginal, classes)),
             np.zeros((conditional, layout.p + layout.slots)),
         )
-        fill_results(
-            self.persons,
-            who,
-            np.argsort(self.persons.pattern[who], kind="stable"),
-            theta,
-            layout,
-            self.log_scale,
-            new_classes(classes, self.persons.features.shape[1], layout),
-            self.fineness if layout.residuals == STUDENT_T else None,
-            new_grid(self.fineness, self.occasions[who].max(), layout.q) if layout.residuals == LAPLACE else None,
-            np.zeros(1, np.uint64) if stream is None else stream,
-            results,
-        )
+        order = np.argsort(self.persons.pattern[who], kind="stable")
+        request = Request(who, order, theta, self.log_scale, np.zeros(1, np.uint64) if stream is None else stream)
+        room = new_classes(classes, self.persons.features.shape[1], layout)
+        fineness = self.fineness if layout.residuals == STUDENT_T else None
+        grid = new_grid(self.fineness, self.occasions[who].max(), layout.q) if layout.residuals == LAPLACE else None
+        fill_results(self.persons, request, layout, room, fineness, grid, results)
         return results
 
     def _refine(self) -> None:

@@ -6,26 +6,28 @@ effects are drawn afresh at each `theta`, which gives a draw from the joint post
 
 from typing import NamedTuple
 
-import numpy as np
-
 from enumix.families.growth.kernels.density import (
-    COUNT,
-    LOG_2PI,
     MAX_FEATURES,
-    add_observation,
     as_usual,
-    clear_moments,
-    covariance_root,
     cross_residual,
     density_coefficients,
     effects_given,
     factor_effects,
     feature_count,
-    finish_moments,
     is_usual,
     log_density,
     squared_error,
     variance_column,
+)
+from enumix.families.growth.kernels.draws import (
+    LOG_SHARE,
+    PRECISION,
+    Classes,
+    choose_class,
+    load_draws,
+    normaliser,
+    spread_is_known,
+    weigh_occasions,
 )
 from enumix.families.growth.kernels.laplace import (
     Grid,
@@ -34,15 +36,23 @@ from enumix.families.growth.kernels.laplace import (
     log_laplace_density,
     standardise,
 )
-from enumix.families.growth.kernels.mixture import draw_class, to_odds
+from enumix.families.growth.kernels.mixture import to_odds
 from enumix.families.growth.kernels.student import integrate_weight, log_t_density
-from enumix.families.growth.layout import MAX_TERMS, NORMAL, Layout
+from enumix.families.growth.layout import MAX_TERMS, Layout
 from enumix.families.growth.persons import Persons
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, log, single
 from enumix.numerics.jit import jit, step
-from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, lane_numbers, lane_zeros, scratch, total, where
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, lane_numbers, scratch, total, where
 from enumix.numerics.variates import normal
+
+
+class Request(NamedTuple):
+    who: Array  # the persons
+    order: Array  # of `who`, by pattern
+    theta: Array  # (draws, classes, columns)
+    log_scale: float  # of the outcome's working unit, so that densities are in the user's
+    stream: Array
 
 
 class Results(NamedTuple):
@@ -52,76 +62,6 @@ class Results(NamedTuple):
     conditional: Array  # (persons, draws) float32
     membership: Array  # (persons, classes) summed over draws
     own: Array  # (persons, p + slots) the drawn curve and the drawn class's variances, summed over draws
-
-
-class Classes(NamedTuple):
-    """Lanes for each class at sixteen draws and, in the last row, for the class drawn in each lane."""
-
-    row: Array  # (classes + 1, columns)
-    root: Array  # (classes + 1, q, q)
-    spread: Array  # (classes + 1, q, q)
-    scales: Array  # (classes + 1, 2 + slots): the log share, the precision, and log(2 pi variance) by slot
-    coefficients: Array  # (classes, features)
-    density: Array  # (classes,)
-    odds: Array  # (classes,) float32
-
-
-LOG_SHARE, PRECISION, LOG_VARIANCE = range(3)
-
-
-def new_classes(classes: int, features: int, layout: Layout) -> Classes:
-    shapes = [(layout.columns,), (layout.q, layout.q), (layout.q, layout.q), (LOG_VARIANCE + layout.slots,)]
-    row, root, spread, scales = (lane_zeros(classes + 1, *shape) for shape in shapes)
-    density, odds = lane_zeros(classes), lane_zeros(classes, dtype=np.float32)
-    return Classes(row, root, spread, scales, lane_zeros(classes, features), density, odds)
-
-
-@step
-def _load_draws(theta: Array, block: int, layout: Layout, log_scale: float, classes: Classes) -> None:
-    """Past the last draw, lanes repeat it."""
-    for g in range(theta.shape[1]):
-        for place in range(WIDTH):
-            for column in range(theta.shape[2]):
-                classes.row[g, column, place] = theta[min(block * WIDTH + place, len(theta) - 1), g, column]
-        row, scales = as_lanes(classes.row)[g], as_lanes(classes.scales)[g]
-        covariance_root(row, layout, as_lanes(classes.root)[g])
-        scales[LOG_SHARE] = log(row[0])
-        scales[PRECISION] = double(1.0) if layout.slots > 1 else 1.0 / row[variance_column(layout, 0)]
-        for slot in range(layout.slots):
-            scales[LOG_VARIANCE + slot] = LOG_2PI + 2.0 * log_scale + log(row[variance_column(layout, slot)])
-
-
-@step
-def _normaliser(persons: Persons, person: int, scales: Lanes, layout: Layout) -> Lanes:
-    """The normal density's normalising term, which the other steps leave out."""
-    first, last = persons.first[person], persons.first[person + 1]
-    if layout.slots == 1:
-        return -0.5 * (last - first) * scales[LOG_VARIANCE]
-    result = double(0.0)
-    for t in range(first, last):
-        result -= 0.5 * scales[LOG_VARIANCE + persons.slot[t]]
-    return result
-
-
-@step
-def _weigh_occasions(persons: Persons, person: int, row: Lanes, layout: Layout, gram: Lanes, features: Lanes) -> None:
-    """The person's moments under one class's time-specific variances."""
-    clear_moments(layout, gram, features)
-    features[COUNT] = 1.0
-    for t in range(persons.first[person], persons.first[person + 1]):
-        weight = 1.0 / row[variance_column(layout, persons.slot[t])]
-        add_observation(persons.design[t], persons.outcome[t], weight, layout, gram, features)
-    finish_moments(layout, features)
-
-
-@step
-def _choose(table: Lanes, member: Lanes, first: int, last: int) -> None:
-    """Fill these columns of the last row with the drawn class's."""
-    for column in range(first, last):
-        value = table[0, column]
-        for g in range(1, len(member)):
-            value = where(member[g] > 0.5, table[g, column], value)
-        table[len(member), column] = value
 
 
 @step
@@ -134,146 +74,155 @@ def _store(out: Array, block: int, value: Lanes) -> None:
 
 
 @step
-def _draw_normal_curve(
+def _class_density(
+    persons: Persons,
+    person: int,
+    g: int,
+    new_pattern: bool,
+    classes: Classes,
+    layout: Layout,
     gram: Lanes,
     features: Lanes,
-    means: Lanes,
-    spread: Lanes,
-    precision: Lanes,
+    fineness: float | None,
+    grid: Grid | None,
+    stream: Array,
+) -> Lanes:
+    """The person's log density in class g with the random effects integrated out, less the normaliser."""
+    row, root, precision = as_lanes(classes.row)[g], as_lanes(classes.root)[g], as_lanes(classes.scales)[g, PRECISION]
+    occasions = persons.first[person + 1] - persons.first[person]
+    if grid is not None:
+        table = as_lanes(grid.table)[:occasions]
+        standardise(persons, person, row, root, layout, table)
+        return integrate_effects(table, layout.q, grid)
+    if layout.slots > 1:
+        weigh_occasions(persons, person, row, layout, gram, features)
+    if fineness is not None:
+        return integrate_weight(gram, features, occasions, row, root, precision, layout, fineness, False, stream)
+    coefficients = as_lanes(classes.coefficients)[g]
+    if new_pattern or layout.slots > 1:
+        density_coefficients(gram, row, root, precision, layout, as_lanes(classes.spread)[g], coefficients)
+    return log_density(coefficients, features, layout)
+
+
+@step
+def _laplace_conditional(
+    persons: Persons, person: int, drawn: int, classes: Classes, layout: Layout, grid: Grid, stream: Array, curve: Lanes
+) -> Lanes:
+    """Draw the person's `curve` in the drawn class. Returns the log density given it, less the normaliser."""
+    row, root, effects = as_lanes(classes.row)[drawn], as_lanes(classes.root)[drawn], scratch(double(0.0), MAX_TERMS)
+    table = as_lanes(grid.table)[: persons.first[person + 1] - persons.first[person]]
+    standardise(persons, person, row, root, layout, table)
+    draw_standardised_effects(table, layout.q, stream, effects)
+    for i in range(layout.p):
+        curve[i] = row[1 + i]
+        for k in range(i, layout.q):
+            curve[i] += root[i, k] * effects[k]
+    return log_laplace_density(table, effects, layout.q)
+
+
+@step
+def _normal_conditional(
+    persons: Persons,
+    person: int,
+    drawn: int,
+    classes: Classes,
     layout: Layout,
+    gram: Lanes,
+    features: Lanes,
+    fineness: float | None,
     stream: Array,
     curve: Lanes,
-) -> None:
+) -> Lanes:
+    """The same for normal residuals and, after a draw of the person's weight, for Student t ones."""
+    row, root, spread = as_lanes(classes.row)[drawn], as_lanes(classes.root)[drawn], as_lanes(classes.spread)[drawn]
+    occasions = persons.first[person + 1] - persons.first[person]
+    weighted = precision = as_lanes(classes.scales)[drawn, PRECISION]
+    if layout.slots > 1:
+        weigh_occasions(persons, person, row, layout, gram, features)
+    if fineness is not None:
+        weighted *= integrate_weight(gram, features, occasions, row, root, precision, layout, fineness, True, stream)
+    if not spread_is_known(layout):
+        factor_effects(gram, root, weighted, layout.q, spread)
     residual, noise = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
-    cross_residual(gram, features, means, layout, residual)
+    cross_residual(gram, features, row[1:], layout, residual)
     for i in range(layout.q):
         noise[i] = double(normal(stream))
-    effects_given(residual, noise, spread, precision, layout.q, curve)
+    effects_given(residual, noise, spread, weighted, layout.q, curve)
     for i in range(layout.p):
-        curve[i] = means[i] + curve[i] if i < layout.q else means[i]
+        curve[i] = row[1 + i] + curve[i] if i < layout.q else row[1 + i]
+    misfit = precision * squared_error(gram, features, curve, layout.p)
+    if fineness is not None:
+        return log_t_density(misfit, double(occasions), row[len(row) - 1])
+    return -0.5 * misfit
 
 
 @step
 def _fill(
     persons: Persons,
-    who: Array,
-    order: Array,
-    theta: Array,
+    request: Request,
     layout: Layout,
-    log_scale: float,
     classes: Classes,
     fineness: float | None,
     grid: Grid | None,
-    stream: Array,
     results: Results,
 ) -> None:
-    count, p, q = theta.shape[1], layout.p, layout.q
-    row, root, spread = as_lanes(classes.row), as_lanes(classes.root), as_lanes(classes.spread)
-    scales, coefficients = as_lanes(classes.scales), as_lanes(classes.coefficients)
-    density, odds = as_lanes(classes.density), as_lanes(classes.odds)
+    who, order, theta, log_scale, stream = request
+    scales, density, odds = as_lanes(classes.scales), as_lanes(classes.density), as_lanes(classes.odds)
     gram, features = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_FEATURES)
-    curve, effects = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
+    curve = scratch(double(0.0), MAX_TERMS)
     for block in range((len(theta) + WIDTH - 1) // WIDTH):
-        _load_draws(theta, block, layout, log_scale, classes)
+        load_draws(theta, block, layout, log_scale, classes)
         counted = where(lane_numbers() < len(theta) - block * WIDTH, 1.0, 0.0)
         pattern = -1
         for place in order:
             person = who[place]
-            occasions = persons.first[person + 1] - persons.first[person]
-            changed = persons.pattern[person] != pattern or layout.slots > 1
-            pattern = persons.pattern[person]
+            is_new, pattern = persons.pattern[person] != pattern, persons.pattern[person]
             for f in range(feature_count(layout)):
                 features[f] = persons.features[person, f]
-            for i in range(p if changed else 0):
-                for j in range(p):
+            for i in range(layout.p if is_new else 0):
+                for j in range(layout.p):
                     gram[i, j] = persons.gram[pattern, i, j]
 
-            for g in range(count):
-                precision = scales[g, PRECISION]
-                if grid is not None:
-                    table = as_lanes(grid.table)[:occasions]
-                    standardise(persons, person, row[g], root[g], layout, table)
-                    value = integrate_effects(table, q, grid)
-                else:
-                    if layout.slots > 1:
-                        _weigh_occasions(persons, person, row[g], layout, gram, features)
-                    if fineness is not None:
-                        value = integrate_weight(
-                            gram, features, occasions, row[g], root[g], precision, layout, fineness, False, stream
-                        )
-                    else:
-                        if changed:
-                            density_coefficients(gram, row[g], root[g], precision, layout, spread[g], coefficients[g])
-                        value = log_density(coefficients[g], features, layout)
-                density[g] = value + scales[g, LOG_SHARE] + _normaliser(persons, person, scales[g], layout)
+            for g in range(len(density)):
+                value = _class_density(
+                    persons, person, g, is_new, classes, layout, gram, features, fineness, grid, stream
+                )
+                density[g] = value + scales[g, LOG_SHARE] + normaliser(persons, person, scales[g], layout)
             top, mass = to_odds(density, odds)
             if len(results.marginal):
                 _store(results.marginal[place], block, top + double(log(mass)))
-            for g in range(count if len(results.membership) else 0):
+            for g in range(len(density) if len(results.membership) else 0):
                 results.membership[place, g] += total(counted * double(odds[g] / mass))
             if not len(results.conditional):
                 continue
 
-            drawn = 0
-            if count > 1:
-                drawn = count
-                draw_class(odds, mass, stream, density)
-                _choose(row, density, 1, row.shape[1])
-                _choose(scales, density, PRECISION, scales.shape[1])
-                matrices = root if layout.residuals != NORMAL or layout.slots > 1 else spread
-                for i in range(q):
-                    _choose(matrices[:, i], density, 0, q)
-            own, precision = row[drawn], scales[drawn, PRECISION]
+            drawn = choose_class(classes, mass, layout, stream)
             if grid is not None:
-                table = as_lanes(grid.table)[:occasions]
-                standardise(persons, person, own, root[drawn], layout, table)
-                draw_standardised_effects(table, q, stream, effects)
-                value = log_laplace_density(table, effects, q)
-                for i in range(p):
-                    curve[i] = own[1 + i]
-                    for k in range(i, q):
-                        curve[i] += root[drawn, i, k] * effects[k]
+                value = _laplace_conditional(persons, person, drawn, classes, layout, grid, stream, curve)
             else:
-                weighted = precision
-                if layout.slots > 1:
-                    _weigh_occasions(persons, person, own, layout, gram, features)
-                if fineness is not None:
-                    weighted *= integrate_weight(
-                        gram, features, occasions, own, root[drawn], precision, layout, fineness, True, stream
-                    )
-                if layout.residuals != NORMAL or layout.slots > 1:
-                    factor_effects(gram, root[drawn], weighted, q, spread[drawn])
-                _draw_normal_curve(gram, features, own[1:], spread[drawn], weighted, layout, stream, curve)
-                misfit = precision * squared_error(gram, features, curve, p)
-                value = -0.5 * misfit
-                if fineness is not None:
-                    value = log_t_density(misfit, double(occasions), own[len(own) - 1])
-            _store(results.conditional[place], block, value + _normaliser(persons, person, scales[drawn], layout))
-            for i in range(p):
+                value = _normal_conditional(
+                    persons, person, drawn, classes, layout, gram, features, fineness, stream, curve
+                )
+            _store(results.conditional[place], block, value + normaliser(persons, person, scales[drawn], layout))
+            for i in range(layout.p):
                 results.own[place, i] += total(counted * curve[i])
             for slot in range(layout.slots):
-                results.own[place, p + slot] += total(counted * own[variance_column(layout, slot)])
+                variance = as_lanes(classes.row)[drawn, variance_column(layout, slot)]
+                results.own[place, layout.p + slot] += total(counted * variance)
 
 
 @jit
 def fill_results(
     persons: Persons,
-    who: Array,
-    order: Array,
-    theta: Array,
+    request: Request,
     layout: Layout,
-    log_scale: float,
     classes: Classes,
     fineness: float | None,
     grid: Grid | None,
-    stream: Array,
     results: Results,
 ) -> None:
-    """For the persons `who`, taken in an `order` that sorts them by pattern, in units of exp(`log_scale`).
-
-    Student t residuals come with a `fineness` and Laplace ones with a `grid`, so only what a model uses is compiled.
-    """
+    """Student t residuals come with a `fineness` and Laplace ones with a `grid`: only what is used gets compiled."""
     if is_usual(layout):
-        _fill(persons, who, order, theta, as_usual(layout), log_scale, classes, fineness, grid, stream, results)
+        _fill(persons, request, as_usual(layout), classes, fineness, grid, results)
     else:
-        _fill(persons, who, order, theta, layout, log_scale, classes, fineness, grid, stream, results)
+        _fill(persons, request, layout, classes, fineness, grid, results)
