@@ -71,7 +71,16 @@ def test_a_large_fit_is_saved_without_its_log_likelihoods(growth, tmp_path, monk
         monkeypatch.setattr(trees, "SAVED_VALUES", values)
         trees.save_posterior(growth.solution(2), tmp_path / name)
     assert list(az.from_netcdf(tmp_path / "one.nc").log_likelihood) == ["marginal"]
-    assert list(az.from_netcdf(tmp_path / "none.nc").children) == ["posterior"]
+    assert set(az.from_netcdf(tmp_path / "none.nc").children) == {"posterior", "working_units"}
+
+
+def test_draws_come_back_whole_where_the_users_units_lose_digits(tmp_path):
+    years = pd.read_csv(FIXTURES / "growth.csv").eval("time = time + 2010")
+    terms = ["intercept", "slope", "quadratic"]
+    result = enumix.fit(years, classes=1, analysis=QUICK, degree=3, random_effects=terms, progress=False, **COLUMNS)
+    solution = result.solution(1)
+    trees.save_posterior(solution, tmp_path / "one.nc")
+    np.testing.assert_array_equal(trees.load_theta(solution.model, tmp_path / "one.nc"), solution.fit.theta)
 
 
 def test_nothing_imports_pymc_unasked(tmp_path):

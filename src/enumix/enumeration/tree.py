@@ -81,9 +81,14 @@ def _persons(model: Model) -> list[str]:
 
 
 def save_posterior(solution: Solution, path: Path, likelihoods: tuple[Likelihood, ...] = LIKELIHOODS) -> None:
-    """Write `to_tree` as NetCDF. It holds the log-likelihoods that fit in `SAVED_VALUES`, the marginal first."""
+    """Write `to_tree` as NetCDF. It holds the log-likelihoods that fit in `SAVED_VALUES`, the marginal first.
+
+    The sampler's own `theta` goes with it, because the user's units can lose digits, as with a cubic in calendar years.
+    """
     persons = solution.model.data.persons if solution.model else 1
     tree = to_tree(solution, likelihoods[: SAVED_VALUES // (persons * len(solution.theta))])
+    assert solution.fit is not None
+    tree["working_units"] = xr.Dataset({"theta": (("chain", "draw", "class", "column"), solution.fit.theta)})
     with whole(path) as partial:
         tree.to_netcdf(partial, engine="h5netcdf")
 
@@ -108,4 +113,8 @@ def load_theta(model: Model, path: Path) -> Array:
             raise InputError(f"{path} holds no draws of `{missing[0]}`, so it belongs to another model")
         classes = xr.DataArray(np.arange(model.classes), dims="class")
         _, *columns = xr.broadcast(classes, *(stored[variable_name(name)].load() for name in model.parameters))
-        return model.working(np.stack([column.transpose("chain", "draw", "class") for column in columns], axis=-1))
+        values = np.stack([column.transpose("chain", "draw", "class") for column in columns], axis=-1)
+        theta = model.working(values)
+        exact = tree["working_units"]["theta"].to_numpy() if "working_units" in tree.children else theta
+    # Another release may have other working units, and then only the reported values count.
+    return exact if exact.shape == theta.shape and np.allclose(model.report(exact), values, 1e-9, 0) else theta
