@@ -15,7 +15,6 @@ from enumix.study.summary.conditions import CELL, REPLICATE, true_counts, with_f
 from enumix.study.summary.errors import replicates_needed, wilson
 
 METHOD = ["likelihood", "criterion"]
-RULES = ("recommended", *TESTS)
 
 
 def method_order() -> list[tuple[str, str]]:
