@@ -22,7 +22,8 @@ from enumix.report.table import Table, write_latex
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from enumix.report.fit.plots import Images, Plot
+    from enumix.report.fit.plots import Plot
+    from enumix.report.rendering import Images
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,10 @@ class Report:
         return render_page("fit/summary.html", title="", shown=shown, **self._answer())
 
     def html(self) -> str:
-        from enumix.report.fit.plots import rendering
+        from enumix.report.rendering import rendering
 
         plots = self._plots(self._view)
-        with rendering(plots, ["svg"], cores=1) as images:
+        with rendering([plot.draw for plot in plots.values()], ["svg"], cores=1) as images:
             return self._page(plots, dict(zip(plots, images, strict=True)))
 
     def write(self, folder: Path, cores: int = 1, meanwhile: Callable[[], None] | None = None) -> None:
@@ -103,11 +104,11 @@ class Report:
 
         `meanwhile` is other work, which is done while the figures are being drawn.
         """
-        from enumix.report.fit.plots import rendering
+        from enumix.report.rendering import rendering
 
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         plots = self._plots(self._view)
-        with rendering(plots, ["svg", "pdf"], cores) as drawn:
+        with rendering([plot.draw for plot in plots.values()], ["svg", "pdf"], cores) as drawn:
             from enumix.report.word import write_word
 
             if meanwhile:

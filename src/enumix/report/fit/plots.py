@@ -1,18 +1,11 @@
-"""Which figures a report has, and drawing them on several cores."""
+"""Which figures a report has."""
 
-import gc
-import multiprocessing
-import sys
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
-from importlib import import_module
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from enumix.enumeration import frames
 from enumix.enumeration.results import Enumeration
-from enumix.report import sensitivity_figures, style
+from enumix.report import sensitivity_figures
 from enumix.report.fit import classes, criteria, traces
 from enumix.report.fit.view import View
 from enumix.report.sensitivity import Findings
@@ -95,43 +88,3 @@ def _sensitivity_plots(findings: Findings) -> dict[str, Plot]:
             lambda: sensitivity_figures.interval_figure(findings),
         ),
     }
-
-
-type Images = dict[style.Format, bytes]
-
-_inherited: Mapping[str, Plot] = {}  # in a worker: what it may be asked to draw
-
-
-@contextmanager
-def rendering(wanted: Mapping[str, Plot], kinds: Sequence[style.Format], cores: int) -> Iterator[Iterator[Images]]:
-    """Each plot in each format, in order. With several cores they are drawn while the caller's block runs.
-
-    Matplotlib holds the interpreter's lock, so threads would not help, and a fresh process takes longer to start than
-    all the figures take to draw. That leaves forking, which is safe only on Linux.
-    """
-    if cores < 2 or len(wanted) < 2 or sys.platform != "linux":
-        yield (_render(plot, kinds) for plot in wanted.values())
-        return
-    for module in ("fontTools.subset", "matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"):
-        import_module(module)  # once here, and not again in each worker
-    context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(min(cores, len(wanted)), context, _inherit, (wanted,)) as pool:
-        with warnings.catch_warnings():  # the idle threads of BLAS and Arrow hold no lock that drawing needs
-            warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
-            images = pool.map(_render_inherited, wanted, [kinds] * len(wanted))
-        yield images
-
-
-def _render(plot: Plot, kinds: Sequence[style.Format]) -> Images:
-    figure = plot.draw()
-    return {kind: style.render(figure, kind) for kind in kinds}
-
-
-def _inherit(wanted: Mapping[str, Plot]) -> None:
-    global _inherited
-    _inherited = wanted
-    gc.freeze()  # a collection would walk, and so copy, all the parent's objects
-
-
-def _render_inherited(name: str, kinds: Sequence[style.Format]) -> Images:
-    return _render(_inherited[name], kinds)
