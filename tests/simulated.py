@@ -1,6 +1,6 @@
 """Small simulated data sets of both families, and models bound to them."""
 
-from enumix.families import FAMILIES, family_of
+from enumix.families import FAMILIES, family_for
 
 SHORT = {"chains": 2, "warmup": 200, "draws": 400}
 
@@ -17,8 +17,8 @@ def responses(probabilities=([0.15] * 6, [0.85] * 6), shares=(0.7, 0.3), n=300, 
 
 
 def analysis_of(data, **keys):
-    return family_of(data).analysis.parse({"sampler": SHORT} | keys)
+    return family_for(type(data)).analysis.parse({"sampler": SHORT} | keys)
 
 
 def model_of(data, classes, **keys):
-    return family_of(data).model(data, analysis_of(data, **keys), classes)
+    return family_for(type(data)).model(data, analysis_of(data, **keys), classes)

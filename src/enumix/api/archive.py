@@ -18,7 +18,7 @@ from enumix.data.store import from_arrays, to_arrays
 from enumix.enumeration.recommendation import Recommendation
 from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import FitError, InputError
-from enumix.families import family_of
+from enumix.families import family_for, family_of
 from enumix.families.analysis import Analysis
 from enumix.numerics.arrays import Array
 
@@ -83,7 +83,8 @@ def read_archive(folder: Path) -> Stored:
     if record["format"] > FORMAT:
         raise InputError(f"{folder} was written by a later release of enumix; upgrade to read it")
     data = from_arrays(arrays, "data.")
-    analysis = family_of(data).analysis.parse(record["analysis"], str(path))
+    accounting = Accounting.parse(record["accounting"], str(path))
+    analysis = family_for(type(data), accounting.source.family).analysis.parse(record["analysis"], str(path))
     solutions = {
         solution.classes: _attached(solution, data, analysis, folder)
         for solution in decode(list[Solution], record["solutions"], arrays)
@@ -91,7 +92,7 @@ def read_archive(folder: Path) -> Stored:
     recommendation = decode(Recommendation, record["recommendation"], arrays)
     return Stored(
         Enumeration(data, analysis, record["seed"], solutions, recommendation),
-        Accounting.parse(record["accounting"], str(path)),
+        accounting,
         _sensitivity(record["sensitivity"], arrays),
         record["command"],
     )
@@ -103,7 +104,7 @@ def _attached(solution: Solution, data: Data, analysis: Analysis, folder: Path) 
     if solution.robust and (alternative := analysis.robust()):
         solution = replace(solution, robust=_attached(solution.robust, data, alternative, folder / ROBUST))
     try:
-        model = family_of(data).model(data, analysis, solution.classes)
+        model = family_of(analysis).model(data, analysis, solution.classes)
     except (InputError, FitError):
         if solution.failure is None:
             raise

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from enumix.data.sets import Data
 from enumix.data.source import Accounting, Source, read
 from enumix.errors import InputError, suggestion
-from enumix.families import FAMILIES
+from enumix.families import FAMILIES, family_for
 from enumix.families.analysis import MAX_CLASSES, Analysis
 from enumix.settings import read_yaml
 
@@ -35,7 +35,7 @@ def prepare(table: Tabular, analysis: AnalysisLike = None, **options: Any) -> Pr
     for key in options.keys() - analysis_keys - Source.model_fields.keys():
         raise InputError(f"there is no option `{key}`; {suggestion(key, [*Source.model_fields, *analysis_keys])}")
     source, frame = located(table, {key: value for key, value in options.items() if key not in analysis_keys})
-    block = next(family.analysis for family in FAMILIES.values() if family.data is source.kind)
+    block = family_for(source.kind, source.family).analysis
     changes = {key: value for key, value in options.items() if key in analysis_keys}
     for key in changes.keys() - block.model_fields.keys():
         raise InputError(f"`{key}` does not apply to a model of {'`items`' if source.items else 'an `outcome`'}")

@@ -67,6 +67,7 @@ class Source(Settings):
     recode: Annotated[dict[Text, Text], BeforeValidator(_as_recoding)] = Field(
         {}, description="Answers to replace, such as y=yes,n=no."
     )
+    family: str | None = Field(None, description="The model family. Default: the first that fits such columns.")
     missing: Texts = Field([], description="Codes for a missing value, such as -999; y=99 applies to one column.")
     not_missing: Texts = Field([], description="Values that look like such codes but are real.")
     names: Texts | None = Field(None, description="The columns' names, for a file that has no header.")

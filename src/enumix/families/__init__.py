@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from enumix.data.sets import Data, Panel, Responses
+from enumix.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from enumix.families.analysis import Analysis
@@ -42,5 +43,16 @@ FAMILIES = {
 }
 
 
-def family_of(data: Data) -> Family:
-    return next(family for family in FAMILIES.values() if isinstance(data, family.data))
+def family_for(kind: type, name: str | None = None) -> Family:
+    """The family of that name or, without a name, the first that fits this kind of data."""
+    fitting = {family.name: family for family in FAMILIES.values() if family.data is kind}
+    if name is not None and name not in fitting:
+        raise InputError(f"family: `{name}` does not fit these columns; {suggestion(name, fitting)}")
+    return fitting[name or next(iter(fitting))]
+
+
+def family_of(analysis: "Analysis | Data") -> Family:
+    """The family in whose folder an analysis block is defined. Data would not tell, as families may share a kind."""
+    if isinstance(analysis, Panel | Responses):
+        return family_for(type(analysis))
+    return FAMILIES[type(analysis).__module__.split(".")[-2]]

@@ -1,10 +1,10 @@
 """One entry of the validation suite. A family lists its own as `CASES` in its `cases` module."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from enumix.data.sets import Data
-from enumix.families import FAMILIES, family_of
+from enumix.families import FAMILIES, family_for
 from enumix.families.model import Model
 
 
@@ -17,12 +17,17 @@ class Case:
     data: Data  # gives the persons, their times and their gaps; the tests simulate the outcomes
     analysis: dict[str, Any]
     classes: int = 2
+    family: str | None = None  # `cases` fills it in
 
     def model(self) -> Model:
-        family = family_of(self.data)
+        family = family_for(type(self.data), self.family)
         return family.model(self.data, family.analysis.parse(self.analysis, self.name), self.classes)
 
 
 def cases() -> dict[str, Case]:
     """By name, such as `growth/shared`."""
-    return {f"{name}/{case.name}": case for name, family in FAMILIES.items() for case in family.module("cases").CASES}
+    return {
+        f"{name}/{case.name}": replace(case, family=name)
+        for name, family in FAMILIES.items()
+        for case in family.module("cases").CASES
+    }

@@ -179,7 +179,7 @@ class Display[M: Model](ABC):
 
 
 def display_of(model: Model) -> Display[Any]:
-    return family_of(model.data).module("display").DISPLAY(model)
+    return family_of(model.analysis).module("display").DISPLAY(model)
 
 
 def spaced(draws: Array, most: int = BAND_DRAWS) -> Array:

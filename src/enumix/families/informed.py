@@ -147,7 +147,7 @@ def with_plain_priors(
 def from_posterior(model: "Model", theta: Array, widen: float) -> dict[str, Any]:
     """Priors with the means of relabelled draws (draws, classes, columns) and `widen` times their variances."""
     values = model.report(theta)
-    block = family_of(model.data).module("informed").posterior_priors(model, values, widen)
+    block = family_of(model.analysis).module("informed").posterior_priors(model, values, widen)
     if model.classes == 1:
         return block
     return {"shares": {"concentration": rounded(matching_dirichlet(values[..., 0], widen))}} | block
