@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.measure import ROOT, seconds
 from enumix.data.source import Source, read
-from enumix.families import family_of
+from enumix.families import family_for
 from enumix.families.model import Model, State
 from enumix.posterior.diagnostics import diagnose
 from enumix.sampling import nuts
@@ -100,7 +100,7 @@ def judged(model: Model, theta: np.ndarray, baseline: dict[str, Any]) -> tuple[f
 
 def compare(problem: Problem) -> dict[str, Run]:
     data, _ = read(Source(file=FIXTURES / problem.file, **problem.columns))
-    family = family_of(data)
+    family = family_for(type(data))
     model = family.model(data, family.analysis.parse(problem.analysis), problem.classes)
     baseline = jags(problem) if shutil.which("Rscript") else {}
     start = model.start(np.random.default_rng(0))

@@ -23,7 +23,7 @@ def pymc_model(data: Tabular, *, classes: int, analysis: AnalysisLike = None, **
     if others:
         raise InputError("a PyMC model has one number of classes")
     prepared = prepare(data, analysis, **options)
-    return nuts.pymc_model(family_of(prepared.data).model(prepared.data, prepared.analysis, count))
+    return nuts.pymc_model(family_of(prepared.analysis).model(prepared.data, prepared.analysis, count))
 
 
 def criteria_from_draws(draws: Any, data: Tabular, *, analysis: AnalysisLike = None, **options: Any) -> "pd.DataFrame":

@@ -69,7 +69,7 @@ def marginal_criteria(draws: Any, data: Data, analysis: Analysis) -> pd.DataFram
     if shares is not None and shares.ndim < 2 and (shares != 1).any():
         raise InputError("`share` needs a column for each class, the last one too")
     classes = 1 if shares is None or shares.ndim < 2 else shares.shape[-1]
-    model = family_of(data).model(data, analysis, classes)
+    model = family_of(analysis).model(data, analysis, classes)
     theta = model.working(_stacked(read_parameters(draws, set(model.parameters)), model))
     if problem := model.impossible(theta):
         raise InputError(f"in some draws {problem}")

@@ -89,4 +89,4 @@ def _check(data: Data, analysis: Analysis, counts: list[int], seed: int) -> None
         raise InputError(f"sampler.start has values for {stated} classes, which is not among the counts tried")
     for count in counts:
         analysis.check(count)
-    family_of(data).model(data, analysis, counts[-1])
+    family_of(analysis).model(data, analysis, counts[-1])

@@ -122,7 +122,7 @@ def _other_priors(models: Mapping[int, Model]) -> Iterator[tuple[Variant, Analys
     One has no analysis if its numbers cannot be written in the user's units, as with a cubic in calendar years.
     """
     last: Any = models[max(models)]
-    family, kind = family_of(last.data), type(last.analysis.priors)
+    family, kind = family_of(last.analysis), type(last.analysis.priors)
     default = _plain(last.analysis, priors=kind())
     by_name: dict[str, dict[int, Variant]] = {}
     for count, model in models.items():

@@ -45,7 +45,7 @@ def fit_cell(data: Data, analysis: Analysis, classes: int, seed: int, *, largest
 def fit_count(data: Data, analysis: Analysis, classes: int, seed: int, workers: Workers = SERIAL) -> Solution:
     """Sample, maximise, estimate, classify and flag. A fit that cannot be completed comes back as its `failure`."""
     try:
-        model = family_of(data).model(data, analysis, classes)
+        model = family_of(analysis).model(data, analysis, classes)
     except (InputError, *FAILURES) as error:
         return Solution(classes, seed, failure=str(error))
     if analysis.sampler is None and not model.has_maximum:
@@ -96,7 +96,7 @@ def with_tests(solution: Solution, workers: Workers = SERIAL) -> Solution:
     if model is None or solution.failure or not model.analysis.bootstrap:
         return solution
     try:
-        larger = family_of(model.data).model(model.data, model.analysis, model.classes + 1)
+        larger = family_of(model.analysis).model(model.data, model.analysis, model.classes + 1)
         reason = larger.unidentified()
     except InputError as error:
         reason = str(error)

@@ -31,7 +31,7 @@ _compiling = threading.Lock()  # PyTensor is not safe in threads
 def graph_of(model: Model) -> "Graph":
     if not (find_spec("pymc") and find_spec("nutpie")):
         raise InputError("the PyMC engine needs pymc and nutpie: install enumix with its extra, as `enumix[pymc]`")
-    return family_of(model.data).module("pymc").graph(model)
+    return family_of(model.analysis).module("pymc").graph(model)
 
 
 def pymc_model(model: Model) -> "pm.Model":
