@@ -57,5 +57,6 @@ def _write(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> None:
         return
     arrow = pa.Table.from_pandas(table, preserve_index=False)
     metadata = {**arrow.schema.metadata, **FORMAT_TAG, "enumix_provenance": json.dumps(provenance)}
+    labels = table.select_dtypes(exclude="float").columns.tolist()  # A dictionary of floats would only cost time.
     with whole(path) as partial:
-        pq.write_table(arrow.replace_schema_metadata(metadata), partial)
+        pq.write_table(arrow.replace_schema_metadata(metadata), partial, use_dictionary=labels)

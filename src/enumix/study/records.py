@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic_core import from_json
 
 from enumix.data.writing import whole
 from enumix.numerics.arrays import Array
@@ -45,7 +46,7 @@ def write_batch(path: Path, cells: list[Notes], versions: dict[str, str]) -> Non
 
 
 def read_batch(path: Path) -> tuple[list[Notes], dict[str, str]]:
-    batch = json.loads(gzip.decompress(path.read_bytes()))
+    batch = from_json(gzip.decompress(path.read_bytes()))  # It reads numbers several times faster than `json` does.
     return batch["cells"], batch["versions"]
 
 

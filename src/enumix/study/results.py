@@ -15,6 +15,8 @@ from enumix.study.records import read_batch
 KEYS = ("condition", "replicate", "classes")
 ESTIMATES = ("class", "parameter", "truth", *Estimates._fields)
 
+type Columns = dict[str, list[Any]]
+
 
 class Cells(NamedTuple):
     """Each table begins with `KEYS`, and is sorted by them. A failed cell has a row in `fits` only."""
@@ -27,8 +29,8 @@ class Cells(NamedTuple):
 def collect(study: Study, batches: Mapping[str, Sequence[Path]]) -> tuple[Cells, dict[str, list[str]]]:
     """The cells in each condition's batch files, and the versions of the libraries that computed them."""
     fits: list[dict[str, Any]] = []
-    criteria: list[tuple[Any, ...]] = []
-    estimates: list[tuple[Any, ...]] = []
+    criteria: Columns = {name: [] for name in (*KEYS, *Row._fields)}
+    estimates: Columns = {name: [] for name in (*KEYS, *ESTIMATES)}
     versions: dict[str, set[str]] = {}
     for condition in study.conditions:
         cells = []
@@ -38,19 +40,23 @@ def collect(study: Study, batches: Mapping[str, Sequence[Path]]) -> tuple[Cells,
             for library, version in used.items():
                 versions.setdefault(library, set()).add(version)
         for cell in sorted(cells, key=lambda cell: (cell["replicate"], cell["fit"]["classes"])):
-            keys = (condition.name, cell["replicate"], cell["fit"]["classes"])
-            fits.append(dict(zip(KEYS, keys, strict=True)) | cell["fit"])
-            criteria += [(*keys, *row) for row in cell["criteria"]]
-            unknown = [np.nan] * len(cell["estimates"].get("class", ()))
-            columns = (cell["estimates"].get(name, unknown) for name in ESTIMATES)
-            estimates += [(*keys, *row) for row in zip(*columns, strict=True)]
-    tables = Cells(pd.DataFrame(fits), _table(criteria, Row._fields), _table(estimates, ESTIMATES))
+            keys = dict(zip(KEYS, (condition.name, cell["replicate"], cell["fit"]["classes"]), strict=True))
+            fits.append(keys | cell["fit"])
+            _extend(criteria, keys, dict(zip(Row._fields, zip(*cell["criteria"], strict=True), strict=False)))
+            _extend(estimates, keys, cell["estimates"])
+    tables = Cells(pd.DataFrame(fits), _table(criteria), _table(estimates))
     return tables, {library: sorted(found) for library, found in sorted(versions.items())}
 
 
-def _table(rows: list[tuple[Any, ...]], names: Sequence[str]) -> pd.DataFrame:
+def _extend(table: Columns, keys: dict[str, Any], cell: Mapping[str, Sequence[Any]]) -> None:
+    """Add a cell's rows. A column that it lacks, such as `truth` at a wrong count, is NaN."""
+    rows = len(next(iter(cell.values()), ()))
+    for name, column in table.items():
+        column += cell[name] if name in cell else [keys.get(name, np.nan)] * rows
+
+
+def _table(columns: Columns) -> pd.DataFrame:
     """The columns keep their types even if every fit has failed."""
     types = dict.fromkeys(("condition", "likelihood", "criterion", "parameter"), "str")
     types |= dict.fromkeys(("replicate", "classes", "class"), "int64")
-    table = pd.DataFrame(rows, columns=[*KEYS, *names])
-    return table.astype({name: types.get(name, "float64") for name in table.columns})
+    return pd.DataFrame({name: pd.array(column, types.get(name, "float64")) for name, column in columns.items()})
