@@ -1,24 +1,31 @@
 """How well a study's jobs fill many cores, and how long planning takes.
 
 It runs the paper's study, unless `--results` already holds it, and replays the job times in its logs through the DAG,
-in the order of the rules' priorities.
+in the order of the rules' priorities. The figures are drawn again, each in a forked process as in a run, to time them.
 """
 
 import argparse
+import gc
 import heapq
+import os
 import re
 import tempfile
+import time
 from pathlib import Path
 
 from benchmarks.measure import cost, snakemake
+from enumix.pipeline.display import read_results
+from enumix.pipeline.jobs import BATCH_STAGES
 from enumix.pipeline.launch import snakemake_command
 from enumix.pipeline.options import Options
 from enumix.pipeline.plan import Plan
 from enumix.pipeline.sizes import Capacity
 from enumix.pipeline.wiring import Wiring
+from enumix.report.rendering import rendering
+from enumix.report.study.figures import study_figures
+from enumix.report.style import FILE_KINDS
 
-STAGES = ("simulate", "fit", "loglik", "criteria")
-SUMMARIES = ("aggregate", "figures", "report")
+STAGES = tuple(BATCH_STAGES)
 OVERHEAD = 0.03  # seconds that Snakemake and the job's own process take
 START_UP = 1.2  # seconds that a worker takes to import Numba and load the kernels
 
@@ -51,6 +58,24 @@ def replay(plan: Plan, cores: int) -> tuple[float, float]:
     return busy, now
 
 
+def summaries(folder: Path, cores: int) -> tuple[float, float]:
+    """The core-seconds of the tables, the figures and the report, and how long they take after the last cell."""
+    begun = time.process_time()
+    figures = study_figures(read_results(folder))
+    serial = time.process_time() - begun + 3 * OVERHEAD
+    serial += sum(job_seconds(folder / "logs" / f"{name}.log") for name in ("aggregate", "report"))
+    lanes = [0.0] * min(cores, len(figures))
+    gc.freeze()
+    for draw in figures.values():
+        if not (child := os.fork()):
+            with rendering([draw], FILE_KINDS, cores=1) as images:
+                next(images)
+            os._exit(0)
+        usage = os.wait4(child, 0)[2]
+        heapq.heapreplace(lanes, lanes[0] + usage.ru_utime + usage.ru_stime)
+    return serial + sum(lanes), serial + max(lanes, default=0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--study", default="paper")
@@ -62,10 +87,11 @@ def main() -> None:
         snakemake(study, results)
         plan = Plan(Options(study=study, results=str(results)), Capacity(cores))
         busy, end = replay(plan, cores)
-        tail = sum(job_seconds(plan.folder / "logs" / f"{name}.log") for name in SUMMARIES)
+        work, tail = summaries(plan.folder, cores)
         print(f"{len(STAGES) * len(plan.targets)} jobs in {len(plan.targets)} batches, on {cores} cores")
-        for name, extra in (("all cells", 0), ("with tables, figures and report", tail)):
-            print(f"  {name}: {end + extra:.1f} s, {(busy + extra) / (cores * (end + extra)):.0%} busy")
+        print(f"  all cells: {end:.1f} s, {busy / (cores * end):.0%} busy")
+        print(f"  tables, figures and report: {tail:.1f} s more, for {work:.1f} s of CPU")
+        print(f"  the whole run: {end + tail:.1f} s, {(busy + work) / (cores * (end + tail)):.0%} busy")
 
         replicates = 10 * max(condition.replicates for condition in plan.study.conditions)
         larger = {"study": study, "results": f"{folder}/empty", "replicates": replicates}

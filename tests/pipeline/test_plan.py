@@ -2,11 +2,13 @@ import re
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from enumix.pipeline import checks
 from enumix.pipeline.launch import WORKFLOW, snakemake_command
@@ -78,10 +80,13 @@ def test_an_environment_has_the_versions_of_pyproject(name):
         ("kernels", ["study.stages", "families.growth.model", "families.lca.model"]),
         ("tables", ["pipeline.tables", "families.growth.population", "families.lca.population"]),
         ("report", ["pipeline.display"]),
+        ("sensitivity", ["pipeline.display", "report.sensitivity_figures", "families.growth.model", "data.formats"]),
     ],
 )
-def test_a_stage_imports_no_dependency_that_its_environment_lacks(environment, modules):
-    script = "".join(f"import enumix.{module};" for module in modules) + "import sys; print(*sys.modules)"
-    imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    direct = {Requirement(text).name for text in PROJECT["project"]["dependencies"]}
-    assert direct & imported <= {pin.split("==")[0] for pin in ENVIRONMENTS[environment]}
+def test_a_stage_needs_no_dependency_that_its_environment_lacks(environment, modules):
+    held = {pin.split("==")[0] for pin in ENVIRONMENTS[environment]}
+    lacking = {canonicalize_name(Requirement(text).name) for text in PROJECT["project"]["dependencies"]} - held
+    hidden = [name for name, owners in packages_distributions().items() if canonicalize_name(owners[0]) in lacking]
+    assert "snakemake" in hidden
+    imports = "".join(f"import enumix.{module};" for module in modules)
+    subprocess.run([sys.executable, "-c", f"import sys; sys.modules |= dict.fromkeys({hidden}); {imports}"], check=True)

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from invented_cells import fail, invent, study_of, sweep, write_results
 
-from enumix.report.study import draw_figures, headline, write_report
 from enumix.report.study.design import factor_table
-from enumix.report.study.figures import draw_all
+from enumix.report.study.figures import draw_figures, study_figures
+from enumix.report.study.page import study_page
 from enumix.report.study.results import Results
+from enumix.report.study.tables import headline
+from enumix.report.style import print_style
 
 FIGURE_1, FIGURE_2 = "figure1_correct_choice", "figure2_chosen_classes"
 FIVE = {
@@ -24,9 +26,9 @@ def finished(folder, study, cells=None):
     return Results(study, folder)
 
 
-def page_of(results):
-    write_report(results.study, results.folder, results.folder / "report.html")
-    return (results.folder / "report.html").read_text(encoding="utf-8")
+@print_style()
+def drawn(results):
+    return {name: draw() for name, draw in study_figures(results).items()}
 
 
 def test_users_names_stay_text_and_the_page_stands_alone(tmp_path):
@@ -34,14 +36,14 @@ def test_users_names_stay_text_and_the_page_stands_alone(tmp_path):
     study = study_of(factors={"<u>": levels}, aims="Is 1 < 2?")
     cells = invent(study)
     results = finished(tmp_path, study, fail(cells, np.arange(len(cells.fits)) == 0))
-    draw_figures(study, tmp_path, tmp_path / "figures")
-    page = page_of(results)
+    draw_figures(results, tmp_path / "figures", cores=2)
+    page = study_page(results)
     assert (tmp_path / "figures" / f"{FIGURE_1}.pdf").read_bytes().startswith(b"%PDF")
     assert page.count("data:image/png") == len(list((tmp_path / "figures").glob("*.png"))) == 7
     assert not any(tag in page for tag in ("<i>", "<u>", "luck <b>"))
     places = [page.index(f"<h3>{name}") for name in ("Aims", "Data", "Estimands", "Methods", "Performance")]
     assert places == sorted(places)
-    lines = [line.split() for line in headline(study, tmp_path).splitlines()]
+    lines = [line.split() for line in headline(results).splitlines()]
     rates = results.rates.query("classes == 2")
     for name in levels:
         assert [name, *(f"{100 * rate:.0f}" for rate in rates.loc[rates["condition"] == name, "rate"])] in lines
@@ -52,7 +54,7 @@ def test_figure_1_draws_the_tables_rates_and_says_what_was_dropped(tmp_path):
     cells = invent(study)
     cells.fits.loc[0, "converged"] = False
     results = finished(tmp_path, study, cells)
-    figures = dict(draw_all(results))
+    figures = drawn(results)
     heights = [bar.get_height() for axes in figures[FIGURE_1].axes for bar in axes.patches]
     assert heights == pytest.approx((100 * results.rates.query("classes == 2")["rate"]).tolist())
     assert all("3 were dropped" in " ".join(figure.get_supxlabel().split()) for figure in figures.values())
@@ -60,12 +62,12 @@ def test_figure_1_draws_the_tables_rates_and_says_what_was_dropped(tmp_path):
 
 def test_five_factors_are_shown_by_level_and_in_full(tmp_path):
     results = finished(tmp_path, study_of(factors=FIVE, replicates=2))
-    figures = dict(draw_all(results))
+    figures = drawn(results)
     assert len(figures[FIGURE_1].axes) == 2 * len(FIVE)
     assert len(figures["every_condition"].axes[0].get_yticklabels()) == 48
     assert max(figure.get_figheight() for figure in figures.values()) <= 10
-    assert "size: n400" in headline(results.study, tmp_path)
-    assert "population.residual_variance: 0.4" in page_of(results)
+    assert "size: n400" in headline(results)
+    assert "population.residual_variance: 0.4" in study_page(results)
 
 
 def test_an_incomplete_crossing_credits_each_setting_to_its_own_factor():
@@ -79,16 +81,16 @@ def test_an_incomplete_crossing_credits_each_setting_to_its_own_factor():
 
 def test_maximum_likelihood_alone_has_one_panel(tmp_path):
     results = finished(tmp_path, study_of(analysis={"sampler": "none", "maximum_likelihood": {"starts": 50}}))
-    figures = dict(draw_all(results))
+    figures = drawn(results)
     assert [axes.get_title("left") for axes in figures[FIGURE_1].axes] == ["Marginal"]
-    assert "maximum likelihood from 50 starts" in page_of(results)
+    assert "maximum likelihood from 50 starts" in study_page(results)
 
 
 def test_one_class_count_leaves_recovery(tmp_path):
     results = finished(tmp_path, study_of(classes=[2]))
-    assert all(name.startswith("recovery") for name, _ in draw_all(results))
-    assert headline(results.study, tmp_path).startswith("Recovery")
-    assert 'id="choice"' not in page_of(results)
+    assert all(name.startswith("recovery") for name in drawn(results))
+    assert headline(results).startswith("Recovery")
+    assert 'id="choice"' not in study_page(results)
 
 
 @pytest.mark.parametrize(("true_classes", "expected"), [(None, False), (2, True)])
@@ -98,15 +100,15 @@ def test_files_made_elsewhere(tmp_path, true_classes, expected):
     data = {"files": str(tmp_path / "rep*.csv"), "id": "id", "time": "time", "outcome": "y"}
     study = study_of(population=None, replicates=None, data=data | {"true_classes": true_classes})
     results = finished(tmp_path, study)
-    names = {name for name, _ in draw_all(results)}
+    names = set(drawn(results))
     assert FIGURE_2 in names
     assert (FIGURE_1 in names) == expected
-    assert ("chosen most often" in page_of(results)) != expected
+    assert ("chosen most often" in study_page(results)) != expected
 
 
 def test_a_study_in_which_everything_failed_says_so(tmp_path):
     study = study_of(replicates=2)
     results = finished(tmp_path, study, fail(invent(study), np.ones(6, dtype=bool)))
-    draw_figures(study, tmp_path, tmp_path / "figures")
-    assert "6 failed" in headline(study, tmp_path)
-    assert "no luck" in page_of(results)
+    draw_figures(results, tmp_path / "figures")
+    assert "6 failed" in headline(results)
+    assert "no luck" in study_page(results)

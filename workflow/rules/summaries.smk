@@ -13,7 +13,7 @@ rule aggregate:
         WIRING.log("aggregate", batch=False),
     localrule: True
     conda:
-        "../../envs/tables.yaml"
+        WIRING.summary_environment("tables")
     params:
         job=WIRING.job,
         folder=subpath(output.stamp, ancestor=2),
@@ -38,13 +38,14 @@ rule figures:
         WIRING.log("figures", batch=False),
     localrule: True
     conda:
-        "../../envs/report.yaml"
+        WIRING.summary_environment("report")
+    threads: 16  # at most: a figure each
     params:
         job=WIRING.job,
         folder=subpath(output.stamp, ancestor=2),
         captions=CAPTIONS,
     shell:
-        "{params.job} figures {log:q} {params.folder:q} {output.stamp:q} <<< null"
+        "{params.job} figures {log:q} {params.folder:q} {output.stamp:q} <<< {threads}"
 
 
 rule report:
@@ -63,7 +64,7 @@ rule report:
         WIRING.log("report", batch=False),
     localrule: True
     conda:
-        "../../envs/report.yaml"
+        WIRING.summary_environment("report")
     params:
         job=WIRING.job,
         folder=subpath(output.stamp, ancestor=2),

@@ -36,9 +36,10 @@ def main(package: str, stage: str, *files: str) -> int:
         load_package(package)
         from enumix.pipeline.workers import serve
 
-        serve(int(files[0]))
+        serve(int(files[0]), files[1:])
     arguments = [stage, sys.stdin.read(), *files]
-    if (address := os.environ.get("ENUMIX_WORKERS")) and (status := hand_over(address, arguments)) is not None:
+    address = os.environ.get(f"ENUMIX_WORKERS_{stage.upper()}")
+    if address and (status := hand_over(address, arguments)) is not None:
         return status
     load_package(package)
     from enumix.pipeline.jobs import run_job

@@ -1,21 +1,33 @@
 """What each rule's job does. A stage imports its own libraries, since its conda environment holds no others."""
 
 import json
+import os
 import sys
 import time
 import traceback
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from enumix.errors import InputError
 from enumix.study.cells import Series
 
+# Each stage, with the module that holds the function of its name.
+BATCH_STAGES = {
+    "simulate": "study.simulation",
+    "fit": "study.stages",
+    "loglik": "study.stages",
+    "criteria": "study.stages",
+}
+SUMMARY_STAGES = {"aggregate": "pipeline.tables", "figures": "pipeline.display", "report": "pipeline.display"}
+
 
 def run_job(stage: str, settings: str, log: str, *files: str) -> int:
     """Do a stage's work and give an exit status. The log gets its time, warnings and traceback; the terminal a line."""
-    start, start_cpu = time.perf_counter(), time.process_time()
+    start, start_cpu = time.perf_counter(), _cpu_time()
     failure = None
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default")
@@ -23,7 +35,7 @@ def run_job(stage: str, settings: str, log: str, *files: str) -> int:
             _work(stage, json.loads(settings), *map(Path, files))
         except Exception as error:
             failure = error
-    lines = [f"{stage}: {time.perf_counter() - start:.3f} s, of which {time.process_time() - start_cpu:.3f} s CPU\n"]
+    lines = [f"{stage}: {time.perf_counter() - start:.3f} s, of which {_cpu_time() - start_cpu:.3f} s CPU\n"]
     lines += [warnings.formatwarning(each.message, each.category, each.filename, each.lineno) for each in caught]
     if failure:
         lines += traceback.format_exception(failure)
@@ -34,23 +46,23 @@ def run_job(stage: str, settings: str, log: str, *files: str) -> int:
     return int(failure is not None)
 
 
+def _cpu_time() -> float:
+    """Of this process, and of those that it has forked and waited for."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def function_of(stage: str) -> Callable[..., None]:
+    return getattr(import_module(f"enumix.{(BATCH_STAGES | SUMMARY_STAGES)[stage]}"), stage)
+
+
 def _work(stage: str, settings: Any, *files: Path) -> None:
-    if stage == "aggregate":
-        from enumix.pipeline.tables import aggregate
-
-        aggregate(settings, *files)
-    elif stage in ("figures", "report"):
-        from enumix.pipeline import display
-
-        getattr(display, stage)(*files)
+    if stage in SUMMARY_STAGES:
+        function_of(stage)(settings, *files)
     elif stage == "simulate":
-        from enumix.study.simulation import simulate
-
-        simulate(_series(settings), range(settings["first"], settings["last"] + 1), *files)
+        function_of(stage)(_series(settings), range(settings["first"], settings["last"] + 1), *files)
     else:
-        from enumix.study import stages
-
-        getattr(stages, stage)(_series(settings), *files)
+        function_of(stage)(_series(settings), *files)
 
 
 def _series(settings: dict[str, Any]) -> Series:

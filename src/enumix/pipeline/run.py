@@ -11,6 +11,7 @@ from typing import Any
 
 from enumix.errors import InputError
 from enumix.pipeline import checks
+from enumix.pipeline.jobs import BATCH_STAGES, SUMMARY_STAGES
 from enumix.pipeline.lock import locked
 from enumix.pipeline.options import Options
 from enumix.pipeline.plan import Plan
@@ -54,9 +55,9 @@ class Run:
             self._lock = self._held.enter_context(locked(plan.folder, slurm_name))
             self._remove_leftovers({Path(file) for job in jobs for file in job.input})
             checks.check_disk(plan, local=workflow.local_exec)
-            checks.check_models(plan)
             if workflow.local_exec and not self._conda:
-                self._held.enter_context(workers(job_command(), min(workflow.cores, max(1, len(cells)))))
+                self._start_workers({job.rule.name for job in jobs}, batches=len(cells))
+            checks.check_models(plan)
         if workflow.local_exec:  # The limiter sets a timer at every turn of the scheduler, and each one causes a turn.
             workflow.scheduler.job_rate_limiter = None
         if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
@@ -74,6 +75,11 @@ class Run:
     def fail(self) -> None:
         self._held.close()
         print("enumix: the run did not finish. The same command carries on from here.", file=sys.stderr)
+
+    def _start_workers(self, rules: set[str], batches: int) -> None:
+        for stages, count in ((BATCH_STAGES, min(self._workflow.cores, batches)), (SUMMARY_STAGES, 1)):
+            if needed := [stage for stage in stages if stage in rules]:
+                self._held.enter_context(workers(job_command(), needed, count))
 
     def _remove_leftovers(self, needed: set[Path]) -> None:
         """Of a run that was killed: half-written files, and intermediates that no job of this run reads."""

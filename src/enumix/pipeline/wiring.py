@@ -90,6 +90,10 @@ class Wiring:
     def fit_environment(self, wildcards: Any) -> str:
         return _environment("pymc" if self.plan.series[wildcards.series].analysis.engine == "pymc" else "kernels")
 
+    def summary_environment(self, usual: str) -> str:
+        """To compare analyses of one file, the summaries also read that file and build its model."""
+        return _environment("sensitivity" if self.plan.study.compared else usual)
+
     def priority(self, stage: int) -> Callable[[Any], int]:
         """Later stages first, which frees their temporary files, and within a stage the longest batch first."""
 

@@ -2,9 +2,11 @@
 
 Importing Numba and loading the kernels takes about a second, as long as a whole batch may take. So a job's own process,
 workflow/scripts/job.py, hands its arguments to a worker that has paid that once, and exits with the worker's answer.
+The summaries have a worker of their own, which imports pandas and Matplotlib while the cells are being computed.
 On a cluster or under conda there are no workers, and each job does its own work, with the same function.
 """
 
+import gc
 import os
 import shutil
 import socket
@@ -12,18 +14,17 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from enumix.numerics import THREAD_LIMITS
 
-ADDRESS = "ENUMIX_WORKERS"
-
 
 @contextmanager
-def workers(command: list[str], count: int) -> Iterator[None]:
-    """Keep `count` workers ready for the jobs that this process starts. `command` runs the job script."""
+def workers(command: list[str], stages: Sequence[str], count: int) -> Iterator[None]:
+    """Keep `count` workers ready for this process's jobs of these stages. `command` runs the job script."""
+    variables = [f"ENUMIX_WORKERS_{stage.upper()}" for stage in stages]
     environment = os.environ | dict.fromkeys(THREAD_LIMITS, "1")
     with tempfile.TemporaryDirectory(prefix="enumix-", ignore_cleanup_errors=True) as folder:
         with socket.socket(socket.AF_UNIX) as listener:
@@ -33,26 +34,30 @@ def workers(command: list[str], count: int) -> Iterator[None]:
                 count = 0
             else:
                 listener.listen(socket.SOMAXCONN)
-            serving = [*command, "serve", str(listener.fileno())]
+            serving = [*command, "serve", str(listener.fileno()), *stages]
             started = [
                 subprocess.Popen(serving, stdin=subprocess.PIPE, pass_fds=[listener.fileno()], env=environment)
                 for _ in range(count)
             ]
-        os.environ[ADDRESS] = f"{folder}/jobs"
+        os.environ.update(dict.fromkeys(variables, f"{folder}/jobs"))
         try:
             yield
         finally:
-            del os.environ[ADDRESS]
+            for variable in variables:
+                del os.environ[variable]
             for worker in started:
                 worker.communicate()
 
 
-def serve(descriptor: int) -> None:
+def serve(descriptor: int, stages: Sequence[str]) -> None:
     """Do one job after another, for as long as the process that started this one lives."""
-    from enumix.pipeline.jobs import run_job
+    from enumix.pipeline.jobs import function_of, run_job
 
     listener = socket.socket(fileno=descriptor)
     threading.Thread(target=_end_with_parent, args=(Path(listener.getsockname()).parent,), daemon=True).start()
+    for stage in stages:
+        function_of(stage)
+    gc.freeze()  # Collections need not walk the libraries again and again.
     while True:
         connection, _ = listener.accept()
         with connection, connection.makefile("rb") as request:

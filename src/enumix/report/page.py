@@ -18,7 +18,7 @@ SOFTWARE = ("enumix", "numpy", "numba", "scipy", "pandas", "matplotlib")
 class Picture:
     """A figure on a page: `{{ picture }}` in a template."""
 
-    source: str  # from `style.embed`
+    source: str  # from `style.data_uri`
     title: str
     note: str = ""
 

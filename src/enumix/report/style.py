@@ -20,6 +20,7 @@ from enumix.report.text import MINUS
 
 type Format = Literal["png", "pdf", "svg"]
 
+FILE_KINDS: tuple[Format, ...] = ("png", "pdf")
 WIDTH = 7.0  # inches: a journal's full text width
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#d9dee3"
 
@@ -57,6 +58,7 @@ _PRINT: dict[str, Any] = {
     "ytick.major.size": 3,
     "savefig.dpi": 180,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "ps.fonttype": 42,  # the PDF backend reads this too, and under 3 embeds the font anew for every 256 characters
     "svg.fonttype": "none",
     "svg.hashsalt": "enumix",
 }
@@ -140,7 +142,7 @@ def render(figure: Figure, kind: Format) -> bytes:
     return buffer.getvalue()
 
 
-def save(figure: Figure, folder: Path, name: str, kinds: Sequence[Format] = ("png", "pdf")) -> None:
+def save(figure: Figure, folder: Path, name: str, kinds: Sequence[Format] = FILE_KINDS) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for kind in kinds:
         (folder / f"{name}.{kind}").write_bytes(render(figure, kind))
@@ -149,7 +151,3 @@ def save(figure: Figure, folder: Path, name: str, kinds: Sequence[Format] = ("pn
 def data_uri(image: bytes, kind: Literal["png", "svg"]) -> str:
     """An image as the `src` of a page that stands alone."""
     return f"data:{_MEDIA[kind]};base64,{base64.b64encode(image).decode()}"
-
-
-def embed(figure: Figure, kind: Literal["png", "svg"] = "svg") -> str:
-    return data_uri(render(figure, kind), kind)

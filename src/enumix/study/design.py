@@ -83,6 +83,15 @@ class Study:
         names = listing(condition.name for condition in self.conditions)
         raise InputError(f"the study {self.name} has no condition {name}; it has {names}")
 
+    @property
+    def compared(self) -> list[Condition]:
+        """The conditions of a sensitivity analysis: those that sample from the same single file, if there are two."""
+        sampled = [
+            each for each in self.conditions if each.data and not each.data.block.files and each.analysis.sampler
+        ]
+        same = [each for each in sampled if each.data == sampled[0].data]
+        return same if len(same) > 1 else []
+
     def restricted(self, names: list[str]) -> Self:
         """The study with only these conditions, and the levels that they use."""
         conditions = tuple(condition for condition in self.conditions if condition.name in names)

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from enumix.report.rendering import Draw
 from enumix.report.study.results import Results, pages
 from enumix.report.style import INK, MUTED, WIDTH, new_figure
 from enumix.report.text import shorten
 
 CONDITIONS_PER_PAGE = 70
 MAX_NUMBERED_CELLS = 400
+INTERVALS = "Lines are 95% Monte Carlo intervals."
 
-type Named = Iterator[tuple[str, Figure]]
+type Named = Iterator[tuple[str, Draw]]  # figures that are yet to be drawn, each with its file's name
 
 
 def study_figure(results: Results, height: float, note: str = "") -> Figure:
@@ -65,26 +68,37 @@ def name_rows(axes: Axes, names: pd.Index, offset: float = 0.0) -> None:
     axes.set_ylabel(shorten(names.name or "", int(14 * height)))
 
 
+class Key(NamedTuple):
+    """What a heat map's colours mean."""
+
+    label: str
+    palette: str
+    low: float
+    high: float
+
+
 def heat_map(
-    axes: Axes, colours: pd.DataFrame, numbers: pd.DataFrame, key: str, palette: str, limits: tuple[float, float]
-) -> None:
+    results: Results, colours: pd.DataFrame, numbers: pd.DataFrame, key: Key, height: float, note: str = ""
+) -> Figure:
     """`numbers` holds the cells' text, which shows where there is room."""
+    figure = study_figure(results, height, note)
+    axes = figure.subplots()
     room = (WIDTH - 1.0 - 0.06 * min(44, max(map(len, colours.index)))) / colours.shape[1]
     widest = max(len(text) for text in numbers.to_numpy().ravel())
     numbered = colours.size <= MAX_NUMBERED_CELLS and room >= 0.052 * widest
     sns.heatmap(
         colours,
         ax=axes,
-        cmap=palette,
-        vmin=limits[0],
-        vmax=limits[1],
+        cmap=key.palette,
+        vmin=key.low,
+        vmax=key.high,
         annot=numbers if numbered else False,
         fmt="",
         annot_kws={"fontsize": 6},
         linewidths=0.4,
         xticklabels=False,
         yticklabels=False,
-        cbar_kws={"label": key, "aspect": 25, "fraction": 0.03, "pad": 0.02},
+        cbar_kws={"label": key.label, "aspect": 25, "fraction": 0.03, "pad": 0.02},
     )
     for text in axes.texts:
         text.set_in_layout(False)
@@ -94,3 +108,4 @@ def heat_map(
     axes.tick_params(length=0, labelcolor=INK)
     axes.tick_params(axis="x", labelsize=min(7.5, 50 * room))
     axes.set_xlabel(colours.columns.name or "")
+    return figure

@@ -11,6 +11,7 @@ from enumix.report.style import data_uri
 
 
 def study_page(results: Results) -> str:
+    """One page that stands alone, with the pictures that are in the results' `figures` folder."""
     study = results.study
     provenance = json.loads((results.folder / "provenance.json").read_text(encoding="utf-8"))
     recovery = tables.recovery_tables(results)

@@ -1,14 +1,38 @@
 """Figures of how well the true model's parameters and classes are recovered."""
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from enumix.report.study.canvas import Named, by_name, heat_map, legend, name_rows, paged, rows_height, study_figure
+from enumix.report.study.canvas import (
+    INTERVALS,
+    Key,
+    Named,
+    by_name,
+    heat_map,
+    legend,
+    name_rows,
+    paged,
+    rows_height,
+    study_figure,
+)
 from enumix.report.study.results import Results, significant
 from enumix.report.style import INK, MUTED, colour, marker
 from enumix.report.text import number
 from enumix.study.summary.errors import Z
 
+
+class Panel(NamedTuple):
+    title: str
+    least: float
+    ideal: float
+    most: float  # what a 1 in the table becomes
+
+
+SHARE_PANELS = {"bias": Panel("Bias of the share", -1, 0, 1), "coverage": Panel("Its coverage (%)", 0, 95, 100)}
 MAX_ACROSS = 48
 NOTES = {
     "bias": "Colours scale each bias by that parameter's median RMSE over the conditions.",
@@ -21,34 +45,36 @@ def class_recovery(results: Results) -> Named:
     """Each class's share, and how many persons land in their own class."""
     table = results.recovery
     shares = table[(table["parameter"] == "share") & (table["truth"] < 1)]
-    panels = {"bias": ("Bias of the share", 1, -1, 0), "coverage": ("Its coverage (%)", 100, 0, 95)}
-    panels = {key: panel for key, panel in panels.items() if shares[key].notna().any()}
-    classes = sorted(shares["class"].unique())
     for file, names in paged("recovery_classes", list(shares["condition"].unique())):
-        figure = study_figure(results, 1.3 + rows_height(len(names)), "Lines are 95% Monte Carlo intervals.")
-        *left, right = figure.subplots(1, len(panels) + 1)
-        lines = np.arange(len(names))
-        size = 4 if len(names) <= 30 else 2.5
+        yield file, partial(_classes_figure, results, shares, names)
+
+
+def _classes_figure(results: Results, shares: pd.DataFrame, names: list[str]) -> Figure:
+    panels = {key: panel for key, panel in SHARE_PANELS.items() if shares[key].notna().any()}
+    classes = sorted(shares["class"].unique())
+    figure = study_figure(results, 1.3 + rows_height(len(names)), INTERVALS)
+    *left, right = figure.subplots(1, len(panels) + 1)
+    lines = np.arange(len(names))
+    size = 4 if len(names) <= 30 else 2.5
+    for axes, (key, panel) in zip(left, panels.items(), strict=True):
         for index, own in enumerate(classes):
             rows = shares[shares["class"] == own].set_index("condition").reindex(names)
             place = lines + 0.6 * ((index + 0.5) / len(classes) - 0.5)
-            for axes, (key, (_, scale, least, _)) in zip(left, panels.items(), strict=True):
-                value, error = scale * rows[key], scale * Z * rows[f"{key}_mcse"]
-                reach = [np.minimum(error, value - least), np.minimum(error, scale - value)]
-                axes.errorbar(value, place, xerr=reach, fmt=marker(index), color=colour(index), ms=size, lw=0.8)
-        for axes, (title, *_, ideal) in zip(left, panels.values(), strict=True):
-            axes.axvline(ideal, color=MUTED, linewidth=0.7, zorder=0)
-            axes.set_xlabel(title)
-        value, error = 100 * shares.groupby("condition")[["accuracy", "accuracy_mcse"]].first().loc[names].to_numpy().T
-        right.errorbar(value, lines, xerr=Z * error, fmt="o", color=INK, ms=size, lw=0.8)
-        right.set_xlabel("Classified rightly (%)")
-        for axes in figure.axes:
-            axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
-            axes.locator_params(axis="x", nbins=4)
-            axes.hlines(lines[::2], 0, 1, transform=axes.get_yaxis_transform(), color="#f1f3f5", zorder=-1, lw=7)
-        name_rows(figure.axes[0], by_name(results, pd.DataFrame(index=names)).index)
-        legend(figure, {f"Class {own}": colour(index) for index, own in enumerate(classes)})
-        yield file, figure
+            value, error = panel.most * rows[key], panel.most * Z * rows[f"{key}_mcse"]
+            reach = [np.minimum(error, value - panel.least), np.minimum(error, panel.most - value)]
+            axes.errorbar(value, place, xerr=reach, fmt=marker(index), color=colour(index), ms=size, lw=0.8)
+        axes.axvline(panel.ideal, color=MUTED, linewidth=0.7, zorder=0)
+        axes.set_xlabel(panel.title)
+    value, error = 100 * shares.groupby("condition")[["accuracy", "accuracy_mcse"]].first().loc[names].to_numpy().T
+    right.errorbar(value, lines, xerr=Z * error, fmt="o", color=INK, ms=size, lw=0.8)
+    right.set_xlabel("Classified rightly (%)")
+    for axes in figure.axes:
+        axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
+        axes.locator_params(axis="x", nbins=4)
+        axes.hlines(lines[::2], 0, 1, transform=axes.get_yaxis_transform(), color="#f1f3f5", zorder=-1, lw=7)
+    name_rows(figure.axes[0], by_name(results, pd.DataFrame(index=names)).index)
+    legend(figure, {f"Class {own}": colour(index) for index, own in enumerate(classes)})
+    return figure
 
 
 def parameter_recovery(results: Results) -> Named:
@@ -59,19 +85,19 @@ def parameter_recovery(results: Results) -> Named:
     upright = bias.shape[1] <= len(bias)
     across = min(bias.shape[upright], MAX_ACROSS)
     cut = f"The first {across} of {bias.shape[upright]} columns are shown. " * (across < bias.shape[upright])
+    percent = 100 * coverage
     maps = {
-        "bias": (bias / rmse.median(), bias.map(significant), "Bias / median RMSE", "RdBu_r", (-2, 2)),
-        "rmse": (rmse / rmse.max(), rmse.map(significant), "RMSE / largest", "Oranges", (0, 1)),
-        "coverage": (100 * coverage, (100 * coverage).map(number, decimals=0), "Coverage (%)", "Oranges_r", (50, 100)),
+        "bias": (bias / rmse.median(), bias.map(significant), Key("Bias / median RMSE", "RdBu_r", -2, 2)),
+        "rmse": (rmse / rmse.max(), rmse.map(significant), Key("RMSE / largest", "Oranges", 0, 1)),
+        "coverage": (percent, percent.map(number, decimals=0), Key("Coverage (%)", "Oranges_r", 50, 100)),
     }
-    for measure, (colours, numbers, key, palette, limits) in maps.items():
+    for measure, (colours, numbers, key) in maps.items():
         colours, numbers = ((table if upright else table.T).iloc[:, :across] for table in (colours, numbers))
         lines = list(range(len(colours))) if colours.notna().any(axis=None) else []
         for file, page in paged(f"recovery_{measure}", lines):
             note = f"{cut}{NOTES[measure]} Monte Carlo errors are in recovery.csv."
-            figure = study_figure(results, 2.0 + max(1.6, rows_height(len(page))), note)
-            heat_map(figure.subplots(), colours.iloc[page], numbers.iloc[page], key, palette, limits)
-            yield file, figure
+            height = 2.0 + max(1.6, rows_height(len(page)))
+            yield file, partial(heat_map, results, colours.iloc[page], numbers.iloc[page], key, height, note)
 
 
 def _by_parameter(results: Results, *measures: str) -> list[pd.DataFrame]:

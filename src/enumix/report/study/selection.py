@@ -1,12 +1,26 @@
 """Figures of how the methods choose a number of classes."""
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from enumix.report.study.canvas import Named, by_name, heat_map, legend, paged, rows_height, study_figure, wrapped
+from enumix.report.study.canvas import (
+    INTERVALS,
+    Key,
+    Named,
+    by_name,
+    heat_map,
+    legend,
+    paged,
+    rows_height,
+    study_figure,
+    wrapped,
+)
 from enumix.report.study.results import MAX_GROUPS, MAX_ROWS, Method, Results, label
 from enumix.report.style import INK, MUTED, PALETTE
 from enumix.report.text import counted, number, shorten
@@ -15,19 +29,28 @@ from enumix.study.summary.selection import METHOD
 
 BAR_COLOURS = (*PALETTE[:-1], "#882255", "#bbbbbb")
 OUTCOMES = {"too_few": "Too few classes", "correct": "The right number", "too_many": "Too many"}
-BARS = "Lines are 95% Monte Carlo intervals."
+RIGHT = "Right choice (%)"
+
+
+class Shares(NamedTuple):
+    """A panel of Figure 2."""
+
+    title: str
+    table: pd.DataFrame  # the `rate` of each method and `part`
+    right: object  # the part that is the right choice
 
 
 def correct_choice(results: Results) -> Named:
     """The paper's Figure 1."""
     if results.judged and len(results.correct):
-        yield "figure1_correct_choice", _bars(results, results.correct, results.methods, "correct", "Right choice (%)")
+        yield "figure1_correct_choice", partial(_bars, results, results.correct, results.methods, "correct", RIGHT)
 
 
 def paired_differences(results: Results) -> Named:
     if results.judged and len(results.differences):
         axis = f"Points above\n{results.reference[1]}"
-        yield "paired_differences", _bars(results, results.differences, results.methods[:-1], "difference", axis)
+        methods = results.methods[:-1]
+        yield "paired_differences", partial(_bars, results, results.differences, methods, "difference", axis)
 
 
 def _bars(results: Results, table: pd.DataFrame, methods: list[Method], value: str, axis: str) -> Figure:
@@ -39,7 +62,7 @@ def _bars(results: Results, table: pd.DataFrame, methods: list[Method], value: s
     sides = [[name for own, name in methods if own == likelihood] for likelihood in likelihoods]
     lines = max(len(group.words) for row in results.rows for group in row.groups)
     height = min(9.5, 0.9 + len(results.rows) * (1.65 + 0.13 * lines))
-    figure = study_figure(results, height, f"{BARS} {_averages(results)}".strip())
+    figure = study_figure(results, height, f"{INTERVALS} {_averages(results)}".strip())
     grid = figure.subplots(
         len(results.rows), len(sides), sharey=True, squeeze=False, width_ratios=list(map(len, sides))
     )
@@ -92,12 +115,10 @@ def _averages(results: Results) -> str:
 
 def chosen_counts(results: Results) -> Named:
     """The paper's Figure 2, for every condition or, where they are many, for every level."""
-    name = "figure2_chosen_classes"
-    panels: list[tuple[str, pd.DataFrame, object]]  # each one's title, shares, and the part that is right
     if results.averaged:
         shares = results.correct.melt([*SCOPE, *METHOD], list(OUTCOMES), "part", "rate").set_index(SCOPE).sort_index()
         panels = [
-            (f"{group.key[1]}: {group.words[0]}", shares.loc[[group.key]], "correct")
+            Shares(f"{group.key[1]}: {group.words[0]}", shares.loc[[group.key]], "correct")
             for row in results.rows
             for group in row.groups
             if group.key in shares.index
@@ -105,31 +126,34 @@ def chosen_counts(results: Results) -> Named:
         parts: dict = OUTCOMES
     elif not results.on_one_file:
         rates = dict(list(results.rates.rename(columns={"classes": "part"}).groupby("condition")))
-        panels = [(results.names[0][each.name], rates[each.name], each.true_classes) for each in results.choosing]
+        panels = [Shares(results.names[0][each.name], rates[each.name], each.true_classes) for each in results.choosing]
         counts = sorted({count for each in results.choosing for count in each.classes})
         parts = {count: counted(count, "class") for count in counts}
     else:
         return
+    for file, page in paged("figure2_chosen_classes", panels, MAX_ROWS * MAX_GROUPS):
+        yield file, partial(_shares_figure, results, page, parts)
+
+
+def _shares_figure(results: Results, panels: list[Shares], parts: dict) -> Figure:
+    """`parts` has each part's words."""
     colours = dict(zip(parts, sns.color_palette("YlGnBu", len(parts)), strict=True))
-    for file, page in paged(name, panels, MAX_ROWS * MAX_GROUPS):
-        down, across = -(-len(page) // MAX_GROUPS), min(len(page), MAX_GROUPS)
-        note = "Numbers are the percent that chose rightly." if results.judged else ""
-        height = 1.0 + down * (0.35 + min(0.17, 1.15 / len(results.methods) * 6 / down) * len(results.methods))
-        figure = study_figure(results, height, f"{note} {_averages(results)}".strip())
-        grid = figure.subplots(down, across, squeeze=False)
-        for index, axes in enumerate(grid.flat):
-            if index >= len(page):
-                axes.remove()
-                continue
-            title, table, right = page[index]
-            _stacks(axes, table, results.methods, colours, right)
-            axes.set_title(_two_lines(title, 84 // across), fontsize=7.5)
-            first, last = index % across == 0, index + across >= len(page)
-            axes.set_yticks(*((range(len(results.methods)), _method_labels(results.methods)) if first else ([],)))
-            axes.set_xticks([0, 0.5, 1] if last else [], ["0", "50", "100"] if last else [])
-            axes.set(xlabel="Replicates (%)" if last else "", ylabel="")
-        legend(figure, {parts[part]: colour for part, colour in colours.items()})
-        yield file, figure
+    down, across = -(-len(panels) // MAX_GROUPS), min(len(panels), MAX_GROUPS)
+    note = "Numbers are the percent that chose rightly." if results.judged else ""
+    height = 1.0 + down * (0.35 + min(0.17 * len(results.methods), 6.9 / down))
+    figure = study_figure(results, height, f"{note} {_averages(results)}".strip())
+    grid = figure.add_gridspec(down, across)
+    for index, (title, table, right) in enumerate(panels):
+        axes = figure.add_subplot(grid[index])
+        _stacks(axes, table, results.methods, colours, right)
+        axes.set_title(_two_lines(title, 84 // across), fontsize=7.5)
+        first, last = index % across == 0, index + across >= len(panels)
+        labels = _method_labels(results.methods) if first else []
+        axes.set_yticks(range(len(labels)), labels)
+        axes.set_xticks([0, 0.5, 1] if last else [], ["0", "50", "100"] if last else [])
+        axes.set(xlabel="Replicates (%)" if last else "", ylabel="")
+    legend(figure, {parts[part]: colour for part, colour in colours.items()})
+    return figure
 
 
 def _two_lines(title: str, width: int) -> str:
@@ -187,7 +211,6 @@ def every_condition(results: Results) -> Named:
     rates = 100 * table.pivot(index="name", columns=METHOD, values="correct").reindex(columns=results.methods)
     rates.columns = _method_labels(results.methods)
     for file, names in paged("every_condition", [condition.name for condition in results.judged]):
-        figure = study_figure(results, 1.5 + rows_height(len(names)))
         page = by_name(results, rates.reindex(names))
-        heat_map(figure.subplots(), page, page.map(number, decimals=0), "Right choice (%)", "YlGnBu", (0, 100))
-        yield file, figure
+        height = 1.5 + rows_height(len(names))
+        yield file, partial(heat_map, results, page, page.map(number, decimals=0), Key(RIGHT, "YlGnBu", 0, 100), height)

@@ -1,5 +1,6 @@
 """The sensitivity analysis that a study on one real file amounts to."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from enumix.report.study.canvas import Named
 from enumix.report.study.results import Results
 from enumix.study.results import Cells
-from enumix.study.summary.sensitivity import compared, sensitivity
+from enumix.study.summary.sensitivity import sensitivity
 
 if TYPE_CHECKING:
     from enumix.report.sensitivity import Findings
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 def findings(results: Results) -> "Findings | None":
     """None, before anything heavy is imported, for any other study."""
-    if not (conditions := compared(results.study)) or not (first := conditions[0]).data:
+    if not (conditions := results.study.compared) or not (first := conditions[0]).data:
         return None
     from enumix.report.sensitivity import Findings
 
@@ -32,5 +33,5 @@ def figures(results: Results) -> Named:
     if found := findings(results):
         from enumix.report.sensitivity_figures import interval_figure, shift_figure
 
-        yield "sensitivity", shift_figure(found)
-        yield "sensitivity_priors", interval_figure(found)
+        yield "sensitivity", partial(shift_figure, found)
+        yield "sensitivity_priors", partial(interval_figure, found)

@@ -16,8 +16,12 @@ MAX_RECOVERY_ROWS = 4000
 type Lines = dict[tuple[str, str, str], str]  # each row's heading, by its scope, factor and name
 
 
-def main_table(results: Results) -> Table:
-    """The one table that best answers the study's question."""
+def headline(results: Results) -> str:
+    """The one table that best answers the study's question, for a terminal."""
+    return as_text(_main_table(results))
+
+
+def _main_table(results: Results) -> Table:
     if results.judged:
         return correct_table(results, summary_lines(results), errors=False)
     if results.choosing:

@@ -5,23 +5,16 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from enumix.enumeration.recommendation import Candidate, recommend
-from enumix.study.design import Condition, Study
+from enumix.study.design import Study
 from enumix.study.results import Cells
 
 if TYPE_CHECKING:
     from enumix.enumeration.sensitivity import Sensitivity
 
 
-def compared(study: Study) -> list[Condition]:
-    """The conditions that sample from the same single file as the first; empty unless there are two."""
-    sampled = [each for each in study.conditions if each.data and not each.data.block.files and each.analysis.sampler]
-    same = [each for each in sampled if each.data == sampled[0].data]
-    return same if len(same) > 1 else []
-
-
 def sensitivity(study: Study, cells: Cells) -> "Sensitivity | None":
     """From each condition's first replicate. None if there is nothing to compare."""
-    conditions = compared(study)
+    conditions = study.compared
     if not conditions or not conditions[0].data:
         return None
     from enumix.enumeration.sensitivity import Sensitivity, estimate_rows, shifts
