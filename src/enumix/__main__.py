@@ -1,6 +1,6 @@
 """`python -m enumix` is the command `enumix`."""
 
-from enumix.cli import main
+from enumix.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    program()

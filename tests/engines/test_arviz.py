@@ -68,7 +68,7 @@ def test_a_tree_serves_as_outside_draws(growth, count):
 
 def test_a_large_fit_is_saved_without_its_log_likelihoods(growth, tmp_path, monkeypatch):
     for name, values in (("one.nc", 300 * 600), ("none.nc", 1000)):
-        monkeypatch.setattr(trees, "SAVED_VALUES", values)
+        monkeypatch.setattr("enumix.enumeration.results.SAVED_VALUES", values)
         trees.save_posterior(growth.solution(2), tmp_path / name)
     assert list(az.from_netcdf(tmp_path / "one.nc").log_likelihood) == ["marginal"]
     assert set(az.from_netcdf(tmp_path / "none.nc").children) == {"posterior", "working_units"}

@@ -64,6 +64,7 @@ def _detached(solution: Solution) -> Solution:
     return replace(
         solution,
         model=None,
+        blocks=(),
         fit=fit and replace(fit, theta=np.empty(0)),
         maximum=maximum._replace(theta=model.report(maximum.theta)) if maximum and model else None,
         robust=solution.robust and _detached(solution.robust),

@@ -2,6 +2,10 @@
 
 import json
 import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +22,18 @@ ALWAYS = (
     *("criteria.csv", "estimates.csv", "membership.csv", "enumeration.csv", "summary.json"),
     *("report.html", "tables.docx", "tables.tex", NAME),
 )
+WRITERS = (
+    *("enumix.report.fit.plots", "enumix.report.rendering", "enumix.report.word", "enumix.enumeration.tree"),
+    *("matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "h5py", "h5netcdf"),
+)
+
+
+@contextmanager
+def loading_writers(cores: int) -> Iterator[None]:
+    """Import what `write_outputs` needs while the block's kernels run. Afterwards, it would leave other cores idle."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.map(import_module, WRITERS if cores > 1 else ())
+        yield
 
 
 def write_outputs(result: "Result", folder: Path, cores: int, inputs: list[Path]) -> None:
@@ -27,15 +43,15 @@ def write_outputs(result: "Result", folder: Path, cores: int, inputs: list[Path]
 
 def _write_results(result: "Result", folder: Path) -> None:
     """Only the analysis that was asked for has its log-likelihoods stored."""
-    from enumix.enumeration.tree import LIKELIHOODS, save_posterior
+    from enumix.enumeration.tree import save_posterior
 
-    for each, place, likelihoods in ((result, folder, LIKELIHOODS), (result.robust, folder / ROBUST, ())):
+    for each, place in ((result, folder), (result.robust, folder / ROBUST)):
         if each is not None:
             place.mkdir(exist_ok=True)
             _write_tables(each, place)
             for count, solution in each.solutions.items():
                 if solution.fit is not None:
-                    save_posterior(solution, place / posterior_name(count), likelihoods)
+                    save_posterior(solution, place / posterior_name(count), log_likelihoods=each is result)
     _write_summary(result, folder)
     write_archive(Stored(result.enumeration, result.accounting, result.sensitivity, result.command), folder)
 

@@ -6,6 +6,7 @@ flags on to another program calls `parser.set_defaults(unknown=[])` and finds th
 """
 
 import argparse
+import gc
 import io
 import os
 import re
@@ -32,6 +33,7 @@ COMMANDS = {
     "export": "Write a condition's data sets as CSV or for Mplus.",
     "validate": "Test that the samplers are right.",
 }
+INTERRUPTED = 130
 
 
 class Parser(argparse.ArgumentParser):
@@ -39,6 +41,18 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def program() -> NoReturn:
+    """`main`, in a process of its own."""
+    gc.set_threshold(100_000)  # The libraries' objects are many and never garbage: a pass over them takes 0.1 s.
+    sys.setswitchinterval(0.0005)  # A thread that returns from a kernel should not wait 5 ms for the interpreter.
+    status = main()
+    if status == INTERRUPTED and threading.active_count() > 1:  # Python would wait for each running kernel to end.
+        sys.stdout.flush()
+        os._exit(status)
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -50,10 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except KeyboardInterrupt:
-        if arguments is None and threading.active_count() > 1:  # Python would wait for each running kernel to end.
-            sys.stdout.flush()
-            os._exit(130)
-        return 130
+        return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

@@ -107,7 +107,7 @@ def run(options: argparse.Namespace) -> int:
     prepared = inputs.prepare(options.file, options.analysis, **source_options(options), **_analysis_options(options))
     print(printing.account(prepared.accounting), end="\n\n", flush=True)
 
-    with ProgressBar() as bar:
+    with ProgressBar() as bar, outputs.loading_writers(cores):
         result = fitting.fit_prepared(prepared, counts, options.seed, cores, bar, sensitivity=options.sensitivity)
     result = replace(result, command=shlex.join(["enumix", *options.typed]))
     print(printing.findings(result), end="\n\n", flush=True)

@@ -11,8 +11,12 @@ from enumix.enumeration.recommendation import Candidate, Recommendation
 from enumix.families.analysis import Analysis
 from enumix.families.model import Flag, Model
 from enumix.numerics.arrays import Array
+from enumix.posterior.blocks import Block, Likelihood
 from enumix.posterior.criteria import Row
 from enumix.sampling.fit import Fit
+
+LIKELIHOODS: tuple[Likelihood, ...] = ("marginal", "conditional")
+SAVED_VALUES = 1 << 22  # of log-likelihood, in one posterior's file: 17 MB
 
 
 class Estimates(NamedTuple):
@@ -94,6 +98,7 @@ class Solution:
     pointwise_loo: Array | None = None  # (points,) each point's part of the marginal `loo`
     pareto_k: Array | None = None  # (points,) of the marginal likelihood
     robust: "Solution | None" = None  # the same count under `analysis.robust()`
+    blocks: tuple[Block, ...] = ()  # of `saved_likelihoods`, where the criteria have just computed them
 
     @property
     def theta(self) -> Array:
@@ -103,6 +108,11 @@ class Solution:
         if self.maximum is None:
             raise ValueError(f"there is no solution with {self.classes} classes: {self.failure}")
         return self.maximum.theta[None]
+
+    @property
+    def saved_likelihoods(self) -> tuple[Likelihood, ...]:
+        """Those that are small enough for the posterior's file."""
+        return LIKELIHOODS[: SAVED_VALUES // (self.model.data.persons * len(self.theta))] if self.model else ()
 
     @property
     def converged(self) -> bool:

@@ -1,6 +1,6 @@
 """The steps that take one class count from data to criteria. A study puts files between them; `run` does not."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -65,8 +65,10 @@ def with_criteria(solution: Solution, *, conditional: bool = True) -> Solution:
     """Add the posterior's criteria, and the persons on whom they rest too heavily."""
 
     def score(model: Model) -> Solution:
-        theta = solution.theta
-        reduced = reduce_blocks(log_likelihood(model, theta, solution.seed) if conditional else model.pointwise(theta))
+        theta, kept = solution.theta, solution.saved_likelihoods if conditional else ()
+        blocks: Iterable[Block] = log_likelihood(model, theta, solution.seed) if conditional else model.pointwise(theta)
+        blocks = list(blocks) if kept else blocks
+        reduced = reduce_blocks(blocks)
         marginal = reduced["marginal"]
         criteria = sorted((*rows_of(reduced), *solution.criteria), key=lambda row: row.likelihood != "marginal")
         return replace(
@@ -74,6 +76,7 @@ def with_criteria(solution: Solution, *, conditional: bool = True) -> Solution:
             criteria=tuple(criteria),
             pointwise_loo=-2 * marginal.left_out,
             pareto_k=marginal.pareto_k,
+            blocks=tuple(block for block in blocks if block.likelihood in kept),
             flags=(*solution.flags, *doubts.pareto_flags(model, marginal.pareto_k)),
         )
 

@@ -8,16 +8,14 @@ import numpy as np
 import xarray as xr
 
 from enumix.data.writing import whole
-from enumix.enumeration.results import Solution
+from enumix.enumeration.results import LIKELIHOODS, Solution
 from enumix.errors import InputError
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Likelihood
-from enumix.sampling.fit import pooled, variable_name
+from enumix.sampling.fit import variable_name
 
 FORMAT = 1
-LIKELIHOODS: tuple[Likelihood, ...] = ("marginal", "conditional")
-SAVED_VALUES = 1 << 22  # of log-likelihood, in one file: 17 MB
 
 
 def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS) -> xr.DataTree:
@@ -42,7 +40,7 @@ def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS)
         else:
             groups["posterior"][variable_name(name)] = variable
     if wanted := tuple(likelihoods):
-        groups["log_likelihood"] = _log_likelihoods(model, fit.theta, solution.seed, wanted)
+        groups["log_likelihood"] = _log_likelihoods(solution, model, chains, wanted)
     tree = xr.DataTree.from_dict({name: group for name, group in groups.items() if group.data_vars})
     tree.attrs = {
         "inference_library": "enumix",
@@ -56,15 +54,18 @@ def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS)
     return tree
 
 
-def _log_likelihoods(model: Model, theta: Array, seed: int, wanted: tuple[Likelihood, ...]) -> xr.Dataset:
+def _log_likelihoods(solution: Solution, model: Model, chains: int, wanted: tuple[Likelihood, ...]) -> xr.Dataset:
     """The same values that the criteria saw, with one column per person, since ArviZ knows no weights."""
     from enumix.enumeration.stages import log_likelihood
 
     if unknown := set(wanted) - set(LIKELIHOODS):
         raise InputError(f"there is no likelihood `{unknown.pop()}`; choose from marginal and conditional")
-    chains, draws = theta.shape[:2]
-    theta = pooled(theta)
-    blocks = list(log_likelihood(model, theta, seed) if "conditional" in wanted else model.pointwise(theta))
+    theta, blocks = solution.theta, solution.blocks
+    if not set(wanted) <= {block.likelihood for block in blocks}:
+        blocks = tuple(
+            log_likelihood(model, theta, solution.seed) if "conditional" in wanted else model.pointwise(theta)
+        )
+    draws = len(theta) // chains
     variables = {}
     for likelihood in wanted:
         values = np.concatenate([block.values for block in blocks if block.likelihood == likelihood])
@@ -80,13 +81,12 @@ def _persons(model: Model) -> list[str]:
     return [str(row) if count == 1 else f"{row}#{k + 1}" for row, count in rows for k in range(count)]
 
 
-def save_posterior(solution: Solution, path: Path, likelihoods: tuple[Likelihood, ...] = LIKELIHOODS) -> None:
-    """Write `to_tree` as NetCDF. It holds the log-likelihoods that fit in `SAVED_VALUES`, the marginal first.
+def save_posterior(solution: Solution, path: Path, *, log_likelihoods: bool = True) -> None:
+    """Write `to_tree` as NetCDF. Of the log-likelihoods, it holds the solution's `saved_likelihoods`.
 
     The sampler's own `theta` goes with it, because the user's units can lose digits, as with a cubic in calendar years.
     """
-    persons = solution.model.data.persons if solution.model else 1
-    tree = to_tree(solution, likelihoods[: SAVED_VALUES // (persons * len(solution.theta))])
+    tree = to_tree(solution, solution.saved_likelihoods if log_likelihoods else ())
     assert solution.fit is not None
     tree["working_units"] = xr.Dataset({"theta": (("chain", "draw", "class", "column"), solution.fit.theta)})
     with whole(path) as partial:

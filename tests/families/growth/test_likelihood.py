@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from growth_oracles import bind, effect_grid, joint_density, panel, person_model, pointwise, two_groups
+from growth_oracles import bind, class_density, effect_grid, joint_density, panel, person_model, pointwise, two_groups
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
@@ -72,6 +72,19 @@ def test_robust_marginal_matches_brute_force(residuals, analysis):
     nodes = {1: 4001, 2: 301, 3: 61}.get(model.layout.q)
     error = values - special.logsumexp(joint_density(model, theta[0], range(7), nodes), axis=1)
     assert np.sqrt(np.mean(error**2)) < 0.002
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(effects=st.integers(0, 6), rank=st.integers(0, 6), spread=st.floats(-4, 4), seed=st.integers(0, 99))
+def test_t_marginal_holds_for_any_covariance(effects, rank, spread, seed):
+    data, shape = two_groups(8, persons=12, waves=7, gaps=0.6), {"knots": [1, 2, 3, 4]}
+    terms = list(bind(data, **shape).analysis.terms[:effects])
+    model = bind(data, 1, **shape, random_effects=terms, residuals="student_t")
+    rng = np.random.default_rng(seed)
+    theta, root = model.start(rng), rng.normal(size=(effects, rank)) * 10 ** rng.uniform(-2, 0, rank)
+    theta[:, model.layout.covariance] = (root @ root.T).ravel() * 10**spread
+    exact = [class_density(model, model.report(theta)[0], person) for person in range(12)]
+    np.testing.assert_allclose(pointwise(model, theta[None])["marginal"][0][:, 0], exact, atol=0.003)
 
 
 def test_quadrature_refines_itself_where_kinks_stay_sharp():

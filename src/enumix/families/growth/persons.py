@@ -22,6 +22,11 @@ class Persons(NamedTuple):
     gram: Array  # (patterns, p, p)
     features: Array  # (persons, features)
 
+    def curves(self, coefficients: Array) -> Array:
+        """At each observation, the curve with that person's row of `coefficients` (persons, p)."""
+        occasions = np.diff(self.first)
+        return sum(term * own.repeat(occasions) for term, own in zip(self.design.T, coefficients.T, strict=True))
+
 
 def reduce_persons(person: Array, design: Array, outcome: Array, slot: Array, layout: Layout) -> Persons:
     counts = np.bincount(person)
@@ -44,14 +49,14 @@ class OwnCurves:
 
     def __init__(self, persons: Persons) -> None:
         self._persons = persons
-        self._person = np.repeat(np.arange(len(persons.pattern)), np.diff(persons.first))
         inverse = np.linalg.pinv(persons.gram, rcond=1e-10, hermitian=True)
-        self._solver = np.einsum("nij,nj->ni", inverse[persons.pattern[self._person]], persons.design)
-        self.leverage = (self._solver * persons.design).sum(axis=1)
+        by_row = inverse[persons.pattern.repeat(np.diff(persons.first))]
+        self._solver = np.einsum("nij,nj->in", by_row, persons.design, order="C")
+        self.leverage = (self._solver * persons.design.T).sum(axis=0)
 
     def residuals(self, outcome: Array) -> Array:
-        coefficients = np.add.reduceat(self._solver * outcome[:, None], self._persons.first[:-1])
-        return outcome - (self._persons.design * coefficients[self._person]).sum(axis=1)
+        coefficients = np.add.reduceat(self._solver * outcome, self._persons.first[:-1], axis=1)
+        return outcome - self._persons.curves(coefficients.T)
 
     def noise(self, outcome: Array) -> float:
         """The variance about these curves; a quarter of the whole where they leave no degrees of freedom."""

@@ -57,8 +57,8 @@ def draw_outcomes(
         weight = rng.gamma(theta[0, -1] / 2, 2 / theta[0, -1], count)[person]
     elif layout.residuals == LAPLACE:
         weight = 1 / rng.exponential(size=len(person))
-    variance = theta[:, layout.variance][classes[person], persons.slot] / weight
-    return (persons.design * curves[person]).sum(axis=1) + rng.normal(scale=np.sqrt(variance)), classes, weight
+    variance = theta[:, layout.variance].take(classes.take(person) * layout.slots + persons.slot) / weight
+    return persons.curves(curves) + np.sqrt(variance) * rng.standard_normal(len(person)), classes, weight
 
 
 class Discrepancies:
@@ -67,14 +67,16 @@ class Discrepancies:
     def __init__(self, persons: Persons, time: Array, layout: Layout) -> None:
         self._persons, self._layout, self._own = persons, layout, OwnCurves(persons)
         self._informative = self._own.leverage < 1 - 1e-6
+        self._scale = self._informative / np.sqrt((1 - self._own.leverage).clip(1e-6))
         edges = np.unique(time)
         if len(edges) > TIME_BINS:
             edges = np.unique(np.quantile(time, np.arange(1, TIME_BINS + 1) / TIME_BINS, method="higher"))
         self._bin = np.searchsorted(edges, time)
+        self._bin_sizes = np.bincount(self._bin)
 
     def _between_times(self, values: Array) -> float:
         """The variance of the means of `values` at each time."""
-        return float((np.bincount(self._bin, values - values.mean()) ** 2 / np.bincount(self._bin)).sum() / len(values))
+        return float((np.bincount(self._bin, values - values.mean()) ** 2 / self._bin_sizes).sum() / len(values))
 
     def of(self, outcome: Array, theta: Array) -> dict[str, float]:
         persons, layout = self._persons, self._layout
@@ -83,19 +85,19 @@ class Discrepancies:
         apart = theta[:, layout.means] - centre
         covariance = (apart.T * shares) @ apart
         covariance[: layout.q, : layout.q] += np.tensordot(shares, layout.covariances(theta), 1)
-        noise = (shares @ theta[:, layout.variance])[persons.slot]
-        variance = ((persons.design @ covariance) * persons.design).sum(axis=1) + noise
+        variance = (shares @ theta[:, layout.variance]).take(persons.slot)
+        for term, loaded in zip(persons.design.T, covariance @ persons.design.T, strict=True):
+            variance += term * loaded
         deviation = (outcome - persons.design @ centre) / np.sqrt(variance)
         squares = deviation * deviation
         statistics = {
             "mean_curve": self._between_times(deviation),
             "spread_over_time": self._between_times(squares) / float(squares.mean()) ** 2,
         }
-        if self._informative.sum() > 10:
-            kept = self._informative
-            residual = self._own.residuals(outcome)[kept] / np.sqrt(1 - self._own.leverage[kept])
-            residual /= np.sqrt(np.mean(residual**2)) + 1e-300
-            cubes = residual * residual * residual
-            statistics["residual_kurtosis"] = float(np.mean(cubes * residual))
-            statistics["residual_skewness"] = abs(float(cubes.mean()))
+        if (count := np.count_nonzero(self._informative)) > 10:
+            residual = self._own.residuals(outcome) * self._scale
+            residual /= np.sqrt(residual @ residual / count) + 1e-300
+            squares = residual * residual
+            statistics["residual_kurtosis"] = float(squares @ squares / count)
+            statistics["residual_skewness"] = abs(float(squares @ residual / count))
         return statistics

@@ -37,7 +37,7 @@ from enumix.families.growth.kernels.laplace import (
     standardise,
 )
 from enumix.families.growth.kernels.mixture import to_odds
-from enumix.families.growth.kernels.student import integrate_weight, log_t_density
+from enumix.families.growth.kernels.student import integrate_weight, log_t_fall, log_t_peak
 from enumix.families.growth.layout import MAX_TERMS, Layout
 from enumix.families.growth.persons import Persons
 from enumix.numerics.arrays import Array
@@ -152,7 +152,8 @@ def _normal_conditional(
         curve[i] = row[1 + i] + curve[i] if i < layout.q else row[1 + i]
     misfit = precision * squared_error(gram, features, curve, layout.p)
     if fineness is not None:
-        return log_t_density(misfit, double(occasions), row[len(row) - 1])
+        df = row[len(row) - 1]
+        return log_t_peak(double(occasions), df) - log_t_fall(misfit, double(occasions), df)
     return -0.5 * misfit
 
 

@@ -2,26 +2,37 @@
 
 The marginal density is a one-dimensional integral of the normal one over log w. Its integrand is smooth and falls off
 fast, so the trapezoid rule converges geometrically in the number of nodes.
+
+In standardised random effects, let A be the data's precision and b their pull at w = 1. Then twice the normal log
+density is w^2 b' (I + w A)^-1 b - w misfit - log det(I + w A). Once A is made tridiagonal, with b along the first axis,
+each node costs one short recurrence and no factorisation.
 """
 
 import math
 
-from enumix.families.growth.kernels.density import MAX_FEATURES, density_coefficients, log_density, squared_error
+from enumix.families.growth.kernels.density import cross_residual, squared_error
 from enumix.families.growth.layout import MAX_TERMS, Layout
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import add_exp, double, exp, log, log_gamma, maximum
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, largest, scratch, sqrt, where
+from enumix.numerics.matrices import clear, tridiagonalise
 from enumix.numerics.variates import uniform
 
 MOST_NODES = 4096
+_BORDERED = MAX_TERMS + 2
 
 
 @step
-def log_t_density(misfit: Lanes, occasions: Lanes, df: Lanes) -> Lanes:
-    """Of residuals whose standardised squares sum to `misfit`, less the normal density's normalising term."""
-    half = 0.5 * (df + occasions)
-    return log_gamma(half) - log_gamma(0.5 * df) - 0.5 * occasions * log(0.5 * df) - half * log(1.0 + misfit / df)
+def log_t_peak(occasions: Lanes, df: Lanes) -> Lanes:
+    """The log density of residuals that are all 0, less the normal density's normalising term."""
+    return log_gamma(0.5 * (df + occasions)) - log_gamma(0.5 * df) - 0.5 * occasions * log(0.5 * df)
+
+
+@step
+def log_t_fall(misfit: Lanes, occasions: Lanes, df: Lanes) -> Lanes:
+    """How far below that peak it is for residuals whose standardised squares sum to `misfit`."""
+    return 0.5 * (df + occasions) * log(1.0 + misfit / df)
 
 
 @step
@@ -41,6 +52,39 @@ def _reach(misfit: Lanes, occasions: int, df: Lanes, q: int, fineness: float) ->
 
 
 @step
+def _bordered(
+    gram: Lanes, features: Lanes, row: Lanes, root: Lanes, precision: Lanes, layout: Layout, out: Lanes
+) -> None:
+    """[[0, b'], [b, A]], made tridiagonal, above a row of zeros."""
+    q, loaded = layout.q, scratch(double(0.0), MAX_TERMS)
+    residual = scratch(double(0.0), MAX_TERMS)
+    cross_residual(gram, features, row[1:], layout, residual)
+    clear(out, q + 2, q + 1)
+    for i in range(q):
+        for k in range(i + 1):
+            out[i + 1, 0] += precision * root[k, i] * residual[k]
+            loaded[k] = 0.0
+            for m in range(i + 1):
+                loaded[k] += precision * gram[k, m] * root[m, i]
+        for j in range(i + 1):
+            for k in range(j + 1):
+                out[i + 1, j + 1] += loaded[k] * root[k, j]
+    tridiagonalise(out, q + 1)
+
+
+@step
+def _effects_term(bordered: Lanes, q: int, weight: Lanes) -> Lanes:
+    """w^2 b' (I + w A)^-1 b - log det(I + w A), from the determinants of the trailing blocks, none below the next."""
+    determinant, minor = double(1.0), double(0.0)
+    for k in range(q, 0, -1):
+        coupling = weight * bordered[k + 1, k]
+        larger = (1.0 + weight * bordered[k, k]) * determinant - coupling * coupling * minor
+        determinant, minor = maximum(determinant, larger), determinant
+    pull = weight * bordered[1, 0]
+    return pull * pull * minor / determinant - log(determinant)
+
+
+@step
 def integrate_weight(
     gram: Lanes,
     features: Lanes,
@@ -57,18 +101,16 @@ def integrate_weight(
 
     A draw is a node of a randomly shifted grid, picked by its mass, and so as exact as the integral.
     """
-    df = row[len(row) - 1]
-    low, width, nodes = _reach(
-        precision * squared_error(gram, features, row[1:], layout.p), occasions, df, layout.q, fineness
-    )
-    spread, coefficients = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_FEATURES)
+    df, misfit = row[len(row) - 1], precision * squared_error(gram, features, row[1:], layout.p)
+    low, width, nodes = _reach(misfit, occasions, df, layout.q, fineness)
+    bordered = scratch(double(0.0), (_BORDERED, _BORDERED))
+    _bordered(gram, features, row, root, precision, layout, bordered)
     low += width * (double(uniform(stream)) if draw else double(0.5))
     top, mass, drawn = double(-1e300), double(0.0), double(1.0)
     weight, ratio = exp(low), exp(width)
     for node in range(nodes):
-        density_coefficients(gram, row, root, precision * weight, layout, spread, coefficients)
-        value = log_density(coefficients, features, layout)
-        top, mass, part = add_exp(top, mass, value + 0.5 * ((df + occasions) * (low + width * node) - df * weight))
+        value = (df + occasions) * (low + width * node) - (df + misfit) * weight
+        top, mass, part = add_exp(top, mass, 0.5 * (value + _effects_term(bordered, layout.q, weight)))
         if draw:
             drawn = where(double(uniform(stream)) * mass <= part, weight, drawn)
         weight *= ratio

@@ -6,12 +6,12 @@ import numpy as np
 
 from enumix.families.growth.kernels.density import COUNT, variance_column
 from enumix.families.growth.kernels.groups import Groups, Work
-from enumix.families.growth.kernels.student import log_t_density
+from enumix.families.growth.kernels.student import log_t_fall, log_t_peak
 from enumix.families.growth.layout import Layout, Prior
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, as_lanes, sqrt, total
+from enumix.numerics.lanes import Lanes, as_lanes, mask_bits, sqrt, total
 from enumix.numerics.variates import gamma, inverse_gaussian
 
 
@@ -53,9 +53,12 @@ def standardise_errors(groups: Groups, work: Work, theta: Array, layout: Layout)
 @step
 def _log_df_posterior(groups: Groups, work: Work, prior: Prior, log_excess: float) -> float:
     """Of log(df - 2), given the residuals, with the weights integrated out."""
-    excess, result = math.exp(log_excess), double(0.0)
-    for block in range(len(groups.occasions)):
-        result += log_t_density(as_lanes(work.misfit)[block], as_lanes(groups.occasions)[block], double(2.0 + excess))
+    excess, occasions = math.exp(log_excess), as_lanes(groups.occasions)
+    df, result, peak = double(2.0 + excess), double(0.0), double(0.0)
+    for block in range(len(occasions)):
+        if block == 0 or mask_bits(occasions[block] != occasions[block - 1]):  # persons are sorted by their occasions
+            peak = log_t_peak(occasions[block], df)
+        result += peak - log_t_fall(as_lanes(work.misfit)[block], occasions[block], df)
     return total(result) + prior.df_shape * log_excess - prior.df_rate * excess
 
 
