@@ -171,6 +171,9 @@ def long_frame(outcome, waves=4):
         (lambda rng: rng.integers(1, 6, 800), 9),
         (lambda rng: rng.integers(0, 61, 800), 98),
         (lambda rng: rng.lognormal(5, 1, 800).round(1), 999),
+        (lambda rng: rng.exponential(5000, 800).round(), -999),
+        (lambda rng: rng.gamma(1.2, 9, 800).round(), -1),
+        (lambda rng: rng.normal(70, 8, 800).round(1), 99),
     ],
 )
 def test_a_forgotten_code_is_found_and_can_be_called_real(draw, code):
@@ -191,12 +194,22 @@ def test_a_forgotten_code_is_found_and_can_be_called_real(draw, code):
         lambda rng: rng.integers(1, 10, 400),
         lambda rng: rng.integers(1, 100, 400),
         lambda rng: rng.integers(-3, 4, 400),
+        lambda rng: rng.normal(90, 12, 400).round().clip(0, 99),
+        lambda rng: rng.normal(80, 12, 400).round(2).clip(0, 99),
+        lambda rng: rng.normal(5.5, 1.2, 400).round(2).clip(1, 7),
+        lambda rng: rng.normal(-0.3, 0.5, 400).round(2).clip(-1, 1),
         lambda rng: np.r_[5000, rng.normal(25, 3, 399)],
     ],
 )
 def test_real_values_are_not_taken_for_codes(draw):
     for seed in range(10):
         assert of_frame(long_frame(draw(np.random.default_rng(seed))), **LONG)[0].observations == 400
+
+
+def test_a_ceiling_that_could_be_a_code_is_pointed_out():
+    outcome = np.random.default_rng(0).normal(85, 12, 400).round(1).clip(0, 99)
+    assert f"99 in {(outcome == 99).sum()} cells, is taken as real" in of_frame(long_frame(outcome), **LONG)[1].notes[0]
+    assert not of_frame(long_frame(outcome), not_missing=99, **LONG)[1].notes
 
 
 def test_a_missing_code_spares_ids_and_ordinary_times():

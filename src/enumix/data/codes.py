@@ -18,6 +18,7 @@ _LONG = [
 ] + [sign * (10**whole - 10**-decimals) for sign in (1, -1) for whole in (2, 3, 4) for decimals in (1, 2, 3)]
 LONG_CODES = np.round(_LONG, 3)  # 99, -999, 98, 777, 999.9 and so on
 SHORT_CODES = np.array([7, 8, 9, *range(-9, 0)], dtype=float)
+BOTH_ENDS = (slice(None), slice(None, None, -1))  # sorted values, read towards the highest and towards the lowest
 
 
 def declared(codes: list[str], column: str, *, general: bool = True) -> list[str]:
@@ -33,32 +34,61 @@ def numeric(codes: list[str]) -> list[float]:
 def suspects(values: Array) -> list[float]:
     """The customary codes among measurements that stand apart from the rest, or that pile up as no neighbour does."""
     distinct, counts = np.unique(values, return_counts=True)
-    long = np.isin(distinct, LONG_CODES)
-    customary = long | np.isin(distinct, SHORT_CODES)
-    found = np.zeros(len(distinct), dtype=bool)
-    for side in (slice(None), slice(None, None, -1)):
-        for first in _tail(customary[side]):
-            rest = distinct[side][:first]
-            ordinary = rest[~long[side][:first]] if (~long[side][:first]).sum() > 1 else rest
-            gap, nearest = abs(distinct[side][first] - rest[-1]), rest[-10:]
-            step = np.ptp(nearest) / (len(nearest) - 1)
-            count = counts[side][first:].sum()
-            if (long[side][first] and gap > np.ptp(ordinary)) or (count >= 3 and count * (gap / step - 1.5) >= 6):
-                found[side][first:] = True
-                break
-    for k in np.flatnonzero(long & (counts >= 5)):
-        neighbours = np.r_[counts[max(0, k - 10) : k], counts[k + 1 : k + 11]]
-        found[k] |= len(neighbours) >= 10 and counts[k] >= 5 * neighbours.max()
+    found = _piled(distinct, counts)
+    for side in BOTH_ENDS:
+        found[side][_first_apart(distinct[side], counts[side]) :] = True
+    for side in BOTH_ENDS:
+        found[side][_first_at_ceiling(distinct[side], counts[side], found[side]) :] = False
+    lone_minus_one = distinct[0] == -1 and counts[0] >= 10 and distinct[-1] >= 10 and distinct[1] >= 0
+    found[0] |= lone_minus_one  # it leaves no gap below 0, but no scale runs from -1 to 10 or more
     return distinct[found].tolist()
+
+
+def _piled(distinct: Array, counts: Array) -> Array:
+    """A mask of the long codes that are five times as common as any of the ten values on either side."""
+    piled = np.zeros(len(distinct), dtype=bool)
+    for k in np.flatnonzero(np.isin(distinct, LONG_CODES) & (counts >= 5)):
+        neighbours = np.r_[counts[max(0, k - 10) : k], counts[k + 1 : k + 11]]
+        piled[k] = len(neighbours) >= 10 and counts[k] >= 5 * neighbours.max()
+    return piled
+
+
+def _first_apart(ordered: Array, counts: Array) -> int:
+    """Where the closing codes begin that lie beyond a gap; the length if there are none.
+
+    A long code may be alone if the gap is wider than the other values' range. Otherwise, the fewer the codes, the more
+    of the usual steps between values the gap must span.
+    """
+    long = np.isin(ordered, LONG_CODES)
+    for first in _tail(ordered):
+        rest = ordered[:first]
+        ordinary = rest[~long[:first]] if (~long[:first]).sum() > 1 else rest
+        gap, nearest, count = abs(ordered[first] - rest[-1]), rest[-10:], counts[first:].sum()
+        step = np.ptp(nearest) / (len(nearest) - 1)
+        if (long[first] and gap > np.ptp(ordinary)) or (count >= 3 and count * (gap / step - 1.5) >= 6):
+            return first
+    return len(ordered)
+
+
+def _first_at_ceiling(ordered: Array, counts: Array, suspected: Array) -> int:
+    """Where the closing suspects begin, if they are only the end of a scale; otherwise the length.
+
+    Other values crowd up to a ceiling or a floor: within half an SD of it lie at least a sixth as many as are on it.
+    That holds for a normal outcome until half of it is cut off. A scale that is otherwise never negative ends at 0.
+    """
+    if not suspected[-1] or suspected.all():
+        return len(ordered)
+    first, others = int(np.flatnonzero(~suspected)[-1]) + 1, np.repeat(ordered[~suspected], counts[~suspected])
+    near = (abs(others - ordered[first]) <= others.std() / 2).sum()
+    return first if 6 * near >= counts[first:].sum() and not ordered[first] < 0 <= others.min() else len(ordered)
 
 
 def suspect_categories(distinct: Array, elsewhere: Array) -> list[float]:
     """The customary codes among an item's sorted categories that break their run, as 9 does in 1, 2, 9."""
-    customary = np.isin(distinct, LONG_CODES) | np.isin(distinct, SHORT_CODES)
     found: list[float] = []
-    for side in (slice(None), slice(None, None, -1)):
+    for side in BOTH_ENDS:
         ordered = distinct[side]
-        for first in _tail(customary[side]):
+        for first in _tail(ordered):
             gap, step = abs(ordered[first] - ordered[first - 1]), np.abs(np.diff(ordered[:first])).min()
             merely_unused = gap == 2 * step and (ordered[first] + ordered[first - 1]) / 2 in elsewhere
             if gap > step and not merely_unused:
@@ -67,10 +97,10 @@ def suspect_categories(distinct: Array, elsewhere: Array) -> list[float]:
     return sorted(set(found))
 
 
-def _tail(customary: Array) -> range:
+def _tail(ordered: Array) -> range:
     """The positions in the closing run of customary values that leave at least two others before them."""
-    others = np.flatnonzero(~customary)
-    return range(max(2, others[-1] + 1 if len(others) else 0), len(customary))
+    others = np.flatnonzero(~np.isin(ordered, [*LONG_CODES, *SHORT_CODES]))
+    return range(max(2, others[-1] + 1 if len(others) else 0), len(ordered))
 
 
 def stands_apart(code: float, values: Array) -> bool:

@@ -6,7 +6,7 @@ from os.path import commonprefix
 import numpy as np
 import pandas as pd
 
-from enumix.data.codes import suspects
+from enumix.data.codes import LONG_CODES, suspects
 from enumix.data.limits import within
 from enumix.data.names import folded, locate, position
 from enumix.data.numbers import decimal_mark, numbers, refuse_codes
@@ -110,6 +110,10 @@ def _outcomes(columns: list[pd.Series], mark: str, table: Table, source: Source,
         raise InputError(f"every value of {listing(f'`{name}`' for name in values)} is missing")
     pooled = observed if like is None else np.r_[observed, like.outcome]
     refuse_codes(suspects(pooled), values, columns[0].index.to_numpy(), table, source)
+    if (top := observed.max()) in LONG_CODES and (cells := (observed == top).sum()) >= 5 and not source.not_missing:
+        table.notes.append(
+            f"The highest value, {text_of(top)} in {cells:,} cells, is taken as real. If it is a code, give --missing."
+        )
     if like is None and np.ptp(observed) == 0:
         raise InputError(
             f"{listing(f'`{name}`' for name in values)} is constant: every value is {text_of(observed[0])}, so there "
