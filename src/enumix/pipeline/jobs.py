@@ -1,5 +1,6 @@
 """What each rule's job does. A stage imports its own libraries, since its conda environment holds no others."""
 
+import gc
 import json
 import os
 import sys
@@ -8,6 +9,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -52,8 +54,15 @@ def _cpu_time() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
+@cache
 def function_of(stage: str) -> Callable[..., None]:
-    return getattr(import_module(f"enumix.{(BATCH_STAGES | SUMMARY_STAGES)[stage]}"), stage)
+    """The collector is kept away from the libraries' objects, which are many and never garbage."""
+    gc.disable()
+    try:
+        return getattr(import_module(f"enumix.{(BATCH_STAGES | SUMMARY_STAGES)[stage]}"), stage)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _work(stage: str, settings: Any, *files: Path) -> None:

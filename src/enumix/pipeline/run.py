@@ -1,6 +1,7 @@
 """A run from start to end: what the Snakefile and its hooks call. All use of Snakemake's own objects is here."""
 
 import atexit
+import gc
 import logging
 import shutil
 import sys
@@ -34,6 +35,8 @@ class Run:
     """Made while the Snakefile is read, so a study is checked before any job starts."""
 
     def __init__(self, workflow: Any) -> None:
+        gc.set_threshold(100_000)  # Snakemake's jobs are many and live to the end: passes over them find nothing.
+        atexit.register(gc.freeze)
         self._workflow, self._held = workflow, ExitStack()
         self._conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
         resources = workflow.resource_settings

@@ -6,7 +6,6 @@ The summaries have a worker of their own, which imports pandas and Matplotlib wh
 On a cluster or under conda there are no workers, and each job does its own work, with the same function.
 """
 
-import gc
 import os
 import shutil
 import socket
@@ -57,7 +56,6 @@ def serve(descriptor: int, stages: Sequence[str]) -> None:
     threading.Thread(target=_end_with_parent, args=(Path(listener.getsockname()).parent,), daemon=True).start()
     for stage in stages:
         function_of(stage)
-    gc.freeze()  # Collections need not walk the libraries again and again.
     while True:
         connection, _ = listener.accept()
         with connection, connection.makefile("rb") as request:

@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from enumix.data.sets import Data
 from enumix.data.source import Source, read
 from enumix.errors import InputError
-from enumix.families import FAMILIES, Family
+from enumix.families import Family, family_for
 
 
 class DataBlock(Source):
@@ -61,7 +61,7 @@ class GivenData:
 
     @property
     def family(self) -> Family:
-        return next(family for family in FAMILIES.values() if family.data is self.block.kind)
+        return family_for(self.block.kind, self.block.family)
 
     def replicates(self, wanted: int | None) -> int:
         """One per file. A single `file` may be fitted again and again, each time from another seed."""

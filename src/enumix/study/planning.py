@@ -50,7 +50,7 @@ def from_fit(enumeration: Enumeration, classes: int | None = None) -> Basis:
         fitted = listing(count for count, each in enumeration.solutions.items() if each.estimates) or "none"
         raise InputError(f"the fit has no such solution to plan from; its class counts are: {fitted}")
     model, values = solution.model, solution.estimates.mean
-    family = family_of(model.data)
+    family = family_of(model.analysis)
     population = {"family": family.name, "shares": values[:, 0].tolist()}
     population |= family.module("planning").fitted_population(model, values)
     spared: dict[str, Any] = {"bootstrap": None, "robust_fallback": None, "sampler": "none"}
