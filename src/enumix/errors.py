@@ -20,8 +20,8 @@ def listing(values: Iterable[object], limit: int = 8) -> str:
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def suggestion(typed: str, known: Iterable[str]) -> str:
+def suggestion(typed: object, known: Iterable[str]) -> str:
     """What to say after an unknown name: the one that was probably meant, or else the choice."""
     names = {name.casefold(): name for name in known}
-    close = get_close_matches(typed.casefold(), names, n=1)
+    close = get_close_matches(str(typed).casefold(), names, n=1)
     return f"did you mean `{names[close[0]]}`?" if close else f"choose from {listing(names.values(), 20)}"

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import enumix
+from enumix.api.inputs import prepare
 from enumix.cli import main
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -90,6 +91,45 @@ def test_new_answers_must_be_among_the_fitted_categories():
         fitted.classify(new.assign(u2="maybe"))
     with pytest.raises(enumix.InputError, match="no fit with 3 classes"):
         fitted.classify(new, 3)
+
+
+def test_new_items_are_matched_by_name_and_else_by_place():
+    answers = enumix.example("symptoms")[:200]
+    fitted = enumix.fit(answers, items="sleep-hopeless", classes=3, sampler=None, starts=5, progress=False)
+    assert fitted.solution().fit is None
+    expected = fitted.classify(answers)
+    shuffled = answers[["id", "sleep", "guilt", "sadness", "fatigue", "appetite", "hopeless"]]
+    pd.testing.assert_frame_equal(fitted.classify(shuffled), expected)
+    pd.testing.assert_frame_equal(fitted.classify(shuffled.rename(columns={"guilt": "blame"})), expected)
+
+
+def test_the_commands_shorthands_are_keywords_too():
+    wide = table(MESSY / "growth_wide.csv").rename(columns={"id": "who"}).set_index("who")
+    columns = {"outcome": "y1-y5", "times": "0 1 2 3 4"}
+    data, analysis, _ = prepare(wide, **columns, draws=50, sampler={"chains": 2}, starts=7, priors="paper")
+    assert (analysis.sampler.draws, analysis.sampler.chains, analysis.starts) == (50, 2, 7)
+    assert (analysis.priors.preset, data.id_name) == ("paper", "who")
+    with pytest.raises(enumix.InputError, match="no use for `draws`"):
+        prepare(wide, **columns, draws=50, sampler="none")
+
+
+def test_mistakes_with_a_result_get_one_line(result, tmp_path):
+    (tmp_path / "taken").touch()
+    with pytest.raises(enumix.InputError, match="is a file"):
+        result.save(tmp_path / "taken")
+    with pytest.raises(enumix.InputError, match="no figure `2`"):
+        result.figure(2)
+    assert list(result.to_arviz(2, "marginal").log_likelihood.data_vars) == ["marginal"]
+
+
+@pytest.mark.parametrize("command", ["example", "classify {fit} {data}", "criteria {fit}/posterior_1.nc"])
+def test_a_table_goes_only_to_a_new_csv_file(command, folder, tmp_path):
+    arguments = [*command.format(fit=folder, data=MESSY / "growth_clean.csv").split(), "--out"]
+    (tmp_path / "mine.csv").write_text("mine")
+    statuses = [main([*arguments, str(tmp_path / name)]) for name in ("mine.csv", "new.xlsx", "deep/new.csv")]
+    assert statuses == [2, 2, 0]
+    assert (tmp_path / "mine.csv").read_text() == "mine"
+    assert len(table(tmp_path / "deep" / "new.csv")) > 1
 
 
 def test_a_count_that_cannot_be_identified_leaves_the_rest(tmp_path, capsys):

@@ -80,6 +80,8 @@ def test_dialects_give_the_same_panel(load, text):
         ("id,time,y\na,0,1\na,1,2\nb,0,3\nb,9,4\n", LONG | {"missing": 9}, "could also be a time"),
         ("id,time,y\na,0,1\na,1,2\n", LONG | {"missing": "z=9"}, "no column `z`"),
         ("id,y1,y2\na,1,2\nb,2,1\n", WIDE | {"times": "0,1,2"}, "names 2 and --times gives 3"),
+        ("id,y1,y2\na,1,2\nb,2,1\n", {"outcome": "y1,y2", "time": "0,1"}, "give --times 0,1"),
+        ("id,time,y\na,pre,1\na,post,2\n", LONG, "`time` must hold numbers, but has only text: `pre` and `post`"),
         ("id,y1,y2\na,1,2\nb,2,1\na,1,2\n", WIDE, "id a, time 0 .lines 2 and 4, exact repeats"),
         ("a 1 2 3\nb 2 1 4\n", WIDE | {"names": "id y1 y2"}, "line 1 .* has 4 values for 3"),
         ("u,v\n1,1\n2,1\n", {"items": "u,v"}, "`v` is constant"),
@@ -210,6 +212,11 @@ def test_a_ceiling_that_could_be_a_code_is_pointed_out():
     outcome = np.random.default_rng(0).normal(85, 12, 400).round(1).clip(0, 99)
     assert f"99 in {(outcome == 99).sum()} cells, is taken as real" in of_frame(long_frame(outcome), **LONG)[1].notes[0]
     assert not of_frame(long_frame(outcome), not_missing=99, **LONG)[1].notes
+
+
+def test_a_categorical_outcome_and_an_idle_order_are_pointed_out():
+    assert "only the values 0 and 1" in of_frame(long_frame(np.arange(60) % 2), **LONG)[1].notes[0]
+    assert "no item has `yse`" in of_frame({"u": ["yes", "no"]}, items="u", categories="yse,no")[1].notes[0]
 
 
 def test_a_missing_code_spares_ids_and_ordinary_times():

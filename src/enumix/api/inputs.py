@@ -21,6 +21,9 @@ type Location = str | os.PathLike[str]
 type Tabular = pd.DataFrame | Location
 type AnalysisLike = Analysis | Mapping[str, Any] | Location | None
 
+# Keys that may be given on their own, as on the command line, and the part of the analysis that each belongs to.
+INNER_KEYS = dict.fromkeys(("chains", "warmup", "draws", "thin"), "sampler") | {"starts": "maximum_likelihood"}
+
 
 class Prepared(NamedTuple):
     data: Data
@@ -30,10 +33,11 @@ class Prepared(NamedTuple):
 
 def prepare(table: Tabular, analysis: AnalysisLike = None, **options: Any) -> Prepared:
     """Each option is a key of `Source` or of the analysis block; the latter go before the same keys in `analysis`."""
-    options = {key: value for key, value in options.items() if value is not None}
+    options = _in_full({key: value for key, value in options.items() if value is not None or key == "sampler"})
     analysis_keys = {key for family in FAMILIES.values() for key in family.analysis.model_fields}
     for key in options.keys() - analysis_keys - Source.model_fields.keys():
-        raise InputError(f"there is no option `{key}`; {suggestion(key, [*Source.model_fields, *analysis_keys])}")
+        known = [*Source.model_fields, *sorted(analysis_keys), *INNER_KEYS]
+        raise InputError(f"there is no option `{key}`; {suggestion(key, known)}")
     source, frame = located(table, {key: value for key, value in options.items() if key not in analysis_keys})
     block = family_for(source.kind, source.family).analysis
     changes = {key: value for key, value in options.items() if key in analysis_keys}
@@ -45,15 +49,29 @@ def prepare(table: Tabular, analysis: AnalysisLike = None, **options: Any) -> Pr
     return Prepared(data, checked, accounting)
 
 
+def _in_full(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options with `draws=500` as `sampler={"draws": 500}`, and `priors="paper"` as that preset."""
+    full = {key: value for key, value in options.items() if key not in INNER_KEYS}
+    if isinstance(full.get("priors"), str):
+        full["priors"] = {"preset": full["priors"]}
+    for key, block in INNER_KEYS.items():
+        if key in options:
+            if block in full and full[block] in (None, "none", False):
+                raise InputError(f"`{block}` is turned off, which leaves no use for `{key}`")
+            full = _merged(full, {block: {key: options[key]}})
+    return full
+
+
 def located(table: Tabular, columns: Mapping[str, Any]) -> "tuple[Source, pd.DataFrame | None]":
-    """A source for a file or, with the frame itself, for a data frame."""
+    """A source for a file or, with the frame itself, for a data frame, whose named index may serve as its ids."""
     if isinstance(table, str | os.PathLike):
         return Source.parse({**columns, "file": Path(table)}), None
     import pandas as pd
 
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"the data must be a pandas data frame or a file's name, not {type(table).__name__}")
-    return Source.parse({**columns, "file": None}), table
+    labelled = table.index.name is not None and table.index.is_unique and "id" not in table.columns
+    return Source.parse({"id": table.index.name if labelled else None, **columns, "file": None}), table
 
 
 def analysis_block(analysis: AnalysisLike) -> tuple[Mapping[str, Any], str]:

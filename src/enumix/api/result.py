@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from enumix.api.archive import read_archive
+from enumix.api.folder import check_folder
 from enumix.api.inputs import Location, Tabular, core_count, located
-from enumix.api.outputs import write_outputs
+from enumix.api.outputs import ALWAYS, write_outputs
 from enumix.data.sets import Data
 from enumix.data.source import Accounting, read
 from enumix.enumeration import frames
@@ -175,18 +176,20 @@ class Result:
         return pd.concat([table.astype({"class": "Int64"}), rest], ignore_index=True)
 
     def to_arviz(
-        self, classes: int | None = None, likelihoods: Iterable[Likelihood] = ("marginal", "conditional")
+        self, classes: int | None = None, likelihoods: Likelihood | Iterable[Likelihood] = ("marginal", "conditional")
     ) -> "xr.DataTree":
         """One posterior, with its log-likelihoods, in the form that ArviZ takes."""
         from enumix.enumeration.tree import to_tree
 
-        return to_tree(self.solution(classes), likelihoods)
+        return to_tree(self.solution(classes), [likelihoods] if isinstance(likelihoods, str) else likelihoods)
 
     def save(self, folder: Location, *, cores: int | None = 1) -> Path:
         """Write everything that `enumix fit` writes, in place of any earlier fit in that folder."""
-        file = self.accounting.source.file
-        write_outputs(self, Path(folder).expanduser(), core_count(cores), [file] if file else [])
-        return Path(folder).expanduser()
+        folder, file = Path(folder).expanduser(), self.accounting.source.file
+        inputs = [file] if file else []
+        check_folder(folder, ALWAYS, inputs)
+        write_outputs(self, folder, core_count(cores), inputs)
+        return folder
 
     def __repr__(self) -> str:
         from enumix.api.printing import account, findings

@@ -7,7 +7,6 @@ import argparse
 from pathlib import Path
 
 from enumix.cli.fit import source_arguments, source_options
-from enumix.errors import InputError
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +20,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from enumix.api.result import load
-    from enumix.data.writing import write_csv
+    from enumix.data.writing import check_new_csv, write_csv
 
-    if options.out.exists():
-        raise InputError(f"{options.out} exists already; name another file with --out")
+    check_new_csv(options.out)
     table = load(options.fit).classify(options.file, options.classes, **source_options(options))
     write_csv(options.out, table)
     unused = table["class"].isna().sum()

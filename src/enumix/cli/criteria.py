@@ -13,20 +13,20 @@ from pathlib import Path
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=".nc, .parquet, .npy or .csv")
-    parser.add_argument("--variable", metavar="NAME", help="the log-likelihood's name, in a file that holds more")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="also write the table as CSV")
+    parser.add_argument("--variable", metavar="NAME", help="The log-likelihood's name, in a file that holds more.")
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="A new file for the table.")
 
 
 def run(options: argparse.Namespace) -> None:
     import pandas as pd
 
-    from enumix.data.writing import write_csv
+    from enumix.data.writing import check_new_csv, write_csv
     from enumix.enumeration.outside import criteria
     from enumix.errors import InputError
     from enumix.posterior.criteria import HIGH_PARETO_K
 
-    if options.out and options.out.resolve() in {file.resolve() for file in options.files}:
-        raise InputError(f"--out {options.out} would overwrite the draws")
+    if options.out:
+        check_new_csv(options.out)
     tables = {}
     for file in options.files:
         try:

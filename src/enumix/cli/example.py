@@ -3,8 +3,6 @@
 import argparse
 from pathlib import Path
 
-from enumix.errors import InputError
-
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", default="reading", help="reading (the default) or symptoms.")
@@ -13,10 +11,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from enumix.api.examples import example
-    from enumix.data.writing import write_csv
+    from enumix.data.writing import check_new_csv, write_csv
 
     frame, path = example(options.name), options.out or Path(f"{options.name}.csv")
-    if path.exists():
-        raise InputError(f"{path} exists already; name another file with --out")
+    check_new_csv(path)
     write_csv(path, frame)
     print(f"Wrote {path}: {len(frame):,} rows of {', '.join(frame.columns)}.")

@@ -9,12 +9,12 @@ from pathlib import Path
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("fit", type=Path, metavar="DIR", help="the folder that `enumix fit` wrote")
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the analysis file to write")
+    parser.add_argument("fit", type=Path, metavar="DIR", help="The folder that `enumix fit` wrote.")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="The analysis file to write.")
     parser.add_argument(
-        "--widen", type=float, default=1.0, metavar="FACTOR", help="multiplies every prior variance (default: 1)"
+        "--widen", type=float, default=1.0, metavar="FACTOR", help="Multiplies every prior variance. Default: 1."
     )
-    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    parser.add_argument("--force", action="store_true", help="Replace FILE if it exists.")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -32,7 +32,6 @@ def run(options: argparse.Namespace) -> None:
     block = next_analysis(enumeration, options.widen)
     counts = list(block["priors"]["by_classes"])
     heading = f"# Priors from a fit to {enumeration.data.persons:,} persons, with variances times {options.widen:g}.\n"
-    options.out.parent.mkdir(parents=True, exist_ok=True)
     with whole(options.out) as partial:
         partial.write_text(heading + to_yaml(block), encoding="utf-8")
     print(f"Wrote {options.out}, with priors for {listing(counts, 20)} {'class' if counts == [1] else 'classes'}.")

@@ -11,11 +11,11 @@ from pathlib import Path
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--tests", nargs="+", default=[], help="of geweke, calibration, nuts and refits; default: all")
-    parser.add_argument("--cases", nargs="+", default=[], help="cases, or whole families; default: all")
-    parser.add_argument("--quick", action="store_true", help="about a tenth of the simulations")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write validation.csv and the rank plots here")
+    parser.add_argument("--tests", nargs="+", default=[], help="Of geweke, calibration, nuts and refits. Default: all.")
+    parser.add_argument("--cases", nargs="+", default=[], help="Cases, or whole families. Default: all.")
+    parser.add_argument("--quick", action="store_true", help="Run about a tenth of the simulations.")
+    parser.add_argument("--seed", type=int, default=0, help="The same seed gives the same result. Default: 0.")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="Write validation.csv and the rank plots here.")
 
 
 def run(options: argparse.Namespace) -> int:

@@ -80,6 +80,11 @@ def is_empty(cells: pd.Series, codes: list[str]) -> Array:
 def numbers(column: pd.Series, mark: str, codes: list[str], table: Table) -> Array:
     """A column that must hold numbers."""
     values, text = parse(column, mark, codes)
+    if text.any() and np.isnan(values).all():
+        shown = listing((f"`{value[:30]}`" for value in column[text].unique()), 4)
+        raise InputError(
+            f"column `{column.name}` must hold numbers, but has only text: {shown}; replace each by its number"
+        )
     if text.any():
         raise text_among_numbers(column[text], table)
     huge = np.abs(values) > LARGEST

@@ -6,9 +6,9 @@ from os.path import commonprefix
 import numpy as np
 import pandas as pd
 
-from enumix.data.codes import LONG_CODES, suspects
+from enumix.data.codes import LONG_CODES, numeric, suspects
 from enumix.data.limits import within
-from enumix.data.names import folded, locate, position
+from enumix.data.names import expand, folded, locate, position
 from enumix.data.numbers import decimal_mark, numbers, refuse_codes
 from enumix.data.persons import Persons, read_persons, repeats
 from enumix.data.sets import Panel
@@ -18,6 +18,8 @@ from enumix.data.table import Table, text_of
 from enumix.data.times import days, from_origin, holds_dates, plain_times
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
+
+FEW_VALUES = 5
 
 
 def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel, Persons, Source, int]:
@@ -77,6 +79,9 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
 
 def _layout(table: Table, source: Source) -> tuple[list[int], list[int], list[int]]:
     """The positions of the outcome, time and wave columns."""
+    typed = expand(source.time, table.header)
+    if len(typed) > 1 and len(numeric(typed)) == len(typed) and position(typed[0], table.header) is None:
+        raise InputError(f"--time names columns; for the waves' times give --times {','.join(typed)}")
     outcomes, times = locate(source.outcome, table.header), locate(source.time, table.header)
     if source.times is None and not times:
         if len(outcomes) > 1:
@@ -110,16 +115,20 @@ def _outcomes(columns: list[pd.Series], mark: str, table: Table, source: Source,
         raise InputError(f"every value of {listing(f'`{name}`' for name in values)} is missing")
     pooled = observed if like is None else np.r_[observed, like.outcome]
     refuse_codes(suspects(pooled), values, columns[0].index.to_numpy(), table, source)
-    if (top := observed.max()) in LONG_CODES and (cells := (observed == top).sum()) >= 5 and not source.not_missing:
-        table.notes.append(
-            f"The highest value, {text_of(top)} in {cells:,} cells, is taken as real. If it is a code, give --missing."
-        )
-    if like is None and np.ptp(observed) == 0:
+    if like is None:
+        _check_outcomes(values, observed, table, source)
+    return outcome
+
+
+def _check_outcomes(values: dict[str, Array], observed: Array, table: Table, source: Source) -> None:
+    """Refuse outcomes that do not vary, and point out those that may be no measurements."""
+    distinct, counts = np.unique(observed, return_counts=True)
+    if len(distinct) == 1:
         raise InputError(
             f"{listing(f'`{name}`' for name in values)} is constant: every value is {text_of(observed[0])}, so there "
             "is nothing to fit; choose another --outcome"
         )
-    for name, column in values.items() if like is None else ():
+    for name, column in values.items():
         seen = column[~np.isnan(column)]
         if not len(seen):
             table.notes.append(f"Column `{name}` is empty.")
@@ -128,7 +137,16 @@ def _outcomes(columns: list[pd.Series], mark: str, table: Table, source: Source,
                 f"column `{name}` is constant: every value is {text_of(seen[0])}, which a model with residuals cannot "
                 "describe; leave it out of --outcome, and its time too"
             )
-    return outcome
+    if distinct[-1] in LONG_CODES and counts[-1] >= 5 and not source.not_missing:
+        table.notes.append(
+            f"The highest value, {text_of(distinct[-1])} in {counts[-1]:,} cells, is taken as real. If it is a code, "
+            "give --missing."
+        )
+    if len(distinct) <= FEW_VALUES and len(observed) >= 10 * FEW_VALUES:
+        table.notes.append(
+            f"The outcome takes only the values {listing(map(text_of, distinct))}, but is fitted as continuous, so "
+            "classes may merely stand for those values. --items fits categorical answers."
+        )
 
 
 def _ranks(time: Array, like: Panel | None) -> Array:

@@ -10,7 +10,7 @@ import pandas as pd
 from enumix.data.categories import Item, read_item
 from enumix.data.codes import suspect_categories
 from enumix.data.limits import within
-from enumix.data.names import folded, locate
+from enumix.data.names import folded, locate, position
 from enumix.data.numbers import decimal_mark, numbers, parse, refuse_codes
 from enumix.data.persons import Persons, read_persons, repeats
 from enumix.data.sets import Responses
@@ -34,12 +34,9 @@ def read_responses(table: Table, source: Source, like: Responses | None) -> tupl
     items = [read_item(column[present], mark, table, source) for column in persons.columns[: len(positions)]]
     if like is None:
         _check(items, persons.rows[present], table, source)
+        _note_odd_categories(items, persons.rows[present], table, source)
     else:
-        if len(items) != len(like.items):
-            raise InputError(f"the fit has {len(like.items)} items: {listing(like.items)}")
-        items = [
-            item.among(known, persons.rows[present], table) for item, known in zip(items, like.categories, strict=True)
-        ]
+        items = _as_fitted(items, like, persons.rows[present], table)
     answers = np.full((len(counts), len(items)), -1, dtype=np.int16)
     answers[present] = np.column_stack([item.answers for item in items])
     if source.count is None and like is None:
@@ -82,6 +79,16 @@ def _counts(column: pd.Series, mark: str, table: Table) -> Array:
     return values.astype(np.int64)
 
 
+def _as_fitted(items: list[Item], like: Responses, rows: Array, table: Table) -> list[Item]:
+    """New persons' items in the fit's order and categories. Items with other names take the places left, in turn."""
+    if len(items) != len(like.items):
+        raise InputError(f"the fit has {len(like.items)} items: {listing(like.items)}")
+    places = [position(name, [item.name for item in items]) for name in like.items]
+    others = (k for k in range(len(items)) if k not in places)
+    ordered = [items[next(others) if place is None else place] for place in places]
+    return [item.among(known, rows, table) for item, known in zip(ordered, like.categories, strict=True)]
+
+
 def _check(items: list[Item], rows: Array, table: Table, source: Source) -> None:
     """Refuse items that say nothing, forgotten missing-value codes, and a row of headings among the answers."""
     coded = [item for item in items if item.codes is not None]
@@ -100,6 +107,13 @@ def _check(items: list[Item], rows: Array, table: Table, source: Source) -> None
             raise InputError(
                 f"no other {table.unit} has any answer of {table.rows([rows[row]])}; delete it if it is not data"
             )
+
+
+def _note_odd_categories(items: list[Item], rows: Array, table: Table, source: Source) -> None:
+    """Point out categories that were listed but order nothing, and answers that only a few items have."""
+    worded = {folded(category) for item in items if item.codes is None for category in item.categories}
+    if idle := [f"`{category}`" for category in source.categories or () if folded(category) not in worded]:
+        table.notes.append(f"--categories orders text answers, and no item has {listing(idle)} among those.")
     usual, sharing = Counter(frozenset(map(folded, item.categories)) for item in items).most_common(1)[0]
     for item in items if sharing > len(items) / 2 else ():
         extra = [k for k, category in enumerate(item.categories) if folded(category) not in usual]
@@ -121,16 +135,14 @@ def _refuse_counts(
         called_so = COUNT_NAMES.fullmatch(folded(name)) and (distinct or not persons.named)
         if k not in positions and name and name != persons.id_name and (called_so or exhaustive):
             values, text = parse(table.fetch([k])[0], mark, [])
-            values = values[~np.isnan(values)]
-            numbering = len(values) > 2 and (np.diff(values) == 1).all()
-            if (
-                not text.any()
-                and not numbering
-                and (values > 1).any()
-                and (values >= 0).all()
-                and not (values % 1).any()
-            ):
+            if not text.any() and _could_count(values[~np.isnan(values)]):
                 raise InputError(
                     f"column `{name}` looks like counts of persons with each pattern of answers; "
                     f"give --count {name}, or --count none if each {table.unit} is one person"
                 )
+
+
+def _could_count(values: Array) -> bool:
+    """Whole numbers from 0, some above 1, that do not merely number the rows."""
+    numbering = len(values) > 2 and (np.diff(values) == 1).all()
+    return bool((values > 1).any() and (values >= 0).all() and not (values % 1).any() and not numbering)

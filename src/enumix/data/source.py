@@ -27,6 +27,11 @@ def _as_list(value: Any) -> Any:
     return list(value) if hasattr(value, "__iter__") else [value]
 
 
+def _as_numbers(value: Any) -> Any:
+    """Numbers apart by commas or else by spaces. `0,5 1,5` is left to fail: it may have decimal commas."""
+    return value.split() if isinstance(value, str) and "," not in value else _as_list(value)
+
+
 def _as_recoding(value: Any) -> Any:
     if not isinstance(value, str):
         return value
@@ -37,7 +42,7 @@ def _as_recoding(value: Any) -> Any:
 
 type Text = Annotated[str, BeforeValidator(_as_text)]
 type Texts = Annotated[list[Text], BeforeValidator(_as_list)]
-type Numbers = Annotated[list[float], BeforeValidator(_as_list)]
+type Numbers = Annotated[list[float], BeforeValidator(_as_numbers)]
 type Columns = Text | list[Text]  # Text is split at commas only once the file's names, which may hold some, are known.
 
 

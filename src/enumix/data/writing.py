@@ -8,18 +8,29 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from enumix.errors import InputError
+
 FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]*(e[+-]?\d+)?$)", re.IGNORECASE)
 
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the name `path` only once the block has ended well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.getpid()}.partial.{path.name}")
     try:
         yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_new_csv(path: Path) -> None:
+    """Refuse an `--out` that would cost the user a file, or that promises another format."""
+    if path.exists():
+        raise InputError(f"{path} exists already; name another file with --out")
+    if path.suffix.lower() not in ("", ".csv", ".txt"):
+        raise InputError(f"the table is written as CSV, so give --out {path.with_suffix('.csv')}")
 
 
 def inert(text: str) -> str:
