@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -41,6 +42,11 @@ FAMILIES = {
     "growth": Family("growth", Panel),
     "lca": Family("lca", Responses),
 }
+
+
+def offering(module: str) -> list[Family]:
+    """The families that have this module. Only `spec` and `model` are required."""
+    return [family for family in FAMILIES.values() if find_spec(f"{__name__}.{family.name}.{module}")]
 
 
 def family_for(kind: type, name: str | None = None) -> Family:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from enumix.data.sets import Data
-from enumix.families import FAMILIES, family_for
+from enumix.families import family_for, offering
 from enumix.families.model import Model
 
 
@@ -27,7 +27,7 @@ class Case:
 def cases() -> dict[str, Case]:
     """By name, such as `growth/shared`."""
     return {
-        f"{name}/{case.name}": replace(case, family=name)
-        for name, family in FAMILIES.items()
+        f"{family.name}/{case.name}": replace(case, family=family.name)
+        for family in offering("cases")
         for case in family.module("cases").CASES
     }

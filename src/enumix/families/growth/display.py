@@ -156,8 +156,7 @@ class GrowthDisplay(Display[Any]):
         return (
             f"The bold line is the class's mean{', with its 95% credible band' * sampled}. Grey lines are up to "
             f"{MEMBERS_SHOWN} persons, drawn at random from those most likely to belong to it."
-            + " Dashed lines are the other classes."
-            * (self.model.classes > 1)
+            + (" Dashed lines are the other classes." if self.model.classes > 1 else "")
         )
 
     def comparison_note(self) -> str:

@@ -59,7 +59,7 @@ class GrowthPriors(Priors):
     preset: Literal["default", "paper", "diffuse"] = "default"
     means: Normal | None = None
     covariance: InverseWishart | Literal["flat", "zero", "identity"] | None = Field(
-        None, description="By name: `flat` is IW(0, -q - 1), `zero` is IW(0, 0) and `identity` is IW(I, q + 1)."
+        None, description="By name: `flat` is IW(-q - 1, 0), `zero` is IW(0, 0) and `identity` is IW(q + 1, I)."
     )
     residual_variance: InverseGamma | None = None
     df: Gamma | None = Field(None, description="The prior of the t distribution's degrees of freedom less 2.")

@@ -19,9 +19,7 @@ class Patterns(NamedTuple):
     answers: Array  # (patterns, items) -1 is missing
     weights: Array  # (patterns,) persons
     point: Array  # (rows,) each row's pattern
-    columns: (
-        Array  # (patterns, items) the column of `theta` with each answer's probability; one past its end if missing
-    )
+    columns: Array  # (patterns, items) each answer's column of `theta`; one past the last if it is missing
     layout: Layout
 
 
