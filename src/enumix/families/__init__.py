@@ -57,8 +57,6 @@ def family_for(kind: type, name: str | None = None) -> Family:
     return fitting[name or next(iter(fitting))]
 
 
-def family_of(analysis: "Analysis | Data") -> Family:
+def family_of(analysis: "Analysis") -> Family:
     """The family in whose folder an analysis block is defined. Data would not tell, as families may share a kind."""
-    if isinstance(analysis, Panel | Responses):
-        return family_for(type(analysis))
     return FAMILIES[type(analysis).__module__.split(".")[-2]]

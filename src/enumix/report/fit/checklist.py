@@ -2,15 +2,16 @@
 
 import numpy as np
 
+from enumix.enumeration.sensitivity import NOTABLE_SHIFT
 from enumix.errors import listing
+from enumix.families.analysis import EFFECTIVE_DRAWS
 from enumix.report.fit.view import View
 from enumix.report.sensitivity import Findings
 from enumix.report.table import Column, Strong, Table
 from enumix.report.text import counted, number
 
 RHAT = 1.05
-EFFECTIVE_DRAWS = 400
-EFFICIENCY = 0.02
+EFFICIENCY = 0.02  # effective draws per kept draw
 DOUBLED_SHIFT = 0.25  # posterior SDs: well above the Monte Carlo error of EFFECTIVE_DRAWS draws
 
 PASSED, LOOK, AUTHOR = "passed", Strong("look closer"), "for the author"
@@ -65,10 +66,10 @@ def _autocorrelation(view: View) -> tuple[str, str]:
     return PASSED if efficiency >= EFFICIENCY else LOOK, f"{evidence}; up to {1 / EFFICIENCY:.0f} pass."
 
 
-def _under(findings: Findings | None, kind: str, *limit: float) -> tuple[str, str]:
+def _under(findings: Findings | None, kind: str, limit: float = NOTABLE_SHIFT) -> tuple[str, str]:
     if findings is None:
         return NOT_RUN
     if not (names := findings.others(kind)):
         return "does not apply", "No such priors could be tried on this model."
     tried = f"{counted(len(names), 'set')} tried: {listing(names)}. " * (kind != "length")
-    return PASSED if findings.stable(names, *limit) else LOOK, tried + findings.in_words(names)
+    return PASSED if findings.stable(names, limit) else LOOK, tried + findings.in_words(names)
