@@ -7,6 +7,7 @@ from typing import Any
 from enumix.api.inputs import AnalysisLike, Prepared, Tabular, class_counts, core_count, prepare
 from enumix.api.progress import ProgressBar
 from enumix.api.result import Result
+from enumix.enumeration.run import enumerate_classes
 from enumix.errors import InputError
 
 
@@ -60,8 +61,6 @@ def fit(
 def fit_prepared(
     prepared: Prepared, counts: list[int], seed: int, cores: int, bar: ProgressBar, *, sensitivity: bool
 ) -> Result:
-    from enumix.enumeration.run import enumerate_classes
-
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number from 0, not `{seed}`")
     if sensitivity and prepared.analysis.sampler is None:

@@ -65,12 +65,12 @@ def _log_likelihoods(solution: Solution, model: Model, chains: int, wanted: tupl
         blocks = tuple(
             log_likelihood(model, theta, solution.seed) if "conditional" in wanted else model.pointwise(theta)
         )
-    draws = len(theta) // chains
+    draws, points = len(theta) // chains, np.repeat(model.point, model.data.counts)
     variables = {}
     for likelihood in wanted:
         values = np.concatenate([block.values for block in blocks if block.likelihood == likelihood])
-        if likelihood == "marginal":
-            values = values[np.repeat(model.point, model.data.counts)]
+        if likelihood == "marginal" and not np.array_equal(points, np.arange(len(values))):
+            values = values[points]
         variables[likelihood] = (("chain", "draw", "person"), values.T.reshape(chains, draws, -1))
     return xr.Dataset(variables, {"chain": np.arange(chains), "draw": np.arange(draws), "person": _persons(model)})
 

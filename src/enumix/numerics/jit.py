@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
+from numba.core.runtime import rtsys
 
 from enumix.numerics.sources import source_digest
 
@@ -61,7 +62,8 @@ class _Cache(FunctionCache):
     _impl_class = _Storage
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
+        rtsys.initialize(target_context)  # All that loading needs. Numba would first import its whole compiler.
+        compiled = self._load_overload(sig, target_context)
         if compiled is None:
             self._lock().acquire()
             if (compiled := super().load_overload(sig, target_context)) is None:

@@ -1,0 +1,24 @@
+import os
+import subprocess
+import sys
+
+SCRIPT = """
+import numpy as np
+from enumix.posterior.relabelling import match
+print(match(np.eye(3), np.eye(3)[[1, 2, 0]]))
+"""
+
+
+def start(cache):
+    environment = os.environ | {"ENUMIX_CACHE": str(cache)}
+    return subprocess.Popen(
+        [sys.executable, "-c", SCRIPT], env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+def test_jobs_that_start_together_compile_once_and_later_ones_not_at_all(tmp_path):
+    together = [start(tmp_path) for _ in range(3)]
+    answers, messages = zip(*(job.communicate() for job in together), strict=True)
+    assert answers == ("[1 2 0]\n",) * 3
+    assert sum("compiling" in message for message in messages) == 1
+    assert start(tmp_path).communicate() == ("[1 2 0]\n", "")
