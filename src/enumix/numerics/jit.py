@@ -12,11 +12,17 @@ import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
 from numba.core.runtime import rtsys
 
+from enumix.numerics.inlining import PartCompiler
 from enumix.numerics.sources import source_digest
 
 # Fused multiply-add is the only liberty taken: NaN, infinity and the order of sums keep their meaning.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
-STEP_OPTIONS = OPTIONS | {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True}
+STEP_OPTIONS = OPTIONS | {
+    "forceinline": True,
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "pipeline_class": PartCompiler,
+}
 
 
 def cache_folder() -> Path:
