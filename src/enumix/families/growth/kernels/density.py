@@ -20,14 +20,14 @@ MAX_FEATURES = CROSS + MAX_TERMS + MAX_TERMS * (MAX_TERMS + 1) // 2
 
 @step
 def is_usual(layout: Layout) -> bool:
-    """Whether this is the usual model: two terms, both random, and one residual variance."""
-    return layout.p == 2 and layout.q == 2 and layout.slots == 1
+    """Whether this is the usual model: two terms, both random."""
+    return layout.p == 2 and layout.q == 2
 
 
 @step
 def as_usual(layout: Layout) -> Layout:
     """The same layout with constant sizes. Code that is handed it compiles to a copy with its small loops unrolled."""
-    return Layout(2, 2, 1, layout.residuals, layout.own_covariance, layout.own_variance, layout.free_df)
+    return Layout(2, 2, layout.slots, layout.residuals, layout.own_covariance, layout.own_variance, layout.free_df)
 
 
 @step

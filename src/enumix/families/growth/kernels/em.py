@@ -13,10 +13,12 @@ from enumix.families.growth.kernels.allocation import (
 from enumix.families.growth.kernels.conjugate import pooled_classes
 from enumix.families.growth.kernels.density import (
     COUNT,
+    as_usual,
     covariance_column,
     cross_residual,
     effects_given,
     gram_product,
+    is_usual,
     squared_error,
     variance_column,
 )
@@ -126,9 +128,8 @@ def _update_variances(work: Work, theta: Array, layout: Layout) -> None:
             theta[g, column] = max(theta[g, column] * (1.0 + excess / seen), LEAST_VARIANCE)
 
 
-@jit
-def run_em(groups: Groups, work: Work, theta: Array, layout: Layout, iterations: int, tolerance: float) -> float:
-    """Move `theta` uphill, for at most `iterations`. Returns its log-likelihood, and leaves its gradient in `work`."""
+@step
+def _climb(groups: Groups, work: Work, theta: Array, layout: Layout, iterations: int, tolerance: float) -> float:
     zero = scratch(double(0.0), MAX_TERMS)
     for i in range(layout.q):
         zero[i] = 0.0
@@ -154,3 +155,11 @@ def run_em(groups: Groups, work: Work, theta: Array, layout: Layout, iterations:
         for g in range(len(theta)):
             theta[g, 0] = max(work.sizes[g] / persons, 1e-200)
         before, iterations = log_likelihood, iterations - 1
+
+
+@jit
+def run_em(groups: Groups, work: Work, theta: Array, layout: Layout, iterations: int, tolerance: float) -> float:
+    """Move `theta` uphill, for at most `iterations`. Returns its log-likelihood, and leaves its gradient in `work`."""
+    if is_usual(layout):
+        return _climb(groups, work, theta, as_usual(layout), iterations, tolerance)
+    return _climb(groups, work, theta, layout, iterations, tolerance)

@@ -89,11 +89,8 @@ def _normal_posterior(table: Lanes, q: int, noise: Lanes, factor: Lanes, effects
 @step
 def _approximate(table: Lanes, q: int, factor: Lanes, centre: Lanes) -> None:
     """The variational normal approximation: reweight by the expected squared residuals until the weights settle."""
-    zero, reach, inverse = (
-        scratch(double(0.0), MAX_TERMS),
-        scratch(double(0.0), MAX_TERMS),
-        scratch(double(0.0), MAX_TERMS),
-    )
+    zero, reach = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
+    inverse = scratch(double(0.0), MAX_TERMS)
     for k in range(q):
         zero[k] = 0.0
     for _ in range(100):
@@ -118,6 +115,13 @@ def _approximate(table: Lanes, q: int, factor: Lanes, centre: Lanes) -> None:
 
 
 @step
+def _order_pair(one: Lanes, other: Lanes) -> None:
+    swap = one[KINK] > other[KINK]
+    for column in range(KINK, STEEPNESS + 1):
+        one[column], other[column] = where(swap, other[column], one[column]), where(swap, one[column], other[column])
+
+
+@step
 def _sort_kinks(table: Lanes) -> None:
     """Batcher's merge exchange: a fixed sequence of comparisons, so each lane can end in its own order."""
     count, top = len(table), 1
@@ -127,12 +131,10 @@ def _sort_kinks(table: Lanes) -> None:
     while bit > 0:
         merge, wanted, distance = top, 0, bit
         while distance > 0:
-            for i in range(count - distance):
-                if i & bit == wanted:
-                    swap = table[i, KINK] > table[i + distance, KINK]
-                    for column in (KINK, STEEPNESS):
-                        one, other = table[i, column], table[i + distance, column]
-                        table[i, column], table[i + distance, column] = where(swap, other, one), where(swap, one, other)
+            i = wanted
+            while i < count - distance:  # over each i whose `bit` is as wanted
+                _order_pair(table[i], table[i + distance])
+                i += 1 if (i + 1) & bit == wanted else 1 + bit
             merge, wanted, distance = merge >> 1, bit, merge - bit
         bit >>= 1
 
@@ -180,12 +182,8 @@ def log_laplace_density(table: Lanes, effects: Lanes, q: int) -> Lanes:
 @step
 def integrate_effects(table: Lanes, q: int, grid: Grid) -> Lanes:
     """The log density with the effects integrated out, less the normal density's normalising term."""
-    factor = scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
-    centre, offset, effects = (
-        scratch(double(0.0), MAX_TERMS),
-        scratch(double(0.0), MAX_TERMS),
-        scratch(double(0.0), MAX_TERMS),
-    )
+    factor, centre = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
+    offset, effects = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
     if q == 0:
         return log_laplace_density(table, effects, 0)
     if q > 1:
