@@ -96,7 +96,7 @@ class Likelihood:
         rows = slice(persons.first[span.start], persons.first[span.stop])
         person = np.repeat(np.arange(len(own)), self.occasions[span])
         variance = own[person, p + persons.slot[rows]]
-        residual = persons.outcome[rows] - (persons.design[rows] * own[person, :p]).sum(axis=1)
+        residual = persons.outcome[rows] - np.einsum("np,np->n", persons.design[rows], own[person, :p])
         return residual / np.sqrt(variance), variance
 
     def _conditional_plug_in(self, span: slice, own: Array) -> Array:

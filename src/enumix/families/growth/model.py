@@ -68,8 +68,10 @@ class GrowthModel(Model):
         self.outcome = self.units.working_outcome(data.outcome, self.design)
         self.slot = np.zeros(data.observations, np.int64)
         if self.analysis.time_specific:
-            if len(unknown := np.setdiff1d(data.occasion, self._occasions)):
-                raise InputError(f"occasion {unknown[0] + 1} has no residual variance in this fit")
+            if len(unknown := data.time[~np.isin(data.occasion, self._occasions)]):
+                raise InputError(
+                    f"this fit has no residual variance for the occasion at {data.time_name} {unknown[0]:g}"
+                )
             self.slot = np.searchsorted(self._occasions, data.occasion)
         self.persons = reduce_persons(data.person, self.design, self.outcome, self.slot, self.layout)
         self.point, self.weights = np.arange(data.persons), data.counts

@@ -24,8 +24,10 @@ class Persons(NamedTuple):
 
     def curves(self, coefficients: Array) -> Array:
         """At each observation, the curve with that person's row of `coefficients` (persons, p)."""
-        occasions = np.diff(self.first)
-        return sum(term * own.repeat(occasions) for term, own in zip(self.design.T, coefficients.T, strict=True))
+        occasions, values = np.diff(self.first), np.zeros(len(self.outcome))
+        for term, own in zip(self.design.T, coefficients.T, strict=True):
+            values += term * own.repeat(occasions)
+        return values
 
 
 def reduce_persons(person: Array, design: Array, outcome: Array, slot: Array, layout: Layout) -> Persons:
