@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator, model_validator
@@ -17,6 +17,18 @@ if TYPE_CHECKING:
 
 MAX_PERSONS = 1_000_000
 SHARE_ROUNDING = 1.001e-3  # three shares of 0.333 pass; three of 0.33 do not
+
+type Rate = Annotated[float, Field(ge=0, lt=1)]
+
+
+def as_text(values: Any) -> str:
+    """A number, or nested lists of them, for a description."""
+    return f"[{', '.join(map(as_text, values))}]" if isinstance(values, list) else f"{values:g}"
+
+
+def rate_alone(value: Any) -> Any:
+    """A block that has only its `rate` may be written as that."""
+    return value if value is None or isinstance(value, dict | Settings) else {"rate": value}
 
 
 class Population(Settings):
@@ -94,6 +106,11 @@ class Population(Settings):
     @abstractmethod
     def describe(self) -> str:
         """The population in words."""
+
+    def describe_classes(self) -> str:
+        """The sentence with which `describe` begins."""
+        several = f"es of {self.class_sizes} size, with shares {as_text(self.shares)}" if self.classes > 1 else ""
+        return f"{self.n:,} persons in {self.classes} class{several}."
 
     def mahalanobis(self) -> float | None:
         """The distance between the closest two classes, where the family defines one."""

@@ -4,16 +4,16 @@ Products are summed term by term rather than by BLAS, whose rounding differs bet
 """
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from enumix.families.population import Rate
 from enumix.numerics.arrays import Array
 from enumix.settings import Settings
 
 type Distribution = Literal["normal", "student_t", "laplace", "lognormal"]
-type Rate = Annotated[float, Field(ge=0, lt=1)]
 
 
 def root(covariance: Array) -> Array:

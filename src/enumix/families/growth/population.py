@@ -20,7 +20,7 @@ from enumix.families.growth.generators import (
 )
 from enumix.families.growth.spec import MAX_TERMS, POLYNOMIAL, GrowthAnalysis, Matrix, check_shape, term_names
 from enumix.families.model import Model, Simulated
-from enumix.families.population import Population
+from enumix.families.population import Population, as_text, rate_alone
 from enumix.numerics.arrays import Array
 from enumix.settings import Settings
 
@@ -50,7 +50,7 @@ class GrowthPopulation(Population):
     @field_validator("dropout", mode="before", json_schema_input_type=float | list[float] | Dropout | None)
     @classmethod
     def _rate_alone(cls, value: Any) -> Any:
-        return {"rate": value} if isinstance(value, int | float | list) else value
+        return rate_alone(value)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -240,17 +240,20 @@ class GrowthPopulation(Population):
         variance = values["residual_variance"]
         curve = ("Flat", "Linear", "Quadratic", "Cubic")[self.degree] + " curves"
         if not self.polynomial:
-            curve = f"Curves that bend at {_text(self.knots)}" if self.knots else f"Loadings {_text(self.loadings)}"
+            curve = f"Curves that bend at {as_text(self.knots)}" if self.knots else f"Loadings {as_text(self.loadings)}"
         residuals = {"student_t": f"Student t ({self.df or 0:g} df)", "laplace": "Laplace"}
         sentences = [
-            f"{self.n:,} persons in {self.classes} {'class' if self.classes == 1 else 'classes'}"
-            + (f" of {self.class_sizes} size, with shares {_text(self.shares)}." if self.classes > 1 else "."),
-            f"{curve} at times {_text(self.planned.tolist())}"
+            self.describe_classes(),
+            f"{curve} at times {as_text(self.planned.tolist())}"
             + (f", each moved by up to {self.time_jitter:g}." if self.time_jitter else "."),
-            f"The terms ({', '.join(self.terms)}) have means {_text(self.means)} and "
-            + (f"covariance {_text(values['covariance'])}." if values["covariance"] else "do not vary within a class."),
+            f"The terms ({', '.join(self.terms)}) have means {as_text(self.means)} and "
+            + (
+                f"covariance {as_text(values['covariance'])}."
+                if values["covariance"]
+                else "do not vary within a class."
+            ),
             f"Residuals are {residuals.get(self.residuals, self.residuals)}, with variance "
-            + (f"{_text(variance['by_time'])} by occasion" if isinstance(variance, dict) else _text(variance))
+            + (f"{as_text(variance['by_time'])} by occasion" if isinstance(variance, dict) else as_text(variance))
             + (f" and {self._correlation.describe()}." if self._correlation else "."),
             *(part.describe() for part in (self._outliers, self._dropout) if part),
         ]
@@ -265,7 +268,7 @@ def _padded(given: Matrix | float, terms: int, name: str) -> Array:
     """A checked covariance matrix, filled with zeros to cover all the terms."""
     if not isinstance(given, list):
         if given != 0 and terms > 1:
-            raise ValueError(f"{name} must be 0 or a matrix; for a random intercept alone, write [[{given:g}]]")
+            raise ValueError(f"{name} must be 0 or a matrix, such as [[{given:g}]] or [[{given:g}, 0], [0, 0.1]]")
         given = [[given]]
     size = len(given)
     if any(len(row) != size for row in given):
@@ -300,10 +303,6 @@ def _once(per_class: list) -> Any:
 def _distance(difference: Array, covariance: Array) -> float:
     steps = np.linalg.lstsq(factor := root(covariance), difference)[0]
     return float(np.linalg.norm(steps)) if np.allclose(factor @ steps, difference, atol=1e-12) else math.inf
-
-
-def _text(values: Any) -> str:
-    return f"[{', '.join(_text(value) for value in values)}]" if isinstance(values, list) else f"{values:g}"
 
 
 POPULATION = GrowthPopulation

@@ -11,7 +11,7 @@ from enumix.data.sets import Responses
 from enumix.families.lca.items import Items, distribution
 from enumix.families.lca.spec import Link
 from enumix.families.model import Model, Simulated
-from enumix.families.population import SHARE_ROUNDING, Population
+from enumix.families.population import SHARE_ROUNDING, Population, Rate, as_text, rate_alone
 from enumix.numerics.arrays import Array
 from enumix.settings import Settings
 
@@ -19,7 +19,6 @@ MAX_ITEMS = 500
 MAX_ANSWERS = 50_000_000
 
 type Probability = Annotated[float, Field(ge=0, le=1)]
-type Rate = Annotated[float, Field(ge=0, lt=1)]
 
 
 class TrueThresholds(Settings):
@@ -58,7 +57,7 @@ class LcaPopulation(Population):
     @field_validator("missing", mode="before", json_schema_input_type=float | list[float] | Missing | None)
     @classmethod
     def _rate_alone(cls, value: Any) -> Any:
-        return {"rate": value} if isinstance(value, int | float | list) else value
+        return rate_alone(value)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -98,6 +97,10 @@ class LcaPopulation(Population):
         """A binary item is one number, however it was written."""
         return entry[-1] if isinstance(entry, list) and len(entry) == (1 if self.thresholds else 2) else entry
 
+    @property
+    def _simplest_table(self) -> list[list[float | list[float]]]:
+        return [[self._simplest(entry) for entry in row] for row in self._table]
+
     def _chances(self, entry: float | list[float]) -> Array:
         """The probability of each category."""
         entry = self._simplest(entry)
@@ -122,11 +125,10 @@ class LcaPopulation(Population):
 
     def canonical(self) -> dict[str, Any]:
         values = super().canonical()
-        table = [[self._simplest(entry) for entry in row] for row in self._table]
         if self.thresholds:
-            values["thresholds"]["values"] = table
+            values["thresholds"]["values"] = self._simplest_table
         else:
-            values["probabilities"] = table
+            values["probabilities"] = self._simplest_table
         if (missing := self._missing) is None:
             values.pop("missing", None)
         elif isinstance(missing.rate, list) and len(set(missing.rate)) == 1:
@@ -153,17 +155,16 @@ class LcaPopulation(Population):
     def describe(self) -> str:
         sizes = self.items.sizes
         kind = "binary items" if (sizes == 2).all() else f"items with {', '.join(map(str, sizes))} categories"
-        table = str([[self._simplest(entry) for entry in row] for row in self._table])
+        table = as_text(self._simplest_table)
         sentences = [
-            f"{self.n:,} persons in {self.classes} {'class' if self.classes == 1 else 'classes'}"
-            + (f" of {self.class_sizes} size, with shares {self.shares}." if self.classes > 1 else "."),
+            self.describe_classes(),
             f"They answer {len(sizes)} {kind}, with class-by-item "
             + (f"{self.thresholds.link} thresholds {table}." if self.thresholds else f"probabilities {table}."),
         ]
         if missing := self._missing:
             rule = f"; u1 is complete, and each category up on it adds {missing.first_answer:g} to the log odds"
             sentences.append(
-                f"Answers are missing with probability {missing.rate}{rule if missing.first_answer else ''}."
+                f"Answers are missing with probability {as_text(missing.rate)}{rule if missing.first_answer else ''}."
             )
         return " ".join(sentences)
 
