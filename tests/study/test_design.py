@@ -78,6 +78,11 @@ def test_the_shorthand_factor_equals_the_long_form():
     assert study(factors={"size": sweep | {"names": ["small", "large"]}}) == study()
 
 
+def test_a_key_with_nothing_after_it_has_its_default():
+    empty = dict.fromkeys(("title", "aims", "exclude", "selection", "format"))
+    assert parse_study(STUDY | empty, "s") == parse_study(STUDY, "s")
+
+
 def test_levels_may_be_named_by_numbers_and_by_no(tmp_path):
     text = (WORKFLOW / "config/studies/paper.yaml").read_text().replace("n300:", "300:").replace("high:", "no:")
     (tmp_path / "s.yaml").write_text(text + "exclude: [{size: 300, balance: unequal}]\n")
@@ -102,6 +107,11 @@ def test_levels_may_be_named_by_numbers_and_by_no(tmp_path):
         ({"factors": {"more": {}}}, ["factors.more", "no levels"]),
         ({"factors": {"x": {"a_b": {}, "a": {}}, "y": {"c": {}, "b_c": {}}}}, ["both give the name"]),
         ({"factors": {name: {"vary": "replicates", "values": list(range(1, 40))} for name in "abc"}}, ["limit"]),
+        ({"factors": {"more": [100, 200]}}, ["more is a list", "vary"]),
+        ({"factors": {"more": {"vary": "n", "values": [9]}}}, ["factors.more", "must begin with", "population"]),
+        ({"factors": {"more": {"values": [9]}}}, ["factors.more", "vary: is required"]),
+        ({"factors": {"more": {1: {}, "1": {"replicates": 2}}}}, ["the name 1 is given twice"]),
+        ({"format": 2, "novelty": 1}, ["later release"]),
         ({"exclude": [{"size": "tiny"}]}, ["exclude", "no level tiny"]),
         ({"exclude": [{"size": ["small", "large"]}]}, ["exclude", "no condition"]),
         ({"data": {"file": "a.csv", "outcome": "y"}}, ["either `population`"]),

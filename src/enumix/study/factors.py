@@ -41,7 +41,7 @@ def read_factors(study: StudyFile) -> Factors:
         place = f"factors.{factor}"
         if factor in OUTPUT_COLUMNS:
             raise InputError(f"{place}: the result tables have a column of that name: rename the factor")
-        if isinstance(levels.get("vary"), str):
+        if any(isinstance(levels.get(key), str | list) for key in Sweep.model_fields):
             levels = Sweep.parse(levels, place).levels()
         if not levels:
             raise InputError(f"{place}: has no levels")

@@ -1,9 +1,11 @@
 """The shape of a study file. Its `population`, `data` and `analysis` are checked once the factors have patched them."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from enumix.errors import listing
 from enumix.settings import Settings
 
 FORMAT = 1
@@ -18,7 +20,7 @@ def _rising(counts: list[int]) -> list[int]:
 
 
 def label(value: Any) -> str:
-    """A name or value as text, as it was typed."""
+    """A name or value as text, in YAML's spelling."""
     match value:
         case None:
             return "null"
@@ -32,7 +34,7 @@ def label(value: Any) -> str:
 type Counts = Annotated[
     list[Annotated[int, Field(ge=1, le=MAX_CLASSES, strict=True)]], Field(min_length=1), AfterValidator(_rising)
 ]
-type Replicates = Annotated[int, Field(ge=1, le=MAX_REPLICATES, strict=True)]
+type Replicates = Annotated[int, Field(ge=1, le=MAX_REPLICATES)]
 
 
 class Level(Settings):
@@ -54,6 +56,8 @@ class Sweep(Settings):
 
     @model_validator(mode="after")
     def _named(self) -> Self:
+        if (block := self.vary.split(".")[0]) not in Level.model_fields:
+            raise ValueError(f"`vary` must begin with one of {listing(Level.model_fields)}, not with {block}")
         if self.names is not None and len(self.names) != len(self.values):
             raise ValueError(f"give one name per value: there are {len(self.names)} for {len(self.values)}")
         if self.names is None and any(isinstance(value, dict) for value in self.values):
@@ -92,13 +96,32 @@ class StudyFile(Level):
     exclude: list[dict[str, Any]] = Field([], description="Each entry leaves out the conditions with all its levels.")
     selection: Selection = Selection()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _readable(cls, values: Any) -> Any:
+        """A key with nothing after it, as when all its entries are commented out, has its default."""
+        if not isinstance(values, dict):
+            return values
+        if isinstance(version := values.get("format"), int) and version > FORMAT:
+            raise ValueError(f"format: {version} is that of a later release: upgrade enumix")
+        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
+
     @field_validator("factors", mode="before")
     @classmethod
     def _names_as_text(cls, factors: Any) -> Any:
-        """YAML reads a level called 300 as a number."""
+        if not isinstance(factors, dict):
+            return factors
+        for factor, levels in factors.items():
+            if isinstance(levels, list):
+                raise ValueError(f"{factor} is a list: write {{vary: population.n, values: [...]}}, or name each level")
+        return _labelled({factor: _labelled(levels) for factor, levels in factors.items()})
 
-        def renamed(mapping: Any) -> Any:
-            return {label(key): value for key, value in mapping.items()} if isinstance(mapping, dict) else mapping
 
-        factors = renamed({} if factors is None else factors)
-        return {name: renamed(levels) for name, levels in factors.items()} if isinstance(factors, dict) else factors
+def _labelled(mapping: Any) -> Any:
+    """YAML reads a level called 300 as a number."""
+    if not isinstance(mapping, dict):
+        return mapping
+    names = Counter(map(label, mapping))
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise ValueError(f"the name {twice[0]} is given twice")
+    return dict(zip(names, mapping.values(), strict=True))
