@@ -100,6 +100,14 @@ def test_an_average_gains_precision_only_from_other_data(factor, gain):
     assert table[["too_few", "correct", "too_many"]].sum(axis="columns").to_numpy() == pytest.approx(1)
 
 
+def test_a_condition_with_one_class_count_raises_no_average():
+    study = study_of(factors={"counts": {"several": {}, "true": {"classes": [2]}}})
+    table = summarise(study, invent(study))["correct_rates.csv"].query(
+        "likelihood == 'marginal' and criterion == 'dic'"
+    )
+    assert one(table, scope="study")["correct"] == one(table, scope="condition", name="several")["correct"] < 1
+
+
 def test_recovery_measures():
     study = study_of(replicates=100, selection={"unconverged": "drop_fit"})
     cells = troubled(study)

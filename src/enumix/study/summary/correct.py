@@ -115,9 +115,11 @@ def _outcomes(study: Study, chosen: pd.DataFrame) -> tuple[pd.DataFrame, dict[st
 def _scopes(study: Study, outcomes: dict[str, Outcomes]) -> Iterator[tuple[Scope, list[Outcomes]]]:
     known = [condition for condition in study.conditions if condition.name in outcomes]
     scopes = [Scope("condition", "", condition.name, [condition]) for condition in known]
+    choosing = [condition for condition in known if len(condition.classes) > 1]  # one count is no choice
     for factor, levels in study.factors.items():
-        scopes += [Scope("level", factor, name, [c for c in known if c.levels[factor] == name]) for name in levels]
-    scopes.append(Scope("study", "", study.name, known))
+        for level in levels:
+            scopes.append(Scope("level", factor, level, [each for each in choosing if each.levels[factor] == level]))
+    scopes.append(Scope("study", "", study.name, choosing))
     return ((scope, [outcomes[member.name] for member in scope.members]) for scope in scopes if scope.members)
 
 
