@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from enumix.errors import listing
@@ -40,8 +40,8 @@ def _origin(condition: Condition) -> str:
     return source.describe() if source else ""
 
 
-def _range(values: Iterable[int], noun: str) -> str:
-    low, *_, high = sorted(2 * list(values))
+def _range(values: list[int], noun: str) -> str:
+    low, high = min(values), max(values)
     return counted(high, noun) if low == high else f"{low:,} to {counted(high, noun)}"
 
 
@@ -52,7 +52,7 @@ def _data(study: Study) -> Iterator[str]:
     yield (
         counted(len(study.conditions), "condition")
         + (f" from crossing {crossing}, each" if crossing else "")
-        + f" with {_range((each.replicates for each in study.conditions), 'replicate')}. The seed is {study.seed}."
+        + f" with {_range([each.replicates for each in study.conditions], 'replicate')}. The seed is {study.seed}."
     )
     origins = {_origin(condition) for condition in study.conditions}
     yield _origin(first) if len(origins) == 1 else f"The first condition is {first.name}: {_origin(first)}"

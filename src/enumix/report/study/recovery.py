@@ -66,7 +66,7 @@ def _classes_figure(results: Results, shares: pd.DataFrame, names: list[str]) ->
         axes.axvline(panel.ideal, color=MUTED, linewidth=0.7, zorder=0)
         axes.set_xlabel(panel.title)
     value, error = 100 * shares.groupby("condition")[["accuracy", "accuracy_mcse"]].first().loc[names].to_numpy().T
-    right.errorbar(value, lines, xerr=Z * error, fmt="o", color=INK, ms=size, lw=0.8)
+    right.errorbar(value, lines, xerr=np.minimum(Z * error, [value, 100 - value]), fmt="o", color=INK, ms=size, lw=0.8)
     right.set_xlabel("Classified rightly (%)")
     for axes in figure.axes:
         axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
@@ -104,7 +104,7 @@ def _by_parameter(results: Results, *measures: str) -> list[pd.DataFrame]:
     """Conditions by parameters, for each measure. A parameter that is one minus the next says nothing new."""
     table = results.recovery
     following = table.groupby(["condition", "class"])[["truth", "bias"]].shift(-1)
-    mirrors = np.isclose(table["truth"] + following["truth"], 1) & np.isclose(table["bias"], -following["bias"], atol=0)
+    mirrors = np.isclose(table["truth"] + following["truth"], 1) & np.isclose(table["bias"], -following["bias"])
     table = table[~mirrors | (table["parameter"] == "share")]
     table = table.assign(place=pd.factorize(table["parameter"])[0])
     table = table.assign(name=table["parameter"] + ", class " + table["class"].astype(str))

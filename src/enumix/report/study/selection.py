@@ -22,12 +22,11 @@ from enumix.report.study.canvas import (
     wrapped,
 )
 from enumix.report.study.results import MAX_GROUPS, MAX_ROWS, Method, Results, label
-from enumix.report.style import INK, MUTED, PALETTE
+from enumix.report.style import INK, MUTED, colour
 from enumix.report.text import counted, number, shorten
 from enumix.study.summary.correct import SCOPE
 from enumix.study.summary.selection import METHOD
 
-BAR_COLOURS = (*PALETTE[:-1], "#882255", "#bbbbbb")
 OUTCOMES = {"too_few": "Too few classes", "correct": "The right number", "too_many": "Too many"}
 RIGHT = "Right choice (%)"
 
@@ -57,7 +56,7 @@ def _bars(results: Results, table: pd.DataFrame, methods: list[Method], value: s
     """A panel for each row of groups and each likelihood, and in it a bar for each group and criterion."""
     likelihoods = list(dict.fromkeys(likelihood for likelihood, _ in methods))
     names = [name for likelihood, name in results.methods if likelihood == "marginal"]
-    colours = {name: BAR_COLOURS[index % len(BAR_COLOURS)] for index, name in enumerate(names)}
+    colours = {name: colour(index) for index, name in enumerate(names)}
     colours[results.reference[1]] = MUTED
     sides = [[name for own, name in methods if own == likelihood] for likelihood in likelihoods]
     lines = max(len(group.words) for row in results.rows for group in row.groups)
@@ -152,7 +151,7 @@ def _shares_figure(results: Results, panels: list[Shares], parts: dict) -> Figur
         axes.set_yticks(range(len(labels)), labels)
         axes.set_xticks([0, 0.5, 1] if last else [], ["0", "50", "100"] if last else [])
         axes.set(xlabel="Replicates (%)" if last else "", ylabel="")
-    legend(figure, {parts[part]: colour for part, colour in colours.items()})
+    legend(figure, {words: colours[part] for part, words in parts.items()})
     return figure
 
 
