@@ -24,6 +24,12 @@ def test_conda(fresh, finished):
     fresh.assert_same(finished, rtol=1e-6)
     assert (fresh.results / "report.html").exists()
 
+    data = {"file": str(WORKFLOW / "tests/fixtures/growth.csv"), "id": "id", "time": "time", "outcome": "y"}
+    presets = {"vary": "analysis.priors.preset", "values": ["default", "paper"]}
+    fresh.edit(population=None, replicates=None, data=data, factors={"size": None, "priors": presets})
+    fresh.run("--sdm", "conda")
+    assert (fresh.results / "figures" / "sensitivity.png").exists()
+
 
 @needs("sbatch")
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can start SLURM")

@@ -82,6 +82,12 @@ def test_a_deleted_batch_is_computed_again(resumed, finished):
     resumed.assert_same(finished)
 
 
+def test_a_deleted_table_is_written_again(resumed, finished):
+    (resumed.results / "correct_rates.csv").unlink()
+    resumed.run(*TABLES_ONLY)
+    assert resumed.table("correct_rates.csv").equals(finished.table("correct_rates.csv"))
+
+
 def test_code_redoes_what_it_computes(resumed, tmp_path):
     resumed.workflow = copy = tmp_path / "checkout"
     for folder in ("src", "workflow", "config", "envs", "profiles"):

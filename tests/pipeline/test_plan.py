@@ -39,8 +39,13 @@ def test_the_paper_has_three_batches_for_each_of_32_cores_and_fits_in_5_gb_on_tw
     assert checks.disk_needed(Plan(Options(results=str(tmp_path)), Capacity(2)))[0] < 2.5e9
 
 
+def test_kept_draws_count_towards_the_disk(tmp_path):
+    _, kept = checks.disk_needed(Plan(Options(results=str(tmp_path), keep=["draws"]), Capacity(2)))
+    assert kept > 4800 * 5000 * 14 * 8  # cells, draws, the mean number of parameters, bytes
+
+
 def test_batches_shrink_to_fit_the_disk_and_grow_where_jobs_are_dear():
-    cell = Cost(disk=20_000_000, memory=1000, seconds=0.7)
+    cell = Cost(files={"loglik": 20_000_000}, memory=1000, seconds=0.7)
     assert batch_size(cell, 4800, Capacity(2), free_disk=10**11) == 50
     assert batch_size(cell, 4800, Capacity(2), free_disk=10**9) == 10
     assert batch_size(cell, 480, Capacity(100), free_disk=10**12) == 2

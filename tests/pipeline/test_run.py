@@ -120,6 +120,20 @@ def test_an_analysis_that_does_not_suit_the_data_is_refused_before_any_job(fresh
     assert not fresh.jobs()
 
 
+def test_priors_for_one_count_are_also_checked_against_the_data(fresh):
+    data = {"file": str(WORKFLOW / "tests/fixtures/lca.csv"), "items": "u1,u2,u3"}
+    priors = {"by_classes": {2: {"thresholds": {"mean": {"u1": 0, "u2": 0, "u9": 0}, "variance": 1}}}}
+    fresh.edit(population=None, factors=None, data=data, analysis={"priors": priors})
+    assert "`u9`" in fresh.run(status=1).splitlines()[-1]
+    assert not fresh.jobs()
+
+
+@pytest.mark.parametrize("results", ["2024_01", "run #1"])
+def test_names_on_the_command_line_are_taken_as_typed(fresh, results):
+    fresh.edit(factors={"size": None, "n": {40: {"population": {"n": 40}}}, "variant": {1: {}, 2: {}}})
+    assert f"{results}/tiny/report.html" in fresh.run("--dry-run", results=results, only="40_1")
+
+
 def test_snakemake_report_shows_the_figures_with_captions(resumed):
     resumed.run("--report", "snakemake.html")
     page = (resumed.folder / "snakemake.html").read_text()

@@ -1,12 +1,13 @@
 """What a run says, and what it refuses, before its first job."""
 
-import json
+import heapq
 import shutil
 
 from enumix.errors import InputError
 from enumix.pipeline.plan import Plan
 from enumix.pipeline.sizes import nearest_existing
 from enumix.report.text import counted
+from enumix.study.cells import digest
 
 RESULT_BYTES = 5000  # what remains of a cell, in its batch and in the tables
 SUMMARY_BYTES = 10**7
@@ -32,11 +33,13 @@ def statement(plan: Plan) -> str:
 
 def disk_needed(plan: Plan) -> tuple[int, int]:
     """Bytes of temporary files at their peak, when every core holds one of the largest batches, and bytes that stay."""
-    sizes = sorted((batch.cells * plan.cost(batch.series).disk for batch in plan.pending), reverse=True)
-    kept = SUMMARY_BYTES + RESULT_BYTES * sum(batch.cells for batch in plan.pending)
-    if "loglik" in plan.options.keep:
-        return sum(sizes[: plan.capacity.cores]) // 10, kept + sum(sizes)
-    return sum(sizes[: plan.capacity.cores]), kept
+    keep, temporary, kept = plan.options.keep, [], SUMMARY_BYTES
+    for batch in plan.pending:
+        files = plan.cost(batch.series).files
+        # Kept data and draws are copies, but kept log-likelihoods are written straight to their place.
+        temporary.append(batch.cells * (sum(files.values()) - files["loglik"] * ("loglik" in keep)))
+        kept += batch.cells * (RESULT_BYTES + sum(size for kind, size in files.items() if kind in keep))
+    return sum(heapq.nlargest(plan.capacity.cores, temporary)), kept
 
 
 def check_disk(plan: Plan, *, local: bool) -> None:
@@ -56,19 +59,18 @@ def check_disk(plan: Plan, *, local: bool) -> None:
 
 
 def check_models(plan: Plan) -> None:
-    """Refuse an analysis that does not go with its data, which would fail in every cell."""
-    pending, checked = set(plan.pending), set()
-    for condition in plan.study.conditions:
-        if pending.isdisjoint(batches := plan.batches[condition.name]):
-            continue
-        series = plan.series[batches[0].series]
-        if (key := json.dumps([series.origin.canonical(), series.plain()["analysis"]])) in checked:
-            continue
-        checked.add(key)
-        try:
-            series.family.model(series.data_set(1)[0], series.analysis, series.classes)
-        except InputError as error:
-            raise InputError(f"{plan.study.name}: analysis: {error} (in the condition {condition.name})") from None
+    """Check each series with cells to compute. Class counts that have the same priors are checked once."""
+    pending, checked = {batch.series for batch in plan.pending}, set()
+    for condition, batches in plan.batches.items():
+        for name in sorted({batch.series for batch in batches} & pending):
+            series = plan.series[name]
+            if (key := digest([series.origin.canonical(), series.plain()["analysis"]])) in checked:
+                continue
+            checked.add(key)
+            try:
+                series.check()
+            except InputError as error:
+                raise InputError(f"{plan.study.name}: analysis: {error} (in the condition {condition})") from None
 
 
 def _size(count: int) -> str:

@@ -1,5 +1,6 @@
 """How to run: config/config.yaml and `--config`. Nothing here changes a number that a cell produces."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -7,6 +8,8 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from enumix.settings import Settings
 from enumix.study.file import Replicates, label
+
+NAMING = ("study", "results", "scratch", "only", "redo")
 
 
 def _as_names(value: Any) -> list[str]:
@@ -37,3 +40,9 @@ class Options(Settings):
         if {"{", "}"} & set(results):
             raise ValueError("Snakemake cannot write to a folder with a brace in its name")
         return str(Path(results).expanduser())
+
+
+def names_as_typed(arguments: Iterable[str]) -> dict[str, str]:
+    """The names among the arguments of `--config`. Snakemake reads `2024_01` as 202401, and `run #1` as `run`."""
+    typed = {key: text.strip("'\"") for key, _, text in (argument.partition("=") for argument in arguments)}
+    return {key: text for key, text in typed.items() if key in NAMING and text and not text.startswith("[")}

@@ -14,7 +14,7 @@ from enumix.errors import InputError
 from enumix.pipeline import checks
 from enumix.pipeline.jobs import BATCH_STAGES, SUMMARY_STAGES
 from enumix.pipeline.lock import locked
-from enumix.pipeline.options import Options
+from enumix.pipeline.options import Options, names_as_typed
 from enumix.pipeline.plan import Plan
 from enumix.pipeline.progress import Progress
 from enumix.pipeline.sizes import Capacity
@@ -41,8 +41,9 @@ class Run:
         self._conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
         resources = workflow.resource_settings
         capacity = Capacity(resources.nodes or resources.cores or 1, workers=not (self._conda or resources.nodes))
+        config = dict(workflow.config) | names_as_typed(workflow.config_settings.config_args)
         with _one_line():
-            self.plan = Plan(Options.parse(dict(workflow.config), "config"), capacity)
+            self.plan = Plan(Options.parse(config, "config"), capacity)
             self.wiring = Wiring(self.plan, conda=self._conda, submitting=workflow.is_main_process)
             if workflow.is_main_process:
                 print(checks.statement(self.plan), file=sys.stderr)

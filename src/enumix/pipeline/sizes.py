@@ -22,9 +22,13 @@ DRAW_BYTES = 160  # of one class's parameters
 class Cost(NamedTuple):
     """Of one cell."""
 
-    disk: int  # bytes of temporary files
+    files: dict[str, int]  # the bytes of each intermediate
     memory: int  # MB
     seconds: float
+
+    @property
+    def disk(self) -> int:
+        return sum(self.files.values())
 
     def minutes(self, cells: int) -> int:
         """A time limit for one stage of a batch. It leaves room to compile the kernels."""
@@ -46,10 +50,10 @@ def cost(series: Series, persons: int, observations: int) -> Cost:
         sweeps = sampler.chains * sampler.warmup + draws * sampler.thin
     per_person = sweeps * SWEEP_SECONDS[analysis.engine] + draws * POINTWISE_SECONDS + analysis.starts * START_SECONDS
     fits = 1 + bool(analysis.robust_fallback) + 2 * analysis.bootstrap * series.tested
-    in_memory = 40 * observations + DRAW_BYTES * draws * series.classes
+    held = {"data": 40 * observations, "draws": DRAW_BYTES * draws * series.classes}
     return Cost(
-        disk=2 * 4 * persons * draws + in_memory,
-        memory=(1000 if analysis.engine == "gibbs" else 2500) + 10 * in_memory // 10**6,
+        files=held | {"loglik": 2 * 4 * persons * draws},
+        memory=(1000 if analysis.engine == "gibbs" else 2500) + 10 * sum(held.values()) // 10**6,
         seconds=fits * persons * series.classes * per_person,
     )
 

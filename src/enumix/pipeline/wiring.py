@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from importlib.metadata import version
 from typing import Any
 
+from enumix.pipeline.jobs import SUMMARY_STAGES
 from enumix.pipeline.launch import PACKAGE, WORKFLOW
 from enumix.pipeline.plan import KEPT, Batch, Plan
 from enumix.pipeline.stamps import package_digest
@@ -16,7 +17,8 @@ from enumix.study.cells import digest
 
 TABLES = (
     *("criteria.parquet", "fits.parquet", "estimates.parquet", "selections.parquet"),
-    *("conditions.csv", "selection_rates.csv", "recovery.csv", "batches.csv", "provenance.json"),
+    *("conditions.csv", "convergence.csv", "selection_rates.csv", "correct_rates.csv", "comparisons.csv"),
+    *("recovery.csv", "batches.csv", "provenance.json"),
 )
 SOFTWARE = ("enumix", "snakemake", "numpy", "numba", "scipy", "pandas", "pyarrow", "matplotlib", "seaborn")
 ANY_BATCH: Any = Batch("{series}", "{first}", "{last}")  # type: ignore[arg-type]
@@ -48,9 +50,10 @@ class Wiring:
     @property
     def targets(self) -> list[str]:
         """Everything that a finished run leaves, so that Snakemake notices whichever is deleted."""
-        summaries = [*self.tables, *map(self.stamp, ("aggregate", "figures", "report")), f"{self.folder}/report.html"]
+        shown = [f"{self.folder}/{name}" for name in ("figures", "report.html", "headline.txt")]
         batches = [file for files in self.plan.targets.values() for file in files]
-        return [*batches, *summaries, f"{self.folder}/figures", *([self.redo_signal] if self._redone else [])]
+        redo = [self.redo_signal] if self._redone else []
+        return [*batches, *self.tables, *shown, *map(self.stamp, SUMMARY_STAGES), *redo]
 
     def temporary(self, kind: str) -> str:
         return f"{self.plan.temporary}/{{series}}-{{first}}-{{last}}.{kind}"

@@ -101,6 +101,10 @@ class Series:
             return self.origin.data_set(replicate), None
         return self.origin.data_set(self.seed, replicate)[:2]
 
+    def check(self) -> None:
+        """Refuse an analysis that does not go with the first data set, since it would fail in every cell."""
+        self.family.model(self.data_set(1)[0], self.analysis, self.classes)
+
     def cell_seed(self, replicate: int) -> int:
         """The seed of a cell's fit. It ignores the analysis, so analyses are compared on common random numbers."""
         data = self.origin.content(replicate) if isinstance(self.origin, GivenData) else self.origin.digest()

@@ -18,6 +18,7 @@ from enumix.families import family_of
 from enumix.families.population import MAX_PERSONS
 from enumix.posterior.criteria import MAXIMUM, POSTERIOR
 from enumix.settings import read_yaml
+from enumix.study.cells import Series
 from enumix.study.design import Study, family_named, parse_study
 from enumix.study.factors import patched
 from enumix.study.summary.selection import method_order
@@ -120,11 +121,10 @@ def checked_study(values: dict[str, Any], name: str) -> Study:
     """The study, once its analysis is known to suit its simulated data."""
     study = parse_study(values, name)
     for condition in study.conditions:
-        assert condition.population is not None
         if condition.levels["size"] == study.factors["size"][0]:
-            data = condition.population.data_set(study.seed, 1).data
             try:
-                condition.family.model(data, condition.analysis, condition.population.classes)
+                for classes in condition.classes:
+                    Series.of(condition, classes, study.seed).check()
             except InputError as error:
                 raise InputError(f"the analysis does not suit {condition.name}: {error}") from None
     return study
