@@ -100,7 +100,13 @@ def test_new_items_are_matched_by_name_and_else_by_place():
     expected = fitted.classify(answers)
     shuffled = answers[["id", "sleep", "guilt", "sadness", "fatigue", "appetite", "hopeless"]]
     pd.testing.assert_frame_equal(fitted.classify(shuffled), expected)
-    pd.testing.assert_frame_equal(fitted.classify(shuffled.rename(columns={"guilt": "blame"})), expected)
+    renamed = shuffled.rename(columns={"guilt": "blame"})
+    pd.testing.assert_frame_equal(fitted.classify(renamed, items="sleep-hopeless"), expected)
+
+
+def test_items_whose_parameters_would_share_a_name_are_refused():
+    with pytest.raises(enumix.InputError, match="both be named `a=b=1`"):
+        enumix.fit(pd.DataFrame({"a=b": [1, 2], "a": ["b=1", "c"]}), items=["a=b", "a"], classes=1, progress=False)
 
 
 def test_the_commands_shorthands_are_keywords_too():

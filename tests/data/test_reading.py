@@ -161,6 +161,17 @@ def test_new_persons_get_the_fitted_waves():
         assert read(account.source, late, like=fitted)[0].occasion.tolist() == [2]
 
 
+def test_a_range_of_columns_means_the_same_columns_for_new_persons():
+    frame = pd.DataFrame({"jan": [1, 2], "feb": [3, 5], "mar": [4, 7], "apr": [6, 8]})
+    fitted, account = of_frame(frame, outcome="jan-apr", times="0,1,2,3")
+    assert cases(read(account.source, frame[["jan", "mar", "feb", "apr"]], like=fitted)[0]) == cases(fitted)
+
+
+@pytest.mark.parametrize(("common", "rare"), [("Stage II", "Stage III"), ("II", "I"), ("Type A", "Type C")])
+def test_lettered_categories_are_no_slips(common, rare):
+    assert set(of_frame({"u": [common] * 20 + [rare]}, items="u")[0].categories[0]) == {common, rare}
+
+
 def long_frame(outcome, waves=4):
     return {"id": np.arange(len(outcome)) // waves, "time": np.arange(len(outcome)) % waves, "y": outcome}
 

@@ -1,5 +1,6 @@
 """One item's categories: which there are, how they are spelled, and their order."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -16,6 +17,8 @@ from enumix.data.source import Source
 from enumix.data.table import Table, as_text, text_of
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
+
+LETTERED = re.compile(r"(.* )?([a-z]|[ivx]+)")  # such as `type c` or `stage iii`
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,8 @@ def _refuse_slips(item: Item, rows: Array, table: Table, source: Source) -> None
 
 
 def _is_slip(rare: str, common: str) -> bool:
-    if len(common) < 2 or any(character.isdigit() for character in rare + common):
+    numbered = any(character.isdigit() for character in rare + common) or all(map(LETTERED.fullmatch, (rare, common)))
+    if len(common) < 2 or numbered:
         return False
     shared = sum(block.size for block in SequenceMatcher(None, rare[:200], common[:200]).get_matching_blocks())
     return rare == common[0] or max(len(rare), len(common)) - shared <= 1

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from enumix.data.formats import from_frame, open_table
-from enumix.data.names import locate
+from enumix.data.names import expand, locate
 from enumix.data.panels import read_panel
 from enumix.data.responses import read_responses
 from enumix.data.sets import Data, Panel, Responses
@@ -35,7 +35,7 @@ def read_data(source: Source, frame: pd.DataFrame | None, like: Data | None) -> 
     if source.missing:
         table.notes.append(f"Taken as missing: {listing(source.missing)}.")
     return data, Accounting(
-        source=resolved,
+        source=_spelled_out(resolved, table.header),
         name=source.file.name if frame is None and source.file else "the data frame",
         rows=len(persons.rows),
         persons_read=data.persons + sum(map(len, persons.dropped.values())) + persons.uncounted,
@@ -45,3 +45,10 @@ def read_data(source: Source, frame: pd.DataFrame | None, like: Data | None) -> 
         dropped=persons.dropped,
         notes=table.notes,
     )
+
+
+def _spelled_out(source: Source, header: list[str]) -> Source:
+    """With each range such as `jan-may` as its names, since new persons' columns may stand in another order."""
+    typed = {key: getattr(source, key) for key in ("outcome", "time", "items")}
+    names = {key: expand(value, header) for key, value in typed.items()}
+    return source.model_copy(update={key: names[key] for key in typed if names[key] != expand(typed[key], [])})

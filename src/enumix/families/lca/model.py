@@ -1,6 +1,7 @@
 """Latent class analysis: categorical items that are independent within each class."""
 
 import copy
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Self
@@ -37,6 +38,10 @@ class LcaModel(Model):
         self.prior = resolve(analysis.priors, self.items, classes)
         self.priors = self.prior.plain(self.items)
         self.parameters = self.items.parameters
+        if twice := [name for name, uses in Counter(self.parameters).items() if uses > 1]:
+            raise InputError(
+                f"two parameters would both be named `{twice[0]}`; rename the item that has `=` in its name"
+            )
         self.exchangeable = self.prior.exchangeable
         self.free_parameters = checks.free_parameters(self.items, classes)
         self._bind(data)
