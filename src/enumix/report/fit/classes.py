@@ -58,7 +58,7 @@ def comparison_figure(view: View) -> Figure:
     figure, (axes,) = style.new_panels(1, 1, 2.3)
     for line, name in enumerate(names):
         _draw_line(axes, curves, line, marker=style.marker(line), markersize=3.5, linewidth=0.6, label=name)
-    keys = [*axes.lines, Patch(color=style.MUTED, alpha=0.25, linewidth=0, label="Simulated from the fit, 95%")]
+    keys = [*axes.lines, Patch(color=style.MUTED, alpha=0.25, linewidth=0, label="Simulated data, 95%")]
     figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
     _scale(axes, curves, style.WIDTH)
     _name_axes(figure, [axes], curves)

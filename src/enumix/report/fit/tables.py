@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from enumix.enumeration import frames
+from enumix.enumeration.checks import REJECTED_BELOW
 from enumix.enumeration.recommendation import DOUBTFUL
 from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import listing
@@ -194,10 +195,13 @@ def checks_table(view: View) -> Table | None:
         decimals, least = decimals_for(check.replicated.std()), 1 / len(check.replicated)
         means = [number(values.mean(), decimals) for values in (check.observed, check.replicated)]
         p_value = number(check.p_value) if check.p_value >= least else f"< {least:g}"
-        verdict = Strong("misfit") if check.rejected else "no sign of misfit"
+        verdict = Strong("misfit") if check.rejected else "passes"
         rows.append([_in_words(check.name).capitalize(), *means, p_value, verdict])
     columns = [Column("Discrepancy", False), Column("Data"), Column("Simulated"), Column("p"), Column("Verdict", False)]
-    note = "Larger is worse. p is how often data simulated from the fit are at least as discrepant as the real data."
+    note = (
+        "Larger is worse. p is how often data simulated from the fit are at least as discrepant as the real data, and "
+        f"below {REJECTED_BELOW} it counts as a misfit."
+    )
     return Table("Predictive checks", columns, rows, note) if rows else None
 
 

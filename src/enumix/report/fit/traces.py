@@ -16,6 +16,7 @@ from enumix.sampling.fit import thinned
 
 PANELS = 8
 TRACED_DRAWS = 1200  # over all chains: about what a panel's width can show
+TITLE_WIDTH = 31  # characters
 
 
 @style.print_style()
@@ -31,7 +32,7 @@ def trace_figure(solution: Solution) -> Figure:
     for axes, name in zip(panels[1:], names, strict=True):
         column, shared = view.column[name], name in view.model.shared
         colours = [style.INK] if shared else [style.colour(index) for index in range(view.classes)]
-        title = f"{shorten(view.labels[name].text, 36)}  (R-hat {number(view.estimates.rhat[:, column].max())})"
+        title = f"{_title(view, name)}  (R-hat {number(view.estimates.rhat[:, column].max())})"
         _draw_trace(axes, values[:, :, : len(colours), column], colours, title)
     chains = len(fit.theta)
     for axes in panels[-2:] if chains <= 8 else []:
@@ -42,6 +43,13 @@ def trace_figure(solution: Solution) -> Figure:
         axes.tick_params(bottom=False)
     style.class_legend(figure, view.class_names)
     return figure
+
+
+def _title(view: View, name: str) -> str:
+    """A parameter's label, cut to fit a panel. Of `item = category`, each side keeps its own ends."""
+    subject, sign, value = view.labels[name].text.partition(" = ")
+    ending = sign + shorten(value, max(10, TITLE_WIDTH - len(subject + sign)))
+    return shorten(subject, TITLE_WIDTH - len(ending)) + ending
 
 
 def _draw_trace(axes: Axes, values: Array, colours: list[str], title: str) -> None:
@@ -74,7 +82,7 @@ def prior_figure(view: View) -> Figure:
         if prior is not None and view.model.exchangeable:
             axes.plot(x, prior.mean(axis=0), color=style.INK, linestyle="--", linewidth=1.1, clip_on=False)
         axes.set(xlim=(x[0], x[-1]), ylim=(0, None))
-        axes.set_title(shorten(view.labels[name].text, 34), fontsize=8.5)
+        axes.set_title(_title(view, name), fontsize=8.5)
         style.plain_ticks(axes.xaxis, 4)
         axes.yaxis.set_visible(False)
         axes.spines["left"].set_visible(False)
