@@ -38,7 +38,7 @@ def test_every_command_has_help(name, capsys):
         ("fit a.csv --outcome y --cores 0", "cores must be"),
         ("fit a.csv --outcome y --degree 7", "degree: must be at most 3"),
         ("fit a.csv --outcome y --times -1,x", "times: must be a number, not `x`"),
-        ("fit a.csv --outcome y --ml-only --draws 9", "--ml-only leaves no use for --draws"),
+        ("fit a.csv --outcome y --ml-only --draws 9", "leaves no use for `draws`"),
         ("fit a.csv --items u --degree 2", "`degree` does not apply"),
         ("fit a.csv --items u --analysis none.yaml", "none.yaml: No such file"),
     ],

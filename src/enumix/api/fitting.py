@@ -45,7 +45,7 @@ def fit(
         sensitivity: Also refit under a standard set of other priors.
         progress: Show a progress bar.
         options: Any other flag of `enumix fit` on reading the data, such as `missing=-999`, or any key of the
-            analysis block, such as `degree=2`.
+            analysis block, such as `degree=2`. `draws=500` and `priors="paper"` work as the flags do.
 
     Raises:
         InputError: Something given is wrong or ambiguous. A class count that fails does not raise: see `Result.table`.

@@ -15,27 +15,27 @@ from pathlib import Path
 from typing import Any
 
 from enumix.data.source import Source
-from enumix.errors import InputError, listing
+from enumix.errors import listing
 
 REPEATABLE = ("missing", "not_missing", "recode")
 LISTS = ("knots", "random_effects", "class_specific", "time_specific")
 
-# Flags for the keys of an analysis file that are most often wanted: each one's place in that file, and its help.
+# Flags for the keys of an analysis file that are most often wanted, with their help.
 ANALYSIS_FLAGS = {
-    "degree": ("degree", "Polynomial growth, 0 to 3. Default: 1."),
-    "knots": ("knots", "The times at which a piecewise linear curve bends."),
-    "random_effects": ("random_effects", "The terms that vary in a class, or `none`. Default: intercept,slope."),
-    "class_specific": ("class_specific", "Any of covariance,residual_variance. Default: classes share both."),
-    "time_specific": ("time_specific", "residual_variance, to give each wave its own."),
-    "residuals": ("residuals", "normal (the default), student_t or laplace."),
-    "priors": ("priors.preset", "The preset: default, paper or diffuse."),
-    "engine": ("engine", "gibbs (the default) or pymc."),
-    "chains": ("sampler.chains", "How many chains to run."),
-    "warmup": ("sampler.warmup", "Sweeps dropped from the start of each chain."),
-    "draws": ("sampler.draws", "Draws kept from each chain."),
-    "thin": ("sampler.thin", "Sweeps for each kept draw."),
-    "starts": ("maximum_likelihood.starts", "Random starts of the search for the maximum likelihood."),
-    "bootstrap": ("bootstrap", "Data sets to simulate for each test of a count against the next; 100 is usual."),
+    "degree": "Polynomial growth, 0 to 3. Default: 1.",
+    "knots": "The times at which a piecewise linear curve bends.",
+    "random_effects": "The terms that vary in a class, or `none`. Default: intercept,slope.",
+    "class_specific": "Any of covariance,residual_variance. Default: classes share both.",
+    "time_specific": "residual_variance, to give each wave its own.",
+    "residuals": "normal (the default), student_t or laplace.",
+    "priors": "The preset: default, paper or diffuse.",
+    "engine": "gibbs (the default) or pymc.",
+    "chains": "How many chains to run.",
+    "warmup": "Sweeps dropped from the start of each chain.",
+    "draws": "Draws kept from each chain.",
+    "thin": "Sweeps for each kept draw.",
+    "starts": "Random starts of the search for the maximum likelihood.",
+    "bootstrap": "Data sets to simulate for each test of a count against the next; 100 is usual.",
 }
 SWITCHES = {
     "ml_only": ("sampler", "none", "Fit by maximum likelihood alone."),
@@ -55,7 +55,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     source_arguments(parser)
     group = parser.add_argument_group("the analysis (a flag goes before the same key in the file)")
     group.add_argument("--analysis", type=Path, metavar="FILE.yaml", help="A file that holds an analysis block.")
-    for name, (_, text) in ANALYSIS_FLAGS.items():
+    for name, text in ANALYSIS_FLAGS.items():
         group.add_argument(_flag(name), help=text)
     for name, (_, _, text) in SWITCHES.items():
         group.add_argument(_flag(name), action="store_true", help=text)
@@ -79,19 +79,10 @@ def _flag(name: str) -> str:
 
 
 def _analysis_options(options: argparse.Namespace) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for name, (place, _) in ANALYSIS_FLAGS.items():
-        if (value := getattr(options, name)) is not None:
-            if name in LISTS:
-                value = [part.strip() for part in value.split(",") if part.strip() not in ("", "none")]
-            key, _, inner = place.partition(".")
-            values[key] = values.get(key, {}) | {inner: value} if inner else value
-    for name, (key, value, _) in SWITCHES.items():
-        if getattr(options, name):
-            if key in values:
-                raise InputError(f"{_flag(name)} leaves no use for {listing(map(_flag, values[key]))}")
-            values[key] = value
-    return values
+    values = {name: value for name in ANALYSIS_FLAGS if (value := getattr(options, name)) is not None}
+    for name in values.keys() & LISTS:
+        values[name] = [part.strip() for part in values[name].split(",") if part.strip() not in ("", "none")]
+    return values | {key: value for name, (key, value, _) in SWITCHES.items() if getattr(options, name)}
 
 
 def run(options: argparse.Namespace) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 from enumix.data.sets import Data, Panel
 from enumix.errors import InputError
 from enumix.families.growth import doubts, replicas
+from enumix.families.growth.discrepancies import Discrepancies
 from enumix.families.growth.kernels.groups import Groups, arrange, new_work
 from enumix.families.growth.layout import NORMAL, RESIDUALS, Layout
 from enumix.families.growth.likelihood import Likelihood
@@ -96,8 +97,8 @@ class GrowthModel(Model):
         return Starts(self.persons, self.layout, self._noise, self.analysis.df)
 
     @cached_property
-    def _discrepancies(self) -> replicas.Discrepancies:
-        return replicas.Discrepancies(self.persons, self.data.time, self.layout)
+    def _discrepancies(self) -> Discrepancies:
+        return Discrepancies(self.persons, self.data.time, self.layout)
 
     def report(self, theta: Array) -> Array:
         return self._parameters.report(theta)

@@ -1,14 +1,12 @@
-"""Draws from the model itself: parameters from the prior, outcomes from parameters, and how data differ from those."""
+"""Draws from the model itself: parameters from the prior, and outcomes from parameters."""
 
 import numpy as np
 
 from enumix.errors import InputError
 from enumix.families.growth.layout import GREATEST_VARIANCE, LAPLACE, STUDENT_T, Layout, Prior
-from enumix.families.growth.persons import OwnCurves, Persons
+from enumix.families.growth.persons import Persons
 from enumix.families.growth.priors import is_proper
 from enumix.numerics.arrays import Array
-
-TIME_BINS = 8
 
 
 def _root(covariance: Array) -> Array:
@@ -59,45 +57,3 @@ def draw_outcomes(
         weight = 1 / rng.exponential(size=len(person))
     variance = theta[:, layout.variance].take(classes.take(person) * layout.slots + persons.slot) / weight
     return persons.curves(curves) + np.sqrt(variance) * rng.standard_normal(len(person)), classes, weight
-
-
-class Discrepancies:
-    """Statistics that grow with misfit, of outcomes on one set of persons and times."""
-
-    def __init__(self, persons: Persons, time: Array, layout: Layout) -> None:
-        self._persons, self._layout, self._own = persons, layout, OwnCurves(persons)
-        self._informative = self._own.leverage < 1 - 1e-6
-        self._scale = self._informative / np.sqrt((1 - self._own.leverage).clip(1e-6))
-        edges = np.unique(time)
-        if len(edges) > TIME_BINS:
-            edges = np.unique(np.quantile(time, np.arange(1, TIME_BINS + 1) / TIME_BINS, method="higher"))
-        self._bin = np.searchsorted(edges, time)
-        self._bin_sizes = np.bincount(self._bin)
-
-    def _between_times(self, values: Array) -> float:
-        """The variance of the means of `values` at each time."""
-        return float((np.bincount(self._bin, values - values.mean()) ** 2 / self._bin_sizes).sum() / len(values))
-
-    def of(self, outcome: Array, theta: Array) -> dict[str, float]:
-        persons, layout = self._persons, self._layout
-        shares = theta[:, 0]
-        centre = shares @ theta[:, layout.means]
-        apart = theta[:, layout.means] - centre
-        covariance = (apart.T * shares) @ apart
-        covariance[: layout.q, : layout.q] += np.tensordot(shares, layout.covariances(theta), 1)
-        variance = (shares @ theta[:, layout.variance]).take(persons.slot)
-        for term, loaded in zip(persons.design.T, covariance @ persons.design.T, strict=True):
-            variance += term * loaded
-        deviation = (outcome - persons.design @ centre) / np.sqrt(variance)
-        squares = deviation * deviation
-        statistics = {
-            "mean_curve": self._between_times(deviation),
-            "spread_over_time": self._between_times(squares) / float(squares.mean()) ** 2,
-        }
-        if (count := np.count_nonzero(self._informative)) > 10:
-            residual = self._own.residuals(outcome) * self._scale
-            residual /= np.sqrt(residual @ residual / count) + 1e-300
-            squares = residual * residual
-            statistics["residual_kurtosis"] = float(squares @ squares / count)
-            statistics["residual_skewness"] = abs(float(squares @ residual / count))
-        return statistics
