@@ -135,7 +135,6 @@ def test_the_point_estimate_follows_the_analysis():
 @pytest.mark.parametrize(
     ("classes", "keys", "message"),
     [
-        ([0, 1], {}, "from 1 to"),
         ([1, 2], {"sampler": {"start": {"share": [0.2, 0.3, 0.5]}}}, "not among the counts"),
         ([1], {"sampler": "none", "residuals": "student_t"}, "needs maximum likelihood"),
     ],

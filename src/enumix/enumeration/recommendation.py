@@ -28,15 +28,15 @@ class Candidate(NamedTuple):
     robust_loo: float = nan
     robust_flags: frozenset[str] = frozenset()
     p_values: Mapping[str, float] = {}  # of this count against one more
-    parameters: int = 0  # free parameters; 0 if unknown
+    parameters: int = 0  # free parameters; 0 if the model could not be set up
 
     @classmethod
     def of(cls, record: Mapping[str, Any], criteria: Mapping[str, float]) -> Self:
         """From a `Solution.record()` and the same cell's marginal criteria."""
         flags, robust = (frozenset(record[key].split(",")) - {""} for key in ("flags", "robust_flags"))
         p_values = {name: record[f"{name}_p"] for name in TESTS}
-        parameters = int(record.get("parameters", 0))
-        return cls(int(record["classes"]), criteria, flags, record["robust_loo"], robust, p_values, parameters)
+        classes, parameters = int(record["classes"]), int(record["parameters"])
+        return cls(classes, criteria, flags, record["robust_loo"], robust, p_values, parameters)
 
 
 class Recommendation(NamedTuple):

@@ -10,7 +10,7 @@ from enumix.enumeration.recommendation import needs_robust, recommend
 from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import InputError
 from enumix.families import family_of
-from enumix.families.analysis import MAX_CLASSES, Analysis
+from enumix.families.analysis import Analysis
 from enumix.sampling.seeds import Purpose, child_seed
 from enumix.sampling.workers import working
 
@@ -49,7 +49,7 @@ def enumerate_classes(
 ) -> Enumeration:
     """Fit each count. A count's result depends on the seed, but not on `cores` or on which other counts are tried."""
     analysis, counts = analysis.for_one_data_set(), sorted(set(classes), reverse=True)  # the longest fits go first
-    _check(data, analysis, counts, seed)
+    _check(data, analysis, counts)
     steps = _Steps(progress)
     with working(cores) as workers:
 
@@ -78,12 +78,8 @@ def enumerate_classes(
     return Enumeration(data, analysis, seed, {each.classes: each for each in reversed(solutions)}, recommendation)
 
 
-def _check(data: Data, analysis: Analysis, counts: list[int], seed: int) -> None:
+def _check(data: Data, analysis: Analysis, counts: list[int]) -> None:
     """Refuse, before anything is fitted, what is wrong with the request and not with one count's fit."""
-    if not counts or counts[-1] < 1 or counts[0] > MAX_CLASSES:
-        raise InputError(f"classes: give one or more counts from 1 to {MAX_CLASSES}")
-    if seed < 0:
-        raise InputError("seed: give a whole number, 0 or more")
     stated = analysis.sampler.start_classes if analysis.sampler else None
     if stated is not None and stated not in counts:
         raise InputError(f"sampler.start has values for {stated} classes, which is not among the counts tried")
