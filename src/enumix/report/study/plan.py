@@ -63,7 +63,7 @@ def plan_figure(table: pd.DataFrame, criterion: str, rate: float, note: str) -> 
         choice.errorbar(sizes, 100 * rows["correct"], abs(reach), label=design, **style)
         classified.errorbar(sizes, 100 * rows["accuracy"], 100 * Z * rows["accuracy_mcse"], **style)
     choice.axhline(100 * rate, color=MUTED, linewidth=0.8, linestyle="--")
-    choice.set(title=f"Right number of classes: {label(criterion)}", ylabel="Replicates (%)", ylim=(0, 102))
+    choice.set(title=f"Right number of classes: {label(criterion)}", ylabel="Replicates (%)", ylim=(-2, 102))
     classified.set(title="Classified rightly, given that number", ylabel="Persons (%)")
     ticks = sorted(table["n"].unique())
     for axes in (choice, classified):

@@ -77,12 +77,12 @@ def correct_table(results: Results, lines: Lines, *, errors: bool = True) -> Tab
     largest = max((mcse for key, mcse in zip(_keys(table), table["mcse"], strict=True) if key[:3] in lines), default=0)
     note = "Monte Carlo errors are in brackets, and each row's best rate is bold."
     if not errors:
-        note = f"The largest Monte Carlo error is {100 * largest:.1f} points."
+        note = f"The largest Monte Carlo error is {100 * largest:.1f} points." if largest else ""
     return Table(
         "Percent of replicates in which the right number of classes was chosen",
         _method_columns("Condition", results.methods),
         _grid(cells, lines, results.methods),
-        f"{note} {results.left_out}",
+        f"{note} {results.left_out}".strip(),
     )
 
 
