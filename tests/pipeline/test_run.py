@@ -103,6 +103,7 @@ def test_enumix_study_runs_priors_on_a_real_file(fresh):
     [
         ({"population": {"shares": [0.5, 0.6]}}, {}, "sum to 1"),
         ({}, {"replicate": 2}, "config: replicate: unknown key"),
+        ({}, {"results": "tiny.yaml"}, "tiny.yaml is a file"),
         ({}, {"only": "medium"}, "no condition medium; it has small and large"),
     ],
 )

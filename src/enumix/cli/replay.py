@@ -38,12 +38,12 @@ def run(options: argparse.Namespace) -> None:
     if solution.model is None or solution.failure:
         raise FitError(f"the fit with seed {solution.seed} failed: {solution.failure}")
     record = solution.record()
-    print(f"Seed {solution.seed}: {solution.verdict}; restarts {record['restarts']}, R-hat {record['rhat']:.3f}")
+    sampling = f"; restarts {record['restarts']}, R-hat {record['rhat']:.3f}" if solution.fit else ""
+    print(f"Seed {solution.seed}: {solution.verdict}{sampling}")
     rows = criteria_rows(log_likelihood(solution.model, solution.theta, solution.seed)) if solution.fit else []
     for row in (*rows, *solution.criteria):
         print(f"  {row.likelihood:<12}{row.criterion:<14}{row.value:12.3f}")
     if solution.fit:
         name = f"traces-{study.name}-{series.name}-{options.replicate}"
-        options.out.mkdir(parents=True, exist_ok=True)
         save(trace_figure(solution), options.out, name)
         print(f"Trace plots: {options.out / name}.png")

@@ -15,6 +15,7 @@ from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
+from enumix.errors import InputError
 from enumix.pipeline import sizes
 from enumix.pipeline.launch import find_study
 from enumix.pipeline.options import Options
@@ -45,6 +46,9 @@ class Plan:
         path = find_study(options.study)
         self.whole_study = load_study(path, options.replicates)
         self.folder = Path(options.results) / self.whole_study.name
+        for folder in map(sizes.nearest_existing, (self.folder, self.temporary)):
+            if not folder.is_dir():
+                raise InputError(f"{folder} is a file, so the run cannot write in it: choose another folder")
         self.series: dict[str, Series] = {}
         self._names: dict[str, list[str]] = {}  # of each condition's series
         self._costs: dict[str, sizes.Cost] = {}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 SEED_BYTES = 6  # Few enough for a double to hold, so that R and spreadsheets keep a seed exact.
 STAGES = ("enumix.study.simulation", "enumix.study.stages")
-UNUSED_BY_CELLS = ("display", "cases")
+UNUSED_BY_CELLS = ("display", "cases", "planning", "sensitivity")
 
 
 def digest(values: Any) -> str:

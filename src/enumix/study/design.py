@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from enumix.errors import InputError, listing
-from enumix.families import FAMILIES, Family
+from enumix.families import FAMILIES, Family, offering
 from enumix.families.analysis import Analysis
 from enumix.families.informed import with_plain_priors
 from enumix.families.population import Population
@@ -186,6 +186,7 @@ def _condition(crossed: Crossed, folder: Path, replicates: int | None) -> Condit
 
 
 def family_named(name: Any) -> Family:
-    if not isinstance(name, str) or name not in FAMILIES:
-        raise InputError(f"population.family: must be {' or '.join(FAMILIES)}, but is {name or 'missing'}")
+    names = [family.name for family in offering("population")]
+    if name not in names:
+        raise InputError(f"population.family: must be {' or '.join(names)}, but is {name or 'missing'}")
     return FAMILIES[name]

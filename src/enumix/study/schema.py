@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from enumix.families import FAMILIES
+from enumix.families import FAMILIES, offering
 from enumix.families.informed import FromTruth
 from enumix.study.file import Level, StudyFile, Sweep
 from enumix.study.given import DataBlock
@@ -14,7 +14,7 @@ from enumix.study.given import DataBlock
 def schema() -> dict[str, Any]:
     """It knows every key and its type. It requires none, since a factor may supply any, and allows `null` for each."""
     blocks: dict[str, list[Any]] = {
-        "population": [family.population for family in FAMILIES.values()],
+        "population": [family.population for family in offering("population")],
         "analysis": [family.analysis for family in FAMILIES.values()],
         "data": [DataBlock],
     }
