@@ -21,7 +21,7 @@ def test_few_persons_with_many_occasions():
     level, slope = rng.normal(10 + 8 * second, 1), rng.normal(0.01 + 0.03 * second, 0.003)
     frame = pd.DataFrame(rng.normal(level[:, None] + slope[:, None] * time))
     result = enumix.fit(frame, outcome=frame.columns, times=time, classes="1-3", **SHORT)
-    assert result.recommended == 2
+    assert result.recommended == 2 and result.solution().converged
     assert np.array_equal(result.membership.query("classes == 2")["class"] == 2, second)
     assert means(result, "slope") == pytest.approx([0.01, 0.04], abs=0.003)
 

@@ -28,10 +28,14 @@ def test_the_maximum_is_at_least_the_peers(name):
     options, data = GROWTH.get(name) or {"items": reference["model"]["items"]}, folder / reference["file"]
     if name.endswith("complete_cases"):
         data = pd.read_csv(data).dropna(subset=options["items"])
-    maxima = {fit["G"]: fit["loglik"] for fit in reference["fits"]}
-    result = enumix.fit(data, classes=maxima, sampler="none", progress=False, **options)
+    fits = {fit["G"]: fit for fit in reference["fits"]}
+    result = enumix.fit(data, classes=fits, sampler="none", progress=False, **options)
     assert result.accounting.persons_used == reference["n_people"]
-    for count, maximum in maxima.items():
-        assert result.solution(count).maximum.log_likelihood > maximum - 0.01
+    for count, fit in fits.items():
+        solution = result.solution(count)
+        assert solution.model.free_parameters == fit["n_parameters"]
+        assert solution.maximum.log_likelihood > fit["loglik"] - 0.01
+        if name in LCA:  # poLCA's search reached every maximum, and lcmm's did not
+            assert solution.maximum.log_likelihood < fit["loglik"] + 0.01
     if name == "curran_reading":
-        assert any(flag.kind.startswith("tiny_class") for flag in result.solution(3).flags)
+        assert [len(flag.ids) for flag in result.solution(3).flags if flag.kind == "tiny_class"] == [3]

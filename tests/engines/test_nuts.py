@@ -1,11 +1,9 @@
-"""The PyMC engine at work. Each new structure costs a compilation, so these tests use three between them."""
-
-import json
-from pathlib import Path
+"""The PyMC engine at work. Each new structure costs a compilation, so these tests share a few."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from jags_reference import FIXTURES, GROWTH_FILES, REFERENCES, assert_matches_jags
 
 import enumix
 from enumix.api.inputs import prepare
@@ -13,12 +11,9 @@ from enumix.cli import main
 from enumix.families import FAMILIES
 from enumix.families.case import cases
 from enumix.families.model import State
-from enumix.posterior.diagnostics import diagnose
 from enumix.sampling import nuts
-from enumix.sampling.labels import relabel
 from enumix.validation.suite import run_test
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 ANALYSIS = """
 engine: pymc
 class_specific: [covariance, residual_variance]
@@ -45,20 +40,13 @@ def test_other_data_and_priors_need_no_new_compilation(monkeypatch):
     np.testing.assert_array_equal(first, again)
 
 
-@pytest.mark.parametrize("file", ["growth.csv", "growth_unbalanced.csv"])
+@pytest.mark.parametrize("file", GROWTH_FILES)
 def test_the_command_matches_jags(file, tmp_path):
     (tmp_path / "pymc.yaml").write_text(ANALYSIS)
     flags = ["--id", "id", "--time", "time", "--outcome", "y", "--classes", "2", "--out", str(tmp_path / "fit")]
     assert main(["fit", str(FIXTURES / file), "--analysis", str(tmp_path / "pymc.yaml"), *flags]) == 0
-    reference = json.loads((FIXTURES / "posteriors.json").read_text())[file][1]
-    means = pd.read_csv(tmp_path / "fit" / "estimates.csv").groupby("parameter")["mean"].agg(np.array)
-    for name, mean in reference["mean"].items():
-        assert (abs(means[name] - mean) < 0.15 * np.array(reference["sd"][name])).all(), name
-    values = pd.read_csv(tmp_path / "fit" / "criteria.csv").set_index(["likelihood", "criterion"])["value"]
-    for name in ("dic", "waic", "loo_is"):
-        assert values["marginal", name] == pytest.approx(reference["marginal"][name], abs=1)
-    for name in ("dic", "waic"):
-        assert values["conditional", name] == pytest.approx(reference["conditional"][name], abs=8)
+    estimates, criteria = (pd.read_csv(tmp_path / "fit" / name) for name in ("estimates.csv", "criteria.csv"))
+    assert_matches_jags(estimates, criteria, REFERENCES[file][1])
 
 
 def test_a_start_with_swapped_classes_ends_in_the_priors_order():
@@ -81,18 +69,3 @@ def test_a_missing_pymc_is_named(monkeypatch):
     monkeypatch.setattr(nuts, "find_spec", lambda name: None)
     with pytest.raises(enumix.InputError, match=r"enumix\[pymc\]"):
         enumix.pymc_model(FIXTURES / "growth.csv", id="id", time="time", outcome="y", classes=2)
-
-
-@pytest.mark.parametrize("residuals", ["student_t", "laplace"])
-def test_robust_gibbs_sampling_matches_jags(residuals):
-    """The reference is `benchmarks/jags/robust.R growth_outliers.csv 2 RESIDUALS 1000 10000 2`."""
-    reference = json.loads((FIXTURES / "robust_posteriors.json").read_text())[residuals]
-    options = {"id": "id", "time": "time", "outcome": "y", "residuals": residuals, "priors": {"preset": "paper"}}
-    data, analysis, _ = prepare(FIXTURES / "growth_outliers.csv", **options)
-    model, rng = FAMILIES["growth"].model(data, analysis, 2), np.random.default_rng(0)
-    values = model.report(relabel(model, model.gibbs(rng, State(model.start(rng)), 1000, 20_000, 1)[0][None]))
-    for name, mean in reference["mean"].items():
-        draws, spread = values[..., model.parameters.index(name)], np.array(reference["sd"][name])
-        error = np.hypot(diagnose(draws).mcse, spread / np.sqrt(reference["ess"][name]))
-        assert (abs(draws.mean(axis=(0, 1)) - mean) < 4.5 * error).all(), name
-        assert draws.std(axis=(0, 1)) == pytest.approx(np.broadcast_to(spread, 2), rel=0.15)

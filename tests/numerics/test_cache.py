@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+from enumix.numerics.sources import _read, source_digest
+
 SCRIPT = """
 import numpy as np
 from enumix.posterior.relabelling import match
@@ -22,3 +24,11 @@ def test_jobs_that_start_together_compile_once_and_later_ones_not_at_all(tmp_pat
     assert answers == ("[1 2 0]\n",) * 3
     assert sum("compiling" in message for message in messages) == 1
     assert start(tmp_path).communicate() == ("[1 2 0]\n", "")
+
+
+def test_a_digest_covers_what_a_module_imports():
+    assert "enumix.numerics.lanes" in _read("enumix.numerics.functions")[1]
+    assert source_digest("enumix.numerics.functions") == source_digest(
+        "enumix.numerics.functions", "enumix.numerics.lanes"
+    )
+    assert source_digest("enumix.numerics.functions") != source_digest("enumix.numerics.lanes")

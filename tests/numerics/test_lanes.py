@@ -7,7 +7,6 @@ from enumix.numerics.functions import double, exp, log
 from enumix.numerics.jit import jit
 from enumix.numerics.lanes import as_lanes, lane, largest, mask_bits, scratch, total, where
 from enumix.numerics.matrices import cholesky
-from enumix.numerics.sources import _read, source_digest
 
 
 @jit
@@ -77,11 +76,3 @@ def test_cholesky_takes_semidefinite_matrices():
     roots = np.empty_like(matrices)
     factor(matrices, roots)
     np.testing.assert_allclose(np.einsum("ikn,jkn->ijn", roots, roots), matrices, atol=1e-10)
-
-
-def test_a_digest_covers_what_a_module_imports():
-    assert "enumix.numerics.lanes" in _read("enumix.numerics.functions")[1]
-    assert source_digest("enumix.numerics.functions") == source_digest(
-        "enumix.numerics.functions", "enumix.numerics.lanes"
-    )
-    assert source_digest("enumix.numerics.functions") != source_digest("enumix.numerics.lanes")

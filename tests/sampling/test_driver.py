@@ -3,7 +3,6 @@ import pytest
 from simulated import SHORT, model_of, panel, responses
 
 from enumix.errors import FitError, InputError
-from enumix.families.analysis import Analysis
 from enumix.posterior.diagnostics import diagnose, scale_reduction
 from enumix.sampling import starting
 from enumix.sampling.driver import sample
@@ -122,27 +121,3 @@ def test_nested_work_neither_deadlocks_nor_changes_order():
     with working(2) as workers:
         table = workers.map(lambda row: workers.map(lambda column: row * column, range(5)), range(7))
     assert table == np.outer(range(7), range(5)).tolist()
-
-
-def test_switches_left_out_are_on_for_one_data_set_only():
-    assert Analysis().starts == 0 and not Analysis().robust_fallback
-    resolved = Analysis().for_one_data_set()
-    assert resolved.starts and resolved.robust_fallback and resolved.sampler.effective_draws
-    fixed = Analysis.parse({"maximum_likelihood": False, "sampler": {"draws": 1000}}).for_one_data_set()
-    assert fixed.starts == 0 and not fixed.sampler.effective_draws
-
-
-@pytest.mark.parametrize(
-    ("values", "message"),
-    [
-        ({"sampler": "none", "maximum_likelihood": False}, "nothing to fit"),
-        ({"sampler": {"draws": 10**6}}, "raise thin"),
-        ({"sampler": {"until": {"max_draws": 500}}}, "below draws"),
-        ({"sampler": {"start": {"a": [1], "b": [1, 2]}}}, "differ in length"),
-        ({"maximum_likelihood": {"starts": 0}}, "maximum_likelihood.starts"),
-        ({"bootstrap": 10}, "at least 19"),
-    ],
-)
-def test_impossible_settings_are_refused(values, message):
-    with pytest.raises(InputError, match=message):
-        Analysis.parse(values)

@@ -1,21 +1,23 @@
 """The Gibbs engine against long JAGS runs under the paper's priors, with as many draws."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
+from jags_reference import FIXTURES, GROWTH_FILES, REFERENCES, assert_matches_jags
 
 import enumix
-
-FIXTURES = Path(__file__).parents[2] / "fixtures"
-REFERENCE = json.loads((FIXTURES / "posteriors.json").read_text())
+from enumix.api.inputs import prepare
+from enumix.families import FAMILIES
+from enumix.families.model import State
+from enumix.posterior.diagnostics import diagnose
+from enumix.sampling.labels import relabel
 
 
 @pytest.mark.parametrize("entry", range(3))
-@pytest.mark.parametrize("file", ["growth.csv", "growth_unbalanced.csv"])
+@pytest.mark.parametrize("file", GROWTH_FILES)
 def test_means_and_criteria_match_jags(file, entry):
-    reference = REFERENCE[file][entry]
+    reference = REFERENCES[file][entry]
     analysis = {
         "class_specific": ["covariance", "residual_variance"] if reference["variances"] == "class_specific" else [],
         "priors": {"preset": "paper"},
@@ -25,13 +27,19 @@ def test_means_and_criteria_match_jags(file, entry):
     }
     columns = {"id": "id", "time": "time", "outcome": "y"}
     result = enumix.fit(FIXTURES / file, **columns, classes=reference["classes"], analysis=analysis, progress=False)
-    means = result.estimates.groupby("parameter")["mean"].agg(list)
+    assert_matches_jags(result.estimates, result.criteria, reference)
+
+
+@pytest.mark.parametrize("residuals", ["student_t", "laplace"])
+def test_robust_gibbs_sampling_matches_jags(residuals):
+    """The reference is `benchmarks/jags/robust.R growth_outliers.csv 2 RESIDUALS 1000 10000 2`."""
+    reference = json.loads((FIXTURES / "robust_posteriors.json").read_text())[residuals]
+    options = {"id": "id", "time": "time", "outcome": "y", "residuals": residuals, "priors": {"preset": "paper"}}
+    data, analysis, _ = prepare(FIXTURES / "growth_outliers.csv", **options)
+    model, rng = FAMILIES["growth"].model(data, analysis, 2), np.random.default_rng(0)
+    values = model.report(relabel(model, model.gibbs(rng, State(model.start(rng)), 1000, 20_000, 1)[0][None]))
     for name, mean in reference["mean"].items():
-        assert (abs(np.subtract(means[name], mean)) <= 0.15 * np.array(reference["sd"][name])).all(), name
-    values = result.criteria.set_index(["likelihood", "criterion"])["value"]
-    for likelihood, names, tolerance in (
-        ("marginal", ("dic", "waic", "loo_is"), 1),
-        ("conditional", ("dic", "waic"), 8),
-    ):
-        for name in names:
-            assert values[likelihood, name] == pytest.approx(reference[likelihood][name], abs=tolerance), name
+        draws, spread = values[..., model.parameters.index(name)], np.array(reference["sd"][name])
+        error = np.hypot(diagnose(draws).mcse, spread / np.sqrt(reference["ess"][name]))
+        assert (abs(draws.mean(axis=(0, 1)) - mean) < 4.5 * error).all(), name
+        assert draws.std(axis=(0, 1)) == pytest.approx(np.broadcast_to(spread, 2), rel=0.15)

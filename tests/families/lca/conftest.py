@@ -1,6 +1,3 @@
-import csv
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -26,16 +23,3 @@ def model_of():
         return LCA.model(_responses(answers, sizes, counts), LCA.analysis.parse({"priors": priors or {}}), classes)
 
     return build
-
-
-@pytest.fixture
-def read_answers():
-    """The answers in a CSV file, and each item's number of categories."""
-
-    def read(path, items):
-        rows = list(csv.DictReader(Path(path).read_text(encoding="utf-8").splitlines()))
-        categories = {item: sorted({row[item] for row in rows} - {""}) for item in items}
-        answers = [[categories[item].index(row[item]) if row[item] else -1 for item in items] for row in rows]
-        return np.array(answers), [len(names) for names in categories.values()]
-
-    return read

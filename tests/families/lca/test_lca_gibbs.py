@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numba
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -135,11 +136,11 @@ def test_class_specific_priors_give_the_exact_posterior(model_of, priors):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_reference_posterior_is_reached_from_any_seed(model_of, read_answers, seed):
+def test_the_reference_posterior_is_reached_from_any_seed(model_of, seed):
     (reference,) = json.loads((FIXTURES / "posteriors.json").read_text())["lca.csv"]
     stated = reference["priors"]
     priors = {"shares": {"concentration": stated["shares"]}, "thresholds": {"mean": stated["mean"], "variance": 0.25}}
-    model = model_of(*read_answers(FIXTURES / "lca.csv", [f"u{number}" for number in range(1, 7)]), 3, priors)
+    model = model_of(pd.read_csv(FIXTURES / "lca.csv", index_col="id").fillna(-1), [2] * 6, 3, priors)
     theta = chain(model, seed, 200, 8000)
     for name, draws in (("share", theta[..., 0]), ("threshold", model.items.thresholds(theta))):
         assert (abs(draws.mean(axis=0) - reference["mean"][name]) < 0.15 * np.array(reference["sd"][name])).all()

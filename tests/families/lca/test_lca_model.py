@@ -1,9 +1,6 @@
 """The likelihoods, EM and checks against plain formulas."""
 
 import itertools
-import json
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,20 +112,6 @@ def test_em_recovers_a_table_that_the_model_fits_exactly_boundaries_included(mod
     np.testing.assert_allclose(theta[:, 0], shares, atol=1e-3)
     np.testing.assert_allclose(model.profile(theta), higher, atol=1e-3)
     assert np.isfinite(theta).all()
-
-
-@pytest.mark.skipif("ENUMIX_REAL_DATA" not in os.environ, reason="needs the public data sets")
-def test_em_matches_polca_on_public_data(model_of, read_answers):
-    folder = Path(os.environ["ENUMIX_REAL_DATA"])
-    models = json.loads((folder / "ml_reference.json").read_text())["models"].values()
-    for reference in (each for each in models if each["family"] == "lca" and each["model"]["covariates"] == "none"):
-        answers, sizes = read_answers(folder / reference["file"], reference["model"]["items"])
-        if reference["n_people"] < len(answers):
-            answers = answers[(answers >= 0).all(axis=1)]
-        for fit in reference["fits"]:
-            model = model_of(answers, sizes, fit["G"])
-            assert model.free_parameters == fit["n_parameters"]
-            assert maximum(model)[1] == pytest.approx(fit["loglik"], abs=0.01)
 
 
 @pytest.mark.parametrize(
