@@ -1,7 +1,6 @@
 """`enumix fit` and `enumix.fit` from file to folder and back."""
 
 import json
-import re
 import shutil
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from enumix.cli import main
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MESSY = FIXTURES / "messy"
 SHORT = {"sampler": {"chains": 2, "warmup": 200, "draws": 200}, "progress": False, "cores": 1}
-TABLES = ("table", "criteria", "estimates", "membership", "flags")
+TABLES = ("table", "criteria", "estimates", "membership", "flags", "tests", "dropped", "downweighted")
 
 
 def table(path):
@@ -63,6 +62,20 @@ def test_a_loaded_result_is_the_fitted_one(folder, result):
     assert np.allclose(loaded.solution(2).maximum.theta, result.solution(2).maximum.theta)
     assert "The data favour 2 classes" in repr(loaded)
     assert "<table" in loaded._repr_html_()
+
+
+def test_tests_sensitivity_and_dropped_persons_are_saved_and_loaded(tmp_path):
+    patterns = table(MESSY / "lca_pattern_frequencies.csv")
+    patterns.loc[len(patterns), "freq"] = 3  # persons who gave no answer
+    options = {"items": "u1-u5", "count": "freq", "classes": "1-2", "starts": 5, "bootstrap": 19, "sensitivity": True}
+    fitted = enumix.fit(patterns, **options, **SHORT)
+    loaded = enumix.load(fitted.save(tmp_path))
+    for name in TABLES:
+        pd.testing.assert_frame_equal(getattr(loaded, name), getattr(fitted, name))
+    for found, expected in zip(loaded.sensitivity, fitted.sensitivity, strict=True):
+        pd.testing.assert_frame_equal(found, expected)
+    assert table(tmp_path / "tests.csv")["rejected"].tolist() == [True, True]
+    assert table(tmp_path / "dropped.csv")["reason"].tolist() == ["no answer to any item"]
 
 
 def test_fitted_persons_are_classified_as_in_the_fit(folder, result):
@@ -125,7 +138,6 @@ def test_mistakes_with_a_result_get_one_line(result, tmp_path):
         result.save(tmp_path / "taken")
     with pytest.raises(enumix.InputError, match="no figure `2`"):
         result.figure(2)
-    assert list(result.to_arviz(2, "marginal").log_likelihood.data_vars) == ["marginal"]
 
 
 @pytest.mark.parametrize("command", ["example", "classify {fit} {data}", "criteria {fit}/posterior_1.nc"])
@@ -141,7 +153,7 @@ def test_a_table_goes_only_to_a_new_csv_file(command, folder, tmp_path):
 def test_a_count_that_cannot_be_identified_leaves_the_rest(tmp_path, capsys):
     flags = f"--items u1-u4 --classes 2,7 --draws 200 --warmup 200 --out {tmp_path}"
     assert main(["fit", str(MESSY / "lca_clean.csv"), *flags.split()]) == 0
-    assert re.search("7 classes have 34 free parameters", " ".join(capsys.readouterr().out.split()))
+    assert "7 classes have 34 free parameters" in " ".join(capsys.readouterr().out.split())
     loaded = enumix.load(tmp_path)
     assert loaded.recommended == 2
     assert loaded.table["parameters"].tolist() == [9, 34]
@@ -189,6 +201,12 @@ def test_a_folder_that_is_no_whole_result_gets_one_line(folder, tmp_path):
     (tmp_path / "result.npz").write_bytes((folder / "result.npz").read_bytes()[:2000])
     with pytest.raises(enumix.InputError, match="damaged"):
         enumix.load(tmp_path)
+
+
+def test_a_result_of_a_later_release_is_refused(folder, monkeypatch):
+    monkeypatch.setattr("enumix.api.archive.FORMAT", 0)
+    with pytest.raises(enumix.InputError, match="later release"):
+        enumix.load(folder)
 
 
 def test_a_misspelt_keyword_is_refused():

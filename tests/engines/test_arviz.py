@@ -35,6 +35,7 @@ def test_dimensions_are_named(growth):
     assert tree.posterior["residual_variance"].dims == ("chain", "draw")
     assert tree.log_likelihood["conditional"].sizes == {"chain": 2, "draw": 300, "person": 300}
     assert tree.log_likelihood["person"].values.tolist() == growth.data.ids.tolist()
+    assert list(growth.to_arviz(2, "marginal").log_likelihood.data_vars) == ["marginal"]
 
 
 @pytest.mark.filterwarnings("ignore:Estimated shape parameter")

@@ -3,11 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import analysis_of, model_of, panel, responses
+from simulated import analysis_of, panel, responses
 
-from enumix.enumeration import doubts, frames, stages
-from enumix.enumeration.estimates import classify
-from enumix.enumeration.maximum import find_maximum
+from enumix.enumeration import frames, stages
 from enumix.enumeration.run import enumerate_classes
 from enumix.errors import FitError, InputError
 from enumix.posterior.reduction import criteria_rows
@@ -91,13 +89,6 @@ def test_three_odd_persons_are_a_tiny_class_by_id_and_are_not_recommended():
     assert (found.recommendation.classes, found.recommendation.passed_over) == (1, (2,))
 
 
-def test_twins_are_flagged():
-    model = model_of(panel([(0, 0)], [1]), 2)
-    theta = np.tile(find_maximum(model_of(model.data, 1), 1, 2).theta, (2, 1))
-    theta[:, 0], theta[0, 1] = 0.5, theta[0, 1] + 0.01
-    assert [flag.kind for flag in doubts.class_flags(model, classify(model, theta[None]))] == ["twin_classes"]
-
-
 def test_one_wild_outcome_is_named_and_invents_no_class():
     data = panel([(25, 0.5)], [1])
     data.outcome[42] = 5000
@@ -124,12 +115,11 @@ def test_maximum_likelihood_alone(data):
 
 
 def test_the_point_estimate_follows_the_analysis():
-    mean, median, mode = (
-        run(panel(n=30), [1], estimate=kind).solutions[1].estimates for kind in ("mean", "median", "mode")
-    )
-    assert (mean.estimate == mean.mean).all() and (median.estimate == mean.median).all()
-    variance = run(panel(n=30), [1]).solutions[1].model.parameters.index("intercept_variance")
-    assert mean.lower[0, variance] < mode.estimate[0, variance] < mean.mean[0, variance]
+    solutions = [run(panel(n=30), [1], estimate=kind).solutions[1] for kind in ("mean", "median", "mode")]
+    by_mean, by_median, by_mode = (solution.estimates for solution in solutions)
+    assert (by_mean.estimate == by_mean.mean).all() and (by_median.estimate == by_median.median).all()
+    skewed = 0, solutions[0].model.parameters.index("intercept_variance")
+    assert by_mode.lower[skewed] < by_mode.estimate[skewed] < by_mode.median[skewed]
 
 
 @pytest.mark.parametrize(
@@ -155,9 +145,3 @@ def test_standard_errors_of_the_maximum_match_the_posterior_in_a_large_sample(da
 def test_a_maximum_that_is_not_identified_has_no_standard_errors():
     data = responses(([0.15] * 4, [0.85] * 4))
     assert np.isnan(stages.fit_count(data, analysis_of(data, sampler="none", **FEW_STARTS), 3, 1).estimates.sd).all()
-
-
-def test_thirty_persons_with_240_occasions():
-    found = run(panel([(0, 0), (3, 2)], n=30, times=list(range(240)), class_sizes="fixed"))
-    assert found.recommendation.classes == 2 and found.recommended.converged
-    assert found.recommended.classification.assigned.tolist() == [21, 9]

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 
+from enumix.errors import FitError
 from enumix.families.model import State
 from enumix.posterior import blocks
 
@@ -95,6 +96,14 @@ def test_quadrature_refines_itself_where_kinks_stay_sharp():
     assert model.likelihood(theta).fineness > easy
     error = pointwise(model, theta)["marginal"][0][:8] - joint_density(model, theta[0], range(8))
     assert np.sqrt(np.mean(error**2)) < 0.002
+
+
+def test_quadrature_that_never_meets_its_bound_fails_the_fit(monkeypatch):
+    model = bind(two_groups(4), 1, residuals="laplace")
+    monkeypatch.setattr("enumix.families.growth.likelihood.FINENESS", (1, 1.5))
+    monkeypatch.setattr("enumix.families.growth.likelihood.LARGEST_ERROR", 1e-9)
+    with pytest.raises(FitError, match="does not settle"):
+        model.likelihood(some_draws(model, 1))
 
 
 @pytest.mark.parametrize("residuals", ["normal", "student_t", "laplace"])
