@@ -11,6 +11,7 @@ import os
 import re
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 from benchmarks.measure import cost, snakemake
@@ -66,6 +67,7 @@ def summaries(folder: Path, cores: int) -> tuple[float, float]:
     serial += sum(job_seconds(folder / "logs" / f"{name}.log") for name in ("aggregate", "report"))
     lanes = [0.0] * min(cores, len(figures))
     gc.freeze()
+    warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
     for draw in figures.values():
         if not (child := os.fork()):
             with rendering([draw], FILE_KINDS, cores=1) as images:
