@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from invented_cells import fail, invent, study_of, sweep, write_results
+from invented_cells import POPULATION, fail, invent, study_of, sweep, write_results
 
 from enumix.report.study.design import factor_table
 from enumix.report.study.figures import draw_figures, study_figures
 from enumix.report.study.page import study_page
-from enumix.report.study.results import Results
+from enumix.report.study.results import Results, significant
 from enumix.report.study.tables import headline
 from enumix.report.style import print_style
 
@@ -68,6 +68,17 @@ def test_five_factors_are_shown_by_level_and_in_full(tmp_path):
     assert max(figure.get_figheight() for figure in figures.values()) <= 10
     assert "size: n400" in headline(results)
     assert "population.residual_variance: 0.4" in study_page(results)
+
+
+def test_classes_stand_side_by_side_where_their_parameters_would_run_over_pages(tmp_path):
+    means = [[label, 0, 0, 0] for label in range(6)]
+    population = POPULATION | {"shares": [1 / 6] * 6, "means": means}
+    results = finished(tmp_path, study_of(population=population, classes=[6], analysis={"degree": 3}, replicates=3))
+    axes = drawn(results)["recovery_bias"].axes[0]
+    assert [text.get_text() for text in axes.get_xticklabels()] == [f"base, class {label}" for label in range(1, 7)]
+    row = [text.get_text() for text in axes.get_yticklabels()].index("slope")
+    shown = [text.get_text() for text in axes.texts[6 * row : 6 * row + 6]]
+    assert shown == results.recovery.query("parameter == 'slope'")["bias"].map(significant).tolist()
 
 
 def test_an_incomplete_crossing_credits_each_setting_to_its_own_factor():

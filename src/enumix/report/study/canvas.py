@@ -16,7 +16,7 @@ from enumix.report.study.results import Results, pages
 from enumix.report.style import INK, MUTED, WIDTH, new_figure
 from enumix.report.text import shorten
 
-CONDITIONS_PER_PAGE = 70
+LINES_PER_PAGE = 70
 MAX_NUMBERED_CELLS = 400
 INTERVALS = "Lines are 95% Monte Carlo intervals."
 
@@ -31,7 +31,7 @@ def study_figure(results: Results, height: float, note: str = "") -> Figure:
     return figure
 
 
-def paged[Item](name: str, items: list[Item], most: int = CONDITIONS_PER_PAGE) -> Iterator[tuple[str, list[Item]]]:
+def paged[Item](name: str, items: list[Item], most: int = LINES_PER_PAGE) -> Iterator[tuple[str, list[Item]]]:
     """Each page of a figure, with its file's name."""
     parts = pages(items, most)
     for page, part in enumerate(parts, 1):

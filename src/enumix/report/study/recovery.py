@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from enumix.report.study.canvas import (
     INTERVALS,
+    LINES_PER_PAGE,
     Key,
     Named,
     by_name,
@@ -35,7 +36,7 @@ class Panel(NamedTuple):
 SHARE_PANELS = {"bias": Panel("Bias of the share", -1, 0, 1), "coverage": Panel("Its coverage (%)", 0, 95, 100)}
 MAX_ACROSS = 48
 NOTES = {
-    "bias": "Colours scale each bias by that parameter's median RMSE over the conditions.",
+    "bias": "Colours scale each bias by that parameter's median RMSE.",
     "rmse": "Colours scale each root mean squared error by that parameter's largest.",
     "coverage": "The intervals are 95% ones.",
 }
@@ -101,13 +102,21 @@ def parameter_recovery(results: Results) -> Named:
 
 
 def _by_parameter(results: Results, *measures: str) -> list[pd.DataFrame]:
-    """Conditions by parameters, for each measure. A parameter that is one minus the next says nothing new."""
+    """Conditions by parameters, for each measure. A parameter that is one minus the next says nothing new.
+
+    Each class has its own column for a parameter or, where those would run over pages, its own line for a condition.
+    """
     table = results.recovery
     following = table.groupby(["condition", "class"])[["truth", "bias"]].shift(-1)
     mirrors = np.isclose(table["truth"] + following["truth"], 1) & np.isclose(table["bias"], -following["bias"])
     table = table[~mirrors | (table["parameter"] == "share")]
-    table = table.assign(place=pd.factorize(table["parameter"])[0])
-    table = table.assign(name=table["parameter"] + ", class " + table["class"].astype(str))
-    columns = table.sort_values(["place", "class"])["name"].unique()
-    wide = table.pivot(index="condition", columns="name", values=list(measures)).reindex(table["condition"].unique())
-    return [by_name(results, wide[measure][columns].astype(float).rename_axis(columns=None)) for measure in measures]
+    names, listed = results.names
+    line, column, of_class = table["condition"].map(names), table["parameter"], ", class " + table["class"].astype(str)
+    if (column + of_class).nunique() > LINES_PER_PAGE and (line + of_class).nunique() <= MAX_ACROSS:
+        line = line + of_class
+    else:
+        column = column + of_class
+    table = table.assign(line=line, column=column, place=pd.factorize(table["parameter"])[0])
+    columns = table.sort_values(["place", "class"])["column"].unique()
+    wide = table.pivot(index="line", columns="column", values=list(measures)).reindex(line.unique())
+    return [wide[measure][columns].astype(float).rename_axis(index=listed, columns=None) for measure in measures]
