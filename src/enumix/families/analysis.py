@@ -100,6 +100,9 @@ class Analysis(Settings):
             update["sampler"] = self.sampler.model_copy(update={"effective_draws": EFFECTIVE_DRAWS})
         return self.model_copy(update=update)
 
+    def with_default_priors(self) -> Self:
+        return self.model_copy(update={"priors": type(self).model_fields["priors"].get_default()})
+
     def check(self, classes: int) -> None:
         """Raise InputError if this analysis cannot be run with that many classes, whatever the data."""
 

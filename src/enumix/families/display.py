@@ -11,8 +11,8 @@ from enumix.errors import InputError, listing
 from enumix.families import family_of
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
+from enumix.posterior.summaries import INTERVAL
 
-INTERVAL = (0.025, 0.975)
 BAND_DRAWS = 1000
 PRIOR_DRAWS = 4000
 REPLICATES = 100

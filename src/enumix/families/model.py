@@ -12,9 +12,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from enumix.data.sets import Data
+from enumix.errors import FitError
 from enumix.families.analysis import Analysis
 from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block
+
+FAILURES = (FitError, ArithmeticError, np.linalg.LinAlgError)  # how a model's methods may break down on one data set
 
 
 class State(NamedTuple):
@@ -120,6 +123,10 @@ class Model(ABC):
             values[:, self.parameters.index(name)] = value
         values[:, 0] /= values[:, 0].sum()
         return self.working(values)
+
+    def completed(self, theta: Array) -> Array:
+        """A mean of `theta`s, with any columns that are nonlinear functions of others computed afresh."""
+        return theta
 
     def impossible(self, theta: Array) -> str | None:
         """Why some of these draws (draws, classes, columns) are no parameters of the model, if they are not."""

@@ -78,6 +78,11 @@ class LcaModel(Model):
         items.set_thresholds(result, thresholds, self.prior.link)
         return result
 
+    def completed(self, theta: Array) -> Array:
+        theta = theta.copy()
+        self.items.derive_thresholds(theta, self.prior.link)
+        return theta
+
     def profile(self, theta: Array) -> Array:
         """The probability of every category but each item's lowest."""
         return np.delete(self.items.probabilities(theta), self.items.bounds[:-1], axis=-1)
