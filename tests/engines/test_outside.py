@@ -45,6 +45,8 @@ WRITERS = {
     "r.parquet": lambda matrix, path: named(matrix, "V{}").assign(**{".chain": 1, "draw": range(400)}).to_parquet(path),
     "numbered.parquet": lambda matrix, path: pd.DataFrame(matrix).to_parquet(path),
     "jags.csv": lambda matrix, path: named(matrix, "ll[{}]").to_csv(path),
+    "deviance.csv": lambda matrix, path: named(matrix, "V{}").assign(deviance=30.5).to_csv(path),
+    "iterations_first.npy": lambda matrix, path: np.save(path, matrix.reshape(100, 4, -1)),
     "bare.csv": lambda matrix, path: np.savetxt(path, matrix, delimiter=","),
     "numbered.csv": lambda matrix, path: pd.DataFrame(matrix).to_csv(path, index=False),
     "stan.csv": stan_csv,
@@ -59,6 +61,11 @@ def test_every_form_gives_the_same_criteria(matrix, name, tmp_path):
     table = enumix.criteria(tmp_path / name)
     assert table.loc["waic", "value"] == pytest.approx(waic(matrix), abs=1e-3)
     pd.testing.assert_frame_equal(table, enumix.criteria(matrix), atol=1e-4)
+
+
+def test_a_whole_number_in_the_first_draw_makes_it_no_header(tmp_path):
+    (tmp_path / "bare.csv").write_text("-7,-1.5\n-7.2,-1.4\n-7.1,-1.6\n")
+    assert enumix.criteria(tmp_path / "bare.csv").attrs["draws"] == 3
 
 
 def test_dic_needs_the_plug_in(matrix):
@@ -77,6 +84,9 @@ def test_counts_stand_for_repeated_columns(matrix):
     ("change", "message"),
     [
         (lambda matrix: matrix.T, "transpose"),
+        (lambda matrix: matrix.reshape(400, 4, 3), "sum each person's occasions"),
+        (lambda matrix: np.tile(matrix[:, None], (1, 20, 3)), "sum each person's occasions"),
+        (lambda matrix: named(matrix, "log_lik[{},1]"), "several indices"),
         (lambda matrix: matrix[:, 0], "a column per person"),
         (lambda matrix: np.where(np.arange(12) == 4, -np.inf, matrix), r"first at \[1, 5\]"),
         (lambda matrix: tree(a=matrix, b=matrix), "say which"),

@@ -13,9 +13,12 @@ from enumix.enumeration.tree import open_tree
 from enumix.errors import InputError, listing, suggestion
 from enumix.numerics.arrays import Array
 
-BOOKKEEPING = re.compile(r"\.?(chain|draw|iter|iteration)|Unnamed: 0|.*__", re.IGNORECASE)  # Stan's own end in __
+BOOKKEEPING = re.compile(
+    r"\.?(chain|draw|iter|iteration)|deviance|Unnamed: 0|.*__", re.IGNORECASE
+)  # Stan's own end in __
 ELEMENT = re.compile(r"(.+?)(?:\[([\d, ]+)\]|((?:\.\d+)+)\.?)")  # share[2] in JAGS, share.2 in Stan, share.2. in R
 USUAL_NAMES = ("marginal", "log_lik", "loglik", "log_likelihood")
+USUAL_CHAINS = 16  # an unlabelled axis that is longer may as well be persons
 TRANSPOSED = 25  # rows whose means vary this many times more than the columns' are persons, not draws
 
 
@@ -29,18 +32,20 @@ def read_log_likelihood(source: Any, variable: str | None) -> tuple[Array, str |
         else:
             variable = _chosen(variables, variable)
             source = source[variables[variable]]
+            if len(re.findall(r"\d+", str(source.columns[-1]).removeprefix(variable))) > 1:
+                raise InputError(f"`{source.columns[-1]}` has several indices: sum each person's occasions first")
     elif isinstance(source, Mapping):
         variable = _chosen(source, variable)
         source = source[variable]
     elif variable is not None:
         raise InputError(f"a plain array has no variable `{variable}`")
     labelled, values = isinstance(source, xr.DataArray), _numbers(source, "the log-likelihood")
-    if values.ndim == 3 and not labelled:
+    if values.ndim == 3 and not labelled and min(values.shape[:2]) <= min(values.shape[2], USUAL_CHAINS):
         values, labelled = values.reshape(-1, values.shape[-1]), True
     if values.ndim != 2 or min(values.shape) < 2:
         raise InputError(
             f"the log-likelihood has the shape {values.shape}, but it needs a row per draw and a column per person; "
-            "sum each person's occasions first"
+            "sum each person's occasions, or join the chains, first"
         )
     if not labelled and values.mean(axis=1).var() > TRANSPOSED * values.mean(axis=0).var() > 0:
         raise InputError(
@@ -84,9 +89,9 @@ def _opened(source: Any, groups: tuple[str, ...]) -> Any:
 
 
 def _read_csv(path: Path) -> pd.DataFrame:
-    """A first row of fractions is a draw, not a header."""
-    first = pd.read_csv(path, comment="#", header=None, nrows=1)
-    return pd.read_csv(path, comment="#", header=None if (first.dtypes == np.float64).all() else 0)
+    """A first row of numbers, not all whole, is a draw and no header."""
+    kinds = {kind.kind for kind in pd.read_csv(path, comment="#", header=None, nrows=1).dtypes}
+    return pd.read_csv(path, comment="#", header=None if kinds - {"i"} == {"f"} else 0)
 
 
 def _columns_by_variable(table: pd.DataFrame) -> dict[str, list[Any]]:
