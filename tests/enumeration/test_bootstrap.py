@@ -46,3 +46,12 @@ def test_the_data_rank_midway_among_simulated_sets_when_the_smaller_count_is_tru
         for test in stages.fit_cell(data, analysis_of(data, bootstrap=39), 1, replicate, largest=False).tests:
             gains.append(np.mean(test.simulated[:2] >= test.gain))
     assert np.mean(gains) == pytest.approx(0.5, abs=0.17)
+
+
+@pytest.mark.parametrize("maximum_likelihood", [{"starts": 20}, False])
+def test_the_likelihood_ratio_test_does_not_depend_on_the_priors(maximum_likelihood):
+    def simulated(**keys):
+        analysis = analysis_of(panel(), bootstrap=19, maximum_likelihood=maximum_likelihood, **keys)
+        return stages.fit_cell(panel(), analysis, 2, 1, largest=False).tests[0].simulated
+
+    np.testing.assert_allclose(simulated(priors={"means": {"variance": 0.001}}), simulated(), atol=0.05)

@@ -105,3 +105,10 @@ def test_a_count_whose_successor_is_not_identified_is_not_tested():
 def test_a_predictive_check_names_what_the_model_misses(data, kind, words):
     flags = stages.with_checks(fitted(data, 1)).flags
     assert words in {flag.kind: flag.message for flag in flags}[kind]
+
+
+def test_a_maximum_below_the_posterior_is_not_reported():
+    data = panel()
+    floored = replace(data, outcome=np.where(data.person % 3, data.outcome + 3, 0))
+    solution = fitted(floored, 2, class_specific=["covariance", "residual_variance"], maximum_likelihood=True)
+    assert "no_maximum" in kinds(solution.flags) and "bic" not in solution.marginal

@@ -29,7 +29,7 @@ def counts(*loo, **flags):
         ((100, 92, 93), 2, "moderate", (), False),
         ((100, 60, 61), 2, "strong", (), False),
         ((100, 60, 30), 3, "strong", (), True),
-        ((nan, 60, 61), 2, "moderate", (), False),
+        ((nan, 60, 61), 2, "weak", (), False),
         ((100,), 1, "none", (), False),
         ((nan, nan), None, "none", (), False),
     ],
@@ -38,6 +38,25 @@ def test_the_rule(loo, classes, strength, close, try_more):
     found = recommend(counts(*loo))
     assert (found.classes, found.strength, found.close, found.try_more) == (classes, strength, close, try_more)
     assert ("try more" in found.text) == try_more
+
+
+@pytest.mark.parametrize(
+    ("loo", "classes", "unseen"),
+    [({3: 60, 4: 61}, 3, "2 classes"), ({1: 60, 3: 61}, 1, "2 classes"), ({2: 60, 4: 61}, 2, "one class or 3 classes")],
+)
+def test_a_neighbouring_count_that_was_not_tried_weakens_the_answer(loo, classes, unseen):
+    found = recommend(Candidate(count, {"loo": value}) for count, value in loo.items())
+    assert (found.classes, found.strength) == (classes, "weak")
+    assert f"no fit with {unseen} to compare" in found.text
+
+
+def test_a_count_that_the_data_cannot_identify_is_not_missed():
+    assert recommend(counts(100, 60, nan, at_3={"not_identified"})).strength == "strong"
+    assert recommend(counts(100, 60, nan)).strength == "weak"
+
+
+def test_a_calibrated_test_does_not_choose_across_a_gap():
+    assert choices([Candidate(1, {}, p_values={"bootstrap_lrt": 0.01}), Candidate(3, {})]) == {}
 
 
 def test_a_doubtful_solution_is_passed_over_and_named():

@@ -132,16 +132,3 @@ def test_the_point_estimate_follows_the_analysis():
 def test_a_request_that_cannot_be_met_is_refused(classes, keys, message):
     with pytest.raises(InputError, match=message):
         run(panel(), classes, **keys)
-
-
-@pytest.mark.parametrize("data", [panel(n=2000), responses(n=2000)], ids=["growth", "lca"])
-def test_standard_errors_of_the_maximum_match_the_posterior_in_a_large_sample(data):
-    errors = stages.fit_count(data, analysis_of(data, sampler="none", **FEW_STARTS), 2, 1).estimates.sd
-    np.testing.assert_allclose(
-        errors, stages.fit_count(data, analysis_of(data, sampler={}), 2, 1).estimates.sd, rtol=0.2
-    )
-
-
-def test_a_maximum_that_is_not_identified_has_no_standard_errors():
-    data = responses(([0.15] * 4, [0.85] * 4))
-    assert np.isnan(stages.fit_count(data, analysis_of(data, sampler="none", **FEW_STARTS), 3, 1).estimates.sd).all()

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import reported
 
+import enumix
 from enumix.enumeration.sensitivity import sensitivity_analysis, shifts
 from enumix.errors import InputError
 from enumix.families import FAMILIES
@@ -107,9 +108,14 @@ def test_every_variant_is_a_valid_prior(family, analysis):
     assert len(resolved) == len(variants) >= 6
 
 
-def test_it_needs_a_posterior():
-    with pytest.raises(InputError, match="sampler: none"):
-        sensitivity_analysis(reported.polytomous())
+def test_it_needs_a_posterior_and_never_costs_the_main_fit():
+    data = enumix.example("symptoms")
+    options = {"items": list(data.columns[-3:]), "sensitivity": True, "progress": False, "draws": 100, "starts": 5}
+    with pytest.raises(InputError, match="needs a sampler"):
+        enumix.fit(data, **options | {"sampler": "none", "draws": None})
+    assert enumix.fit(data, classes=19, **options).sensitivity is None
+    start = {"start": {"share": [1 / 19] * 19}}
+    assert enumix.fit(data, classes=[1, 19], sampler=start, **options).sensitivity is not None
 
 
 def test_priors_by_item_are_varied_and_described():

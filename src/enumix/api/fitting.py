@@ -66,7 +66,7 @@ def fit_prepared(
     if sensitivity and prepared.analysis.sampler is None:
         raise InputError("a sensitivity analysis varies the priors, so it needs a sampler")
     enumeration = enumerate_classes(prepared.data, prepared.analysis, counts, int(seed), cores, bar)
-    if not sensitivity:
+    if not sensitivity or enumeration.recommended is None:
         return Result(enumeration, prepared.accounting)
     from enumix.enumeration.sensitivity import sensitivity_analysis
 

@@ -93,7 +93,7 @@ def summary(result: "Result") -> dict[str, Any]:
         "observations": accounting.observations,
         "persons_read": accounting.persons_read,
         "missing": accounting.missing,
-        "dropped": [{"id": name, "reason": reason} for reason, names in accounting.dropped.items() for name in names],
+        "dropped": result.dropped.to_dict("records"),
         "notes": accounting.notes,
         "flags": result.flags.to_dict("records"),
         "fits": _fits(result),

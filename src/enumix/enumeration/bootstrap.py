@@ -4,16 +4,15 @@ The real data and each simulated set go through the very same short procedure, s
 misses equally on both sides of the comparison.
 """
 
-from collections.abc import Collection
+from itertools import batched
 from math import exp, isfinite, lgamma, nan
 
 import numpy as np
 
 from enumix.enumeration.maximum import find_maximum
 from enumix.enumeration.recommendation import LEVEL
-from enumix.enumeration.results import CalibratedTest
-from enumix.errors import FitError
-from enumix.families.model import Model, State
+from enumix.enumeration.results import CalibratedTest, Solution
+from enumix.families.model import FAILURES, Model, State
 from enumix.numerics.arrays import Array
 from enumix.posterior.criteria import loo
 from enumix.posterior.reduction import reduce_blocks
@@ -26,37 +25,38 @@ WARMUP, DRAWS, THIN = 200, 800, 2
 REVERSAL = 0.01  # stop once the remaining data sets are less likely than this to undo a rejection
 
 
-def calibrated_tests(
-    smaller: Model, larger: Model, theta: Array, seed: int, workers: Workers = SERIAL
-) -> tuple[CalibratedTest, ...]:
-    """Test `smaller`, whose estimate is `theta`, against `larger`, on up to `analysis.bootstrap` data sets."""
-    most = smaller.analysis.bootstrap
-    applies = {"bootstrap_lrt": smaller.has_maximum, "bootstrap_loo": smaller.analysis.sampler is not None}
-    names = [name for name, possible in applies.items() if possible]
-    observed = _gains(smaller, larger, theta, names, child_seed(seed, Purpose.BOOTSTRAP))
-    simulated: dict[str, list[float]] = {name: [] for name in names}
-    undecided = [name for name in names if isfinite(observed[name])]
+def calibrated_tests(solution: Solution, larger: Model, workers: Workers = SERIAL) -> tuple[CalibratedTest, ...]:
+    """Test a solution against `larger`: the likelihood ratio from its maximum, and LOO from its posterior mean."""
+    smaller, seed, mean, tests = solution.model, solution.seed, solution.theta.mean(axis=0), []
+    assert smaller is not None
+    if smaller.has_maximum:
+        try:
+            top = (solution.maximum or find_maximum(smaller, seed, STARTS, solution.theta, rounds=0)).theta
+        except FAILURES:
+            top = mean
+        tests.append(_test("bootstrap_lrt", smaller, larger, top, seed, workers))
+    if solution.fit is not None:
+        tests.append(_test("bootstrap_loo", smaller, larger, mean, seed, workers))
+    return tuple(tests)
 
-    def replicate(number: int) -> dict[str, float]:
+
+def _test(name: str, smaller: Model, larger: Model, theta: Array, seed: int, workers: Workers) -> CalibratedTest:
+    """On up to `analysis.bootstrap` data sets, simulated at `theta`."""
+    most, simulated = smaller.analysis.bootstrap, list[float]()
+    observed = _gain(name, smaller, larger, theta, child_seed(seed, Purpose.BOOTSTRAP))
+
+    def replicate(number: int) -> float:
         own_seed = child_seed(seed, Purpose.BOOTSTRAP, number)
         data = smaller.simulate(theta, generator(own_seed, Purpose.BOOTSTRAP)).data
-        return _gains(smaller.with_data(data), larger.with_data(data), theta, undecided, own_seed)
+        return _gain(name, smaller.with_data(data), larger.with_data(data), theta, own_seed)
 
-    step = 1 if workers.cores == 1 else 3 * workers.cores
-    for first in range(0, most, step):
-        if not undecided:
+    rounds = batched(range(most if isfinite(observed) else 0), 1 if workers.cores == 1 else 3 * workers.cores)
+    for gain in filter(isfinite, (gain for numbers in rounds for gain in workers.map(replicate, numbers))):
+        simulated.append(gain)
+        if settled(_exceeding(simulated, observed), len(simulated), most):
             break
-        for gains in workers.map(replicate, range(first, min(first + step, most))):
-            for name in [name for name in undecided if isfinite(gains[name])]:
-                simulated[name].append(gains[name])
-                if settled(_exceeding(simulated[name], observed[name]), len(simulated[name]), most):
-                    undecided.remove(name)
-
-    tests = []
-    for name, values in simulated.items():
-        p_value = (1 + _exceeding(values, observed[name])) / (1 + len(values)) if values else nan
-        tests.append(CalibratedTest(name, smaller.classes, observed[name], np.array(values), p_value, p_value <= LEVEL))
-    return tuple(tests)
+    p_value = (1 + _exceeding(simulated, observed)) / (1 + len(simulated)) if simulated else nan
+    return CalibratedTest(name, smaller.classes, observed, np.array(simulated), p_value, p_value <= LEVEL)
 
 
 def settled(exceeding: int, done: int, most: int) -> bool:
@@ -90,18 +90,15 @@ def _exceeding(gains: list[float], observed: float) -> int:
     return sum(gain >= observed - 1e-4 for gain in gains)
 
 
-def _gains(smaller: Model, larger: Model, theta: Array, names: Collection[str], seed: int) -> dict[str, float]:
-    """How much lower each statistic is with the extra class; NaN where a fit fails."""
-    gains = {}
-    for name in names:
-        statistic = {"bootstrap_lrt": _least_deviance, "bootstrap_loo": _short_loo}[name]
-        try:
-            gains[name] = statistic(smaller, theta, seed) - statistic(larger, None, seed)
-        except (FitError, np.linalg.LinAlgError):
-            gains[name] = nan
-    if gains.get("bootstrap_lrt", 0) < 0:  # the larger model contains the smaller
-        gains["bootstrap_lrt"] = 0.0
-    return gains
+def _gain(name: str, smaller: Model, larger: Model, theta: Array, seed: int) -> float:
+    """How much lower the test's statistic is with the extra class; NaN where a fit fails."""
+    try:
+        if name == "bootstrap_loo":
+            return _short_loo(smaller, theta, seed) - _short_loo(larger, None, seed)
+        gain = _least_deviance(smaller, theta, seed) - _least_deviance(larger, None, seed)
+    except FAILURES:
+        return nan
+    return max(gain, 0.0)  # the larger model contains the smaller
 
 
 def _least_deviance(model: Model, known: Array | None, seed: int) -> float:

@@ -9,10 +9,8 @@ from enumix.enumeration.results import Classification, Estimates, Maximum
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.diagnostics import diagnose
-from enumix.posterior.summaries import distinguishability, entropy, mode, quantile
+from enumix.posterior.summaries import INTERVAL, distinguishability, entropy, mode, quantile
 from enumix.sampling.fit import Fit, pooled
-
-INTERVAL = 0.025, 0.975
 
 
 def at_maximum(model: Model, maximum: Maximum, seed: int) -> Estimates:

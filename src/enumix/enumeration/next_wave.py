@@ -12,7 +12,7 @@ def next_analysis(enumeration: Enumeration, widen: float = 1.0) -> dict[str, Any
 
     Where the robust alternative was recommended, it is the one carried on.
     """
-    solutions = enumeration.robust if enumeration.recommendation.robust else enumeration.solutions
+    solutions = enumeration.compared
     models = {
         count: solution.model
         for count, solution in solutions.items()

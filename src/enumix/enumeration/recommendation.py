@@ -1,6 +1,7 @@
 """How many classes? A pure function of each count's criteria and flags, so that a study can score it from tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from math import inf, isfinite, isnan, lgamma, nan, sqrt
 from typing import Any, Literal, NamedTuple, Self
 
@@ -93,12 +94,14 @@ def choices(candidates: Iterable[Candidate]) -> dict[str, int]:
 
 def _first_kept(ordered: Sequence[Candidate], test: str) -> int | None:
     """Test upward, and stop at the first count that is not rejected."""
-    for candidate in ordered[:-1]:
+    for candidate, following in pairwise(ordered):
         p_value = candidate.p_values.get(test, nan)
         if isnan(p_value):
             return None
         if p_value > LEVEL:
             return candidate.classes
+        if following.classes > candidate.classes + 1:  # the count that it was rejected for was not tried
+            return None
     return ordered[-1].classes if len(ordered) > 1 else None
 
 
@@ -147,10 +150,12 @@ def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation
     close = tuple(count for count in ahead if count in sound and ahead[count] < bars[count])
     lead = min((ahead[count] for count in ahead if count < chosen), default=inf)
     try_more = chosen == ordered[-1].classes and bool(ahead)
+    possible = {count for count in range(1, ordered[-1].classes + 1) if "not_identified" not in doubts.get(count, ())}
+    unseen = sorted({chosen - 1, chosen + 1} & possible - values.keys()) if ahead else []
     strength: Strength
     if not ahead:
         strength = "none"
-    elif close or passed_over or not sound or lead < moderate:
+    elif close or unseen or passed_over or not sound or lead < moderate:
         strength = "weak"
     else:
         strength = "strong" if strong <= lead < inf else "moderate"
@@ -164,6 +169,9 @@ def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation
         sentences.append(f"The {count}-class solution scores better by {-ahead[count]:.1f} but is doubtful: {reasons}.")
     if not sound:
         sentences.append(f"Every solution is doubtful, this one included: {_reasons(doubts[chosen])}.")
+    if unseen:
+        others = " or ".join(_count(count) for count in unseen)
+        sentences.append(f"There is no fit with {others} to compare it with, and that might do better.")
     if try_more:
         sentences.append("The largest count tried won, so try more classes.")
     return Recommendation(chosen, criterion, strength, close, passed_over, try_more, robust, tuple(sentences), margin)

@@ -55,7 +55,7 @@ class Maximum(NamedTuple):
     theta: Array  # (classes, columns), in the order of the posterior's classes where there is one
     log_likelihood: float
     starts: int  # in the round of the search that found it
-    replicated: int  # how many of the climbs taken to the top reached it
+    replicated: int  # how many of those starts led to it
 
 
 class Check(NamedTuple):
@@ -198,8 +198,11 @@ class Enumeration:
         return {count: solution.robust for count, solution in self.solutions.items() if solution.robust}
 
     @property
+    def compared(self) -> dict[int, Solution]:
+        """The solutions that the recommendation chose among: the robust alternative's, if that predicts better."""
+        return self.robust if self.recommendation.robust else self.solutions
+
+    @property
     def recommended(self) -> Solution | None:
-        """The recommended solution, from the robust alternative if that predicts better. None if every count failed."""
-        if self.recommendation.classes is None:
-            return None
-        return (self.robust if self.recommendation.robust else self.solutions)[self.recommendation.classes]
+        """None if every count failed."""
+        return None if self.recommendation.classes is None else self.compared[self.recommendation.classes]

@@ -13,10 +13,11 @@ from enumix.enumeration.run import enumerate_classes
 from enumix.errors import InputError
 from enumix.families import family_of
 from enumix.families.analysis import Analysis
-from enumix.families.display import INTERVAL, display_of
+from enumix.families.display import display_of
 from enumix.families.model import Model
 from enumix.families.sensitivity import Variant, asked_priors
 from enumix.posterior.relabelling import match
+from enumix.posterior.summaries import INTERVAL
 
 BASELINE = Variant("as analysed", "setting", "The priors of the main analysis.", {})
 DOUBLED = Variant("doubled run", "length", "The same priors, twice the iterations and another seed.", {})
@@ -39,11 +40,8 @@ def sensitivity_analysis(
 ) -> Sensitivity:
     """Repeat the enumeration behind the recommendation under the family's standard set of priors."""
     chosen = enumeration.recommended
-    if enumeration.analysis.sampler is None:
-        raise InputError("a sensitivity analysis varies the priors, and `sampler: none` uses none")
-    if chosen is None:
-        raise InputError("no class count could be fitted, so there is nothing for a sensitivity analysis to vary")
-    solutions = enumeration.robust if enumeration.recommendation.robust else enumeration.solutions
+    assert chosen is not None and chosen.fit is not None
+    solutions = enumeration.compared
     models = {count: each.model for count, each in solutions.items() if each.model and each.fit}
     runs = [*_other_priors(models), (DOUBLED, _doubled(_plain(models[chosen.classes].analysis), chosen))]
     parts = [_tables(BASELINE, solutions, chosen.classes)]
@@ -112,8 +110,10 @@ def _matched(rows: pd.DataFrame, baseline: pd.DataFrame) -> pd.Series:
 
 
 def _plain(analysis: Analysis, **changes: Any) -> Analysis:
-    """Sampling alone: neither the maximum nor a test depends on the priors in a way that is of interest here."""
-    return analysis.model_copy(update={"maximum_likelihood": False, "bootstrap": 0, "robust_fallback": False} | changes)
+    """Sampling alone, from dispersed starts: how the maximum or a test depends on the priors is of no interest."""
+    assert analysis.sampler is not None
+    off = {"maximum_likelihood": False, "bootstrap": 0, "robust_fallback": False}
+    return analysis.model_copy(update=off | {"sampler": analysis.sampler.model_copy(update={"start": {}})} | changes)
 
 
 def _other_priors(models: Mapping[int, Model]) -> Iterator[tuple[Variant, Analysis | None]]:
@@ -123,7 +123,7 @@ def _other_priors(models: Mapping[int, Model]) -> Iterator[tuple[Variant, Analys
     """
     last: Any = models[max(models)]
     family, kind = family_of(last.analysis), type(last.analysis.priors)
-    default = _plain(last.analysis, priors=kind())
+    default = _plain(last.analysis.with_default_priors())
     by_name: dict[str, dict[int, Variant]] = {}
     for count, model in models.items():
         for variant in family.module("sensitivity").variants(model, family.model(last.data, default, count).priors):

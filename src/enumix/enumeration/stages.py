@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from enumix.data.sets import Data
 from enumix.enumeration import doubts
 from enumix.enumeration.bootstrap import calibrated_tests
@@ -15,7 +13,7 @@ from enumix.enumeration.results import Estimates, Maximum, Solution
 from enumix.errors import FitError, InputError
 from enumix.families import family_of
 from enumix.families.analysis import Analysis
-from enumix.families.model import Flag, Model
+from enumix.families.model import FAILURES, Flag, Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block
 from enumix.posterior.criteria import MAXIMUM, Peak, rows
@@ -25,8 +23,6 @@ from enumix.sampling.fit import Fit, pooled, thinned
 from enumix.sampling.labels import aligned
 from enumix.sampling.seeds import Purpose, child_seed, generator
 from enumix.sampling.workers import SERIAL, Workers
-
-FAILURES = (FitError, ArithmeticError, np.linalg.LinAlgError)
 
 
 def fit_cell(data: Data, analysis: Analysis, classes: int, seed: int, *, largest: bool) -> Solution:
@@ -106,8 +102,7 @@ def with_tests(solution: Solution, workers: Workers = SERIAL) -> Solution:
     if reason:
         flag = Flag("not_tested", f"This count could not be tested against one more: {reason}.")
         return replace(solution, flags=(*solution.flags, flag))
-    theta = solution.theta.mean(axis=0)
-    return replace(solution, tests=calibrated_tests(model, larger, theta, solution.seed, workers))
+    return replace(solution, tests=calibrated_tests(solution, larger, workers))
 
 
 def with_robust(solution: Solution, workers: Workers = SERIAL) -> Solution:
@@ -136,12 +131,18 @@ def _by_sampling(model: Model, seed: int, workers: Workers) -> Solution:
     fit, maximum, flags = sample(model, seed, workers), None, []
     if model.analysis.starts and model.has_maximum:
         try:
-            maximum = find_maximum(model, seed, model.analysis.starts, fit.draws, workers)
-            maximum = maximum._replace(theta=aligned(model, maximum.theta, fit.draws.mean(axis=0)))
+            maximum = _maximum_beside(model, fit, seed, workers)
         except FAILURES as error:
             flags.append(Flag("no_maximum", f"AIC and BIC are missing: {error}."))
     estimates = of_posterior(model, fit, maximum)
     return _described(model, seed, fit, maximum, estimates, [*doubts.sampling_flags(model, fit, estimates), *flags])
+
+
+def _maximum_beside(model: Model, fit: Fit, seed: int, workers: Workers) -> Maximum:
+    maximum = find_maximum(model, seed, model.analysis.starts, fit.draws, workers)
+    if -2 * maximum.log_likelihood > fit.deviance.mean() + 1:
+        raise FitError("the posterior fits better than any maximum found, so the likelihood may have no upper bound")
+    return maximum._replace(theta=aligned(model, maximum.theta, fit.draws.mean(axis=0)))
 
 
 def _by_maximum(model: Model, seed: int, workers: Workers) -> Solution:

@@ -4,6 +4,7 @@ import numpy as np
 
 from enumix.numerics.arrays import Array
 
+INTERVAL = 0.025, 0.975
 BINS = 512
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from enumix.errors import FitError, InputError
 from enumix.families.analysis import Sampler
-from enumix.families.model import Model
+from enumix.families.model import FAILURES, Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.diagnostics import diagnose
 from enumix.sampling import modes, starting
@@ -55,7 +55,7 @@ def sample(model: Model, seed: int, workers: Workers = SERIAL) -> Fit:
             else:
                 starts = starting.dispersed(model, sampler, own_seed, workers, first=restarts == 0)
             last = _lengthened(model, _attempt(model, sampler, starts, own_seed, workers), own_seed, workers)
-        except (FitError, np.linalg.LinAlgError) as error:
+        except FAILURES as error:
             failure = error
             continue
         seen.extend(last.places)

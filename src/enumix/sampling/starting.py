@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from enumix.errors import FitError, InputError, suggestion
+from enumix.errors import InputError, suggestion
 from enumix.families.analysis import Sampler
-from enumix.families.model import Model
+from enumix.families.model import FAILURES, Model
 from enumix.numerics.arrays import Array
 from enumix.sampling import modes
 from enumix.sampling.seeds import Purpose, generator
@@ -39,7 +39,7 @@ def _with_stated(model: Model, theta: Array, stated: dict[str, float | list[floa
         start = model.with_values(theta, stated)
         try:
             modes.survey(model, np.stack([start, start]))
-        except (FitError, np.linalg.LinAlgError):
+        except FAILURES:
             raise InputError("sampler.start: the data are impossible at these values; check the variances") from None
     return start
 

@@ -10,8 +10,9 @@ import numpy as np
 from enumix.data.sets import Data
 from enumix.data.store import from_arrays
 from enumix.enumeration.results import Solution
-from enumix.enumeration.stages import FAILURES, fit_cell, log_likelihood
+from enumix.enumeration.stages import fit_cell, log_likelihood
 from enumix.errors import InputError
+from enumix.families.model import FAILURES
 from enumix.numerics.arrays import Array
 from enumix.posterior.reduction import criteria_rows
 from enumix.sampling.fit import pooled

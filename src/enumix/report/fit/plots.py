@@ -27,7 +27,7 @@ class Plot(NamedTuple):
 def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> dict[str, Plot]:
     """The figures that apply to this solution, by name."""
     advice, display, sampled = enumeration.recommendation, view.display, view.solution.fit is not None
-    solutions = enumeration.robust if advice.robust else enumeration.solutions
+    solutions = enumeration.compared
     views = [each for solution in solutions.values() if (each := View.of(solution))]
     found = {
         "classes": Plot(
