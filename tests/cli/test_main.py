@@ -58,3 +58,12 @@ def test_an_interruption_is_quiet(monkeypatch, capsys):
     monkeypatch.setattr("enumix.cli.example.run", interrupt)
     assert main(["example"]) == 130
     assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("name", ["reading", "symptoms"])
+def test_an_example_may_be_written_again_unless_it_was_edited(name, tmp_path):
+    file = tmp_path / "example.csv"
+    command = ["example", name, "--out", str(file)]
+    assert main(command) == main(command) == 0
+    file.write_text(edited := file.read_text() + "mine\n")
+    assert main(command) == 2 and file.read_text() == edited

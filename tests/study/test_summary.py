@@ -135,6 +135,17 @@ def test_recovery_measures():
     assert np.isnan(one(table, parameter="slope", **{"class": 2})["relative_bias"])
 
 
+def test_a_missing_interval_is_a_miss_unless_the_fit_has_none():
+    study = study_of(replicates=10, classes=[2])
+    cells = invent(study)
+    rows = cells.estimates
+    rows[["lower", "upper"]] = -9.0, 9.0
+    on_bound = (rows["replicate"] == 1) & (rows["parameter"] == "slope")
+    rows.loc[on_bound | (rows["replicate"] > 8), ["lower", "upper"]] = np.nan
+    table = summarise(study, cells)["recovery.csv"]
+    assert [one(table, parameter=name, **{"class": 1})["coverage"] for name in ("slope", "intercept")] == [7 / 8, 1]
+
+
 def test_recoverys_monte_carlo_errors_match_its_spread_over_repeats():
     study = study_of(replicates=60, classes=[2], factors={"size": sweep("population.n", range(100, 112))})
     table = summarise(study, invent(study))["recovery.csv"]

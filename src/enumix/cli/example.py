@@ -14,6 +14,7 @@ def run(options: argparse.Namespace) -> None:
     from enumix.data.writing import check_new_csv, write_csv
 
     frame, path = example(options.name), options.out or Path(f"{options.name}.csv")
-    check_new_csv(path)
+    if not (path.is_file() and path.read_bytes() == frame.to_csv(index=False, lineterminator="\n").encode()):
+        check_new_csv(path)
     write_csv(path, frame)
     print(f"Wrote {path}: {len(frame):,} rows of {', '.join(frame.columns)}.")
