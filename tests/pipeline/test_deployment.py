@@ -83,4 +83,5 @@ def test_an_installed_package_runs_the_paper_outside_the_checkout(fresh, tmp_pat
     fresh.results = fresh.folder / "out" / "paper"
     fresh.call([tmp_path / "venv/bin/enumix", "study", "paper", "--out", "out", "--config", "replicates=2"])
     assert len(fresh.table("fits.parquet").query("not failed")) == 48
+    assert not list((tmp_path / "venv").rglob("*.nb[ci]"))  # Kernels go elsewhere, so it may be read-only.
     assert (fresh.results / "report.html").exists()
