@@ -136,6 +136,17 @@ def test_identification(model_of, sizes, classes, verdict):
     assert [flag.kind for flag in flags] == ([] if verdict == "fine" else ["not_identified"])
 
 
+@pytest.mark.parametrize(
+    ("answered", "classes", "identified"), [(1, 1, True), (2, 2, False), (3, 2, True), (3, 3, True)]
+)
+def test_only_items_answered_together_identify_classes(model_of, answered, classes, identified):
+    """Pairs show how far apart two classes are, but it takes a third item to show which is the smaller."""
+    forms = itertools.combinations(range(6), answered)
+    model = model_of([[0 if item in form else -1 for item in range(6)] for form in forms], [2] * 6, classes)
+    flags = model.flags(model.draw_prior(np.random.default_rng(0), 1))
+    assert [flag.kind for flag in flags] == ([] if identified else ["not_identified"])
+
+
 def test_priors_that_tell_classes_apart_allow_a_fit_to_too_few_patterns(model_of):
     model = model_of([[0, 0]], [2, 2], 2, {"thresholds": {"mean": [[1, 1], [-1, -1]], "variance": 0.1}})
     assert model.unidentified() is None

@@ -174,10 +174,14 @@ class LcaModel(Model):
 
     def flags(self, theta: Array) -> list[Flag]:
         flags = []
-        if (rank := checks.identified_parameters(self.items, self.classes)) < self.free_parameters:
+        if (
+            rank := checks.identified_parameters(self.items, self.classes, self.patterns.answers)
+        ) < self.free_parameters:
+            which = "These items" if (self.patterns.answers >= 0).all() else "The items that persons answered together"
+            chooser = "the priors" if self.analysis.sampler else "the starting values"
             message = (
-                f"These items determine only {rank} of the {self.free_parameters} parameters of {self.classes} "
-                "classes. Different solutions fit equally well, and only the priors choose among them."
+                f"{which} determine only {rank} of the {self.free_parameters} parameters of {self.classes} "
+                f"classes. Different solutions fit equally well, and only {chooser} choose among them."
             )
             flags.append(Flag("not_identified", message))
         far = (abs(self.items.thresholds(theta)) > RUNAWAY).mean(axis=0) > 0.025
