@@ -1,13 +1,16 @@
 """From a fit or a population file to a study over sample sizes, and from its rates to a sample size."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import reported
 from invented_cells import POPULATION
 
 from enumix.cli import main
+from enumix.enumeration.next_wave import next_analysis
 from enumix.errors import InputError
 from enumix.families import FAMILIES
 from enumix.report.study.plan import verdicts
@@ -136,3 +139,31 @@ def test_a_plan_from_a_saved_fit(tmp_path, capsys, monkeypatch):
     assert small < large == 1
     assert "N = 2,000 is the smallest size" in capsys.readouterr().out
     assert Path("plan/plan.pdf").is_file()
+
+
+def test_a_t_population_has_the_fits_scale():
+    data = reported.panel(80)
+    data = replace(data, outcome=data.outcome + np.random.default_rng(0).standard_t(1.5, len(data.outcome)))
+    fitted = reported.fit("growth", data, [1], residuals="student_t", maximum_likelihood=False)
+    solution, population = fitted.solutions[1], planning.from_fit(fitted).population
+    variance, df = solution.model.report(solution.theta)[:, 0, -2:].T
+    scale = population["residual_variance"][0] * (1 - 2 / population["df"])
+    assert df.mean() < 3 and scale == pytest.approx(np.mean(variance * (1 - 2 / df)))
+
+
+def test_a_count_that_would_fail_in_every_replicate_is_not_tried():
+    basis = planning.Basis(LCA | {"probabilities": [[0.1] * 3, [0.9] * 3]}, {})
+    assert planning.study_values(basis, planning.Question([100]))["classes"] == [1, 2]
+    with pytest.raises(InputError, match="cannot identify 3 classes"):
+        planning.study_values(basis, planning.Question([100], classes=[1, 2, 3]))
+
+
+def test_priors_by_name_follow_their_items_into_a_plan():
+    data = reported.responses([[0.9, 0.8, 0.7, 0.9, 0.6], [0.15] * 5])
+    data = replace(data, items=("u2", "u1", "c", "d", "e"), categories=(("no", "yes"),) * 5)
+    priors = next_analysis(reported.fit("lca", data, [2]))["priors"]
+    second = reported.fit("lca", data, [2], priors=priors)
+    values = planning.study_values(planning.from_fit(second), planning.Question([100]))
+    condition = planning.checked_study(values, "plan").conditions[0]
+    planned = condition.family.model(condition.population.data_set(1, 1).data, condition.analysis, 2)
+    np.testing.assert_array_equal(planned.prior.concentration, second.solutions[2].model.prior.concentration)

@@ -1,6 +1,7 @@
 """A check of a design before data are collected: an ordinary study over sample sizes, and what it says about them.
 
-A family's `planning` module supplies `fitted_population`, `right_analysis` and `design_factors`.
+A family's `planning` module supplies `fitted_population`, `fitted_analysis`, `right_analysis`, `can_fit` and
+`design_factors`.
 """
 
 from collections.abc import Sequence
@@ -38,7 +39,7 @@ class Question:
     sizes: Sequence[int]
     waves: Sequence[int] = ()
     dropout: Sequence[float] = ()
-    classes: Sequence[int] = ()  # by default, from one class to one more than the truth
+    classes: Sequence[int] = ()  # by default, from one class to one more than the truth, if that can be fitted
     criterion: str = "recommended"
     replicates: int = 100
     seed: int = 1
@@ -53,13 +54,12 @@ def from_fit(enumeration: Enumeration, classes: int | None = None) -> Basis:
     model, values = solution.model, solution.estimates.mean
     family = family_of(model.analysis)
     population = {"family": family.name, "shares": values[:, 0].tolist()}
-    population |= family.module("planning").fitted_population(model, values)
+    population |= family.module("planning").fitted_population(model, values, solution.theta)
+    analysis = family.module("planning").fitted_analysis(model)
     spared: dict[str, Any] = {"bootstrap": None, "robust_fallback": None, "sampler": "none"}
     if model.analysis.sampler is not None:
         spared |= {"maximum_likelihood": None, "sampler": {"start": None, "effective_draws": None}}
-    return Basis(
-        population, {key: value for key, value in patched(model.analysis.plain(), spared).items() if value != {}}
-    )
+    return Basis(population, {key: value for key, value in patched(analysis, spared).items() if value != {}})
 
 
 def from_file(path: Path) -> Basis:
@@ -89,7 +89,11 @@ def study_values(basis: Basis, question: Question) -> dict[str, Any]:
         raise InputError(f"--sizes: each sample size must be from 2 to {MAX_PERSONS:,}")
     family = family_named(basis.population["family"])
     population = family.population.parse(basis.population | {"n": sizes[0]}, "population")
-    classes = sorted(set(question.classes or range(1, population.classes + 2)))
+    can_fit = family.module("planning").can_fit
+    if unfit := [count for count in question.classes if count > population.classes and not can_fit(population, count)]:
+        raise InputError(f"--classes: this design cannot identify {listing(unfit)} classes, so every fit would fail")
+    most = population.classes + can_fit(population, population.classes + 1)
+    classes = sorted(set(question.classes or range(1, most + 1)))
     if population.classes not in classes or len(classes) < 2:
         raise InputError(f"--classes must hold the true number, {population.classes}, and at least one other")
     designs = (sorted(set(values)) for values in (question.waves, question.dropout))

@@ -12,10 +12,16 @@ from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 
 
-def fitted_population(model: Model, values: Array) -> dict[str, Any]:
-    """The family's keys of a population with these `values` (classes, model.parameters), and the data's design."""
+def fitted_population(model: Model, values: Array, theta: Array | None = None) -> dict[str, Any]:
+    """The family's keys of a population with these `values` (classes, model.parameters), and the data's design.
+
+    Under t residuals the mean of the draws `theta` stands in. The variance's own mean is inflated by draws whose
+    degrees of freedom are near 2, so beside their mean it would give too wide a scale.
+    """
     analysis, data = model.analysis, model.data
     assert isinstance(analysis, GrowthAnalysis) and isinstance(data, Panel)
+    if theta is not None and analysis.residuals == "student_t" and analysis.df is None:
+        values = model.report(theta.mean(axis=0))
     column = dict(zip(model.parameters, values.T, strict=True))
     random = analysis.random_terms
     covariances = np.zeros((len(values), len(random), len(random)))
@@ -56,6 +62,16 @@ def _design(data: Panel, analysis: GrowthAnalysis) -> dict[str, Any]:
     rates = np.arange(1000) / 1000
     expected = ((1 - rates[:, None]) ** np.arange(len(times))).sum(axis=1)
     return {"times": np.sort(times).round(10).tolist(), "dropout": float(rates[np.abs(expected - each).argmin()])}
+
+
+def fitted_analysis(model: Model) -> dict[str, Any]:
+    """The model's analysis block, for data from its `fitted_population`."""
+    return model.analysis.plain()
+
+
+def can_fit(population: GrowthPopulation, classes: int) -> bool:
+    """Only the sample size limits the number of classes."""
+    return True
 
 
 def right_analysis(population: GrowthPopulation) -> dict[str, Any]:
