@@ -144,6 +144,8 @@ def test_a_missing_interval_is_a_miss_unless_the_fit_has_none():
     rows.loc[on_bound | (rows["replicate"] > 8), ["lower", "upper"]] = np.nan
     table = summarise(study, cells)["recovery.csv"]
     assert [one(table, parameter=name, **{"class": 1})["coverage"] for name in ("slope", "intercept")] == [7 / 8, 1]
+    rows.loc[on_bound, "estimate"] = rows["truth"]
+    assert one(summarise(study, cells)["recovery.csv"], parameter="slope", **{"class": 1})["coverage"] == 1
 
 
 def test_recoverys_monte_carlo_errors_match_its_spread_over_repeats():

@@ -18,13 +18,15 @@ def recovery(study: Study, fits: pd.DataFrame, estimates: pd.DataFrame) -> pd.Da
     used = fits[~fits["failed"] & ~fits["dropped"]]
     rows = used[CELL].merge(estimates[estimates["truth"].notna() & estimates["estimate"].notna()])
     error = rows["estimate"] - rows["truth"]
-    # An estimate on its bound has no interval, and counts as a miss. A fit without any intervals is left out.
+    # An estimate on its bound has no interval, and misses unless the truth lies there too. A fit with none is left out.
+    on_truth = rows["lower"].isna() & np.isclose(error.astype(float), 0, atol=1e-6)
+    covered = rows["truth"].between(rows["lower"], rows["upper"]) | on_truth
     has_intervals = rows.groupby(CELL)["lower"].transform("count") > 0
     scores = rows[[*KEYS, "truth"]].assign(
         error=error,
         squared_error=error**2,
         variance=rows["sd"] ** 2,
-        covered=rows["truth"].between(rows["lower"], rows["upper"]).astype(float).where(has_intervals),
+        covered=covered.astype(float).where(has_intervals),
         width=rows["upper"] - rows["lower"],
     )
     grouped = scores.astype(dict.fromkeys(scores.columns.drop(KEYS), float)).groupby(KEYS, sort=False)
