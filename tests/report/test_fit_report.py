@@ -14,8 +14,10 @@ import numpy as np
 import pytest
 import reported
 
+from enumix.enumeration.next_wave import next_analysis
 from enumix.errors import InputError
 from enumix.report.fit import Report
+from enumix.report.fit.view import View
 from enumix.report.text import number
 
 
@@ -202,3 +204,52 @@ def test_figures_one_by_one():
 )
 def test_other_growth_models_are_described(analysis, words):
     assert words in Report(reported.fit("growth", reported.panel(60), [2], robust_fallback=False, **analysis)).html()
+
+
+def test_the_methods_say_what_was_run():
+    assert "Models with 1 and 2 classes were fitted" in (text := Report(reported.binary()).html())
+    assert "No model with 7 classes could be fitted" in text
+    report = Report(reported.fit("growth", reported.with_outliers().data, [1, 2], bootstrap=19))
+    assert report.enumeration.recommendation.robust
+    text = html.unescape(report.html())
+    assert "tested 1 against 2 classes, with normal residuals" in text
+    assert "residuals' squared scale, inverse gamma" in text and "robust/membership.csv" in text
+    assert all(report.tables[name][0].title.endswith("with normal residuals") for name in ("tests", "conditional"))
+
+
+def test_a_maximum_has_standard_errors_except_on_a_bound():
+    enumeration = reported.fit(
+        "lca", reported.responses([[1, 0.9, 0.9, 0.9, 0.9], [0, 0.1, 0.1, 0.1, 0.1]]), [2], sampler="none"
+    )
+    errors, shown = enumeration.solutions[2].estimates.sd, cells(Report(enumeration).tables["estimates"][0])
+    assert shown["Share"][1] == number(errors[0, 0], 3) != number(None)
+    assert number(None) in shown[f"{reported.ITEMS[0]} = 1"][1::2]
+
+
+def test_the_intercept_is_not_called_the_level_at_0_after_a_knot():
+    data = reported.panel(40)
+    for origin, words in ((0, "is its level where"), (2, "its first stretch would reach")):
+        fitted = reported.fit("growth", replace(data, time=data.time - origin), [1], knots=[1 - origin], sampler="none")
+        assert words in View.of(fitted.recommended).display.model_in_words()
+
+
+def conflicts(family, data, priors):
+    fitted = reported.fit(family, data, [2], priors=priors, robust_fallback=False, maximum_likelihood=False)
+    return "".join(caution for caution in View.of(fitted.solutions[2]).cautions if "conflict" in caution)
+
+
+def test_priors_for_another_origin_of_time_are_pointed_out():
+    data, carried = reported.panel(), next_analysis(reported.growth())["priors"]
+    years = replace(data, time=data.time + 2010)
+    assert conflicts("growth", replace(data, time=data.time + 6), carried)
+    assert conflicts("growth", years, {"preset": "paper"})
+    for sound, priors in ((data, carried), (data, {"preset": "paper"}), (years, {}), (years, {"preset": "diffuse"})):
+        assert not conflicts("growth", sound, priors)
+
+
+def test_priors_for_another_coding_are_pointed_out():
+    data = reported.responses([[0.95, 0.9, 0.9, 0.9, 0.9], [0.6, 0.1, 0.1, 0.1, 0.1]])
+    carried = next_analysis(reported.fit("lca", data, [2]))["priors"]
+    assert not conflicts("lca", data, carried)
+    reverse_scored = replace(data, answers=np.where(np.arange(5) == 0, 1 - data.answers, data.answers))
+    assert f"priors on {reported.ITEMS[0]} conflict" in conflicts("lca", reverse_scored, carried)

@@ -60,7 +60,7 @@ class Report:
         found: dict[str, Iterable[Table | None]] = {
             "enumeration": [tables.enumeration_table(enumeration)],
             "robust": [tables.enumeration_table(enumeration, robust=True)] if enumeration.robust else [],
-            "tests": [tables.tests_table(enumeration)],
+            "tests": [tables.tests_table(enumeration, asked)],
             "fits": [tables.fits_table(list(self._views.values()), asked)] if self._views else [],
         }
         if view:
@@ -72,7 +72,7 @@ class Report:
                 "sensitivity": [self._findings.table()] if self._findings else [],
                 "checklist": [checklist(view, self._findings)],
             }
-        found["conditional"] = [tables.conditional_table(enumeration)]
+        found["conditional"] = [tables.conditional_table(enumeration, asked)]
         for count, other in self._views.items():
             if robust or count != enumeration.recommendation.classes:
                 found[f"solution_{count}"] = [

@@ -1,5 +1,7 @@
 """A methods section to adapt for a paper: what the GRoLTS checklist asks for, as far as the fit knows it."""
 
+from math import isnan
+
 from enumix.enumeration.results import Enumeration
 from enumix.errors import listing
 from enumix.posterior.criteria import labels, selecting
@@ -31,11 +33,17 @@ def settings(enumeration: Enumeration, view: View | None) -> dict[str, str]:
 
 def _estimation(enumeration: Enumeration, view: View) -> list[str]:
     fit, peak, analysis = view.solution.fit, view.solution.maximum, enumeration.analysis
-    counts = list(enumeration.solutions)
+    counts = [count for count, solution in enumeration.compared.items() if not solution.failure]
     models = f"Models with {listing(counts, 20)} classes were" if len(counts) > 1 else f"A {counts[0]}-class model was"
     how = ENGINES[analysis.engine] if fit else "maximum likelihood"
     version = software_versions()["enumix"]
     sentences = [f"{models} fitted by {how} with enumix {version} (seed {enumeration.seed})."]
+    if failed := [count for count in enumeration.solutions if count not in counts]:
+        sentences.append(f"No model with {listing(failed, 20).replace(' and ', ' or ')} classes could be fitted.")
+    if enumeration.robust:
+        sentences.append(
+            "Each was fitted with normal residuals and, after a check rejected those, with Student t ones."
+        )
     if fit:
         priors = "; ".join(f"{subject}, {prior}" for subject, prior in view.display.priors_in_words().items())
         chains, draws = fit.theta.shape[:2]
@@ -62,7 +70,7 @@ def _estimation(enumeration: Enumeration, view: View) -> list[str]:
 
 def _selection(enumeration: Enumeration, view: View, findings: Findings | None) -> list[str]:
     advice, sentences = enumeration.recommendation, []
-    if len(enumeration.solutions) > 1:
+    if advice.strength != "none":
         criterion = labels()[advice.criterion]
         spelled = (
             "Pareto-smoothed leave-one-person-out cross-validation (LOO)" if advice.criterion == "loo" else criterion
@@ -76,10 +84,11 @@ def _selection(enumeration: Enumeration, view: View, findings: Findings | None) 
             labels()[name] for name in selecting() if name in view.solution.marginal and name != advice.criterion
         ]:
             sentences.append(f"{listing(others)} were computed too.")
-    if enumeration.tests:
+    if tested := sorted({test.classes for test in enumeration.tests if not isnan(test.p_value)}):
+        pairs = listing((f"{count} against {count + 1}" for count in tested), 20)
         sentences.append(
-            "Each count was tested against the next by a parametric bootstrap of up to "
-            f"{enumeration.analysis.bootstrap:,} data sets."
+            f"A parametric bootstrap of up to {enumeration.analysis.bootstrap:,} data sets tested {pairs} classes"
+            f"{', with normal residuals' * bool(enumeration.robust)}; it had no part in the choice."
         )
     sentences += advice.sentences
     if view.classes > 1:

@@ -17,10 +17,14 @@ from enumix.report.fit.view import View
 from enumix.report.table import Column, Strong, Table
 from enumix.report.text import ABSENT, counted, decimals_for, interval, number, percent
 
-CLASSES_PER_TABLE = 4
+CLASSES_PER_TABLE, MAXIMA_PER_TABLE = 4, 6
 DOWNWEIGHTED_ROWS = 25
 TESTS = {"bootstrap_lrt": "Likelihood ratio", "bootstrap_loo": "Marginal LOO"}
 CLASSES = Column("Classes")
+MAXIMUM_NOTE = (
+    "Maximum-likelihood estimates, with standard errors from the outer product of the persons' scores. An estimate on "
+    "its bound has none, and nor has any where the data leave the model undetermined."
+)
 
 
 def enumeration_table(enumeration: Enumeration, *, robust: bool = False) -> Table:
@@ -66,17 +70,17 @@ def _in_words(name: str) -> str:
     return name.replace("_", " ")
 
 
-def conditional_table(enumeration: Enumeration) -> Table | None:
+def conditional_table(enumeration: Enumeration, variant: str = "") -> Table | None:
     frame = frames.conditional_table(enumeration.solutions)
     if frame.empty:
         return None
     columns = {Column(labels()[name]): _cells(frame[name], 1) for name in labels() if name in frame}
     return Table.of_columns(
-        "Conditional criteria", {CLASSES: _cells(frame["classes"], 0)} | columns, frames.WHY_NOT_CONDITIONAL
+        f"Conditional criteria{variant}", {CLASSES: _cells(frame["classes"], 0)} | columns, frames.WHY_NOT_CONDITIONAL
     )
 
 
-def tests_table(enumeration: Enumeration) -> Table | None:
+def tests_table(enumeration: Enumeration, variant: str = "") -> Table | None:
     if not enumeration.tests:
         return None
     headings = [Column("Classes", False), Column("Statistic", False), Column("Gain"), Column("Data sets"), Column("p")]
@@ -97,7 +101,7 @@ def tests_table(enumeration: Enumeration) -> Table | None:
         "The gain from one more class, on the deviance scale, is set against the gains in data sets simulated from the "
         "smaller model. Verdicts are at the 5% level. Simulation stops once a verdict is settled, so p is approximate."
     )
-    return Table("Calibrated (bootstrap) tests", [*headings, Column("Verdict", False)], rows, note)
+    return Table(f"Calibrated (bootstrap) tests{variant}", [*headings, Column("Verdict", False)], rows, note)
 
 
 def fits_table(views: list[View], variant: str = "") -> Table:
@@ -132,7 +136,7 @@ def estimates_tables(view: View, variant: str = "") -> Iterator[Table]:
     title = f"Estimates of the {view.classes}-class model{variant}"
     shared = [name for name in view.labels if name in view.model.shared and view.classes > 1]
     own = [name for name in view.labels if name not in shared]
-    parts = -(-view.classes // CLASSES_PER_TABLE) if view.solution.fit else 1
+    parts = -(-view.classes // (CLASSES_PER_TABLE if view.solution.fit else MAXIMA_PER_TABLE))
     for part in np.array_split(np.arange(view.classes), parts):
         which = f": classes {listing(part + 1)}" * (parts > 1)
         yield _estimates(
@@ -144,7 +148,7 @@ def estimates_tables(view: View, variant: str = "") -> Iterator[Table]:
 
 def _estimates(view: View, title: str, names: list[str], classes: dict[int, str]) -> Table:
     estimates, sampled = view.estimates, view.solution.fit is not None
-    headings = ["Estimate", *["SD", "95% interval"] * sampled]
+    headings = ["Estimate", "SD", "95% interval"] if sampled else ["Estimate", "SE"]
     columns = [Column(heading, group=group) for group in classes.values() for heading in headings]
     rows = []
     for section, members in groupby(names, lambda name: view.labels[name].section):
@@ -152,22 +156,18 @@ def _estimates(view: View, title: str, names: list[str], classes: dict[int, str]
         for name in members:
             row, decimals = [view.labels[name].text], _decimals(view, name)
             for at in ((index, view.column[name]) for index in classes):
-                row.append(number(estimates.estimate[at], decimals))
-                if sampled:
-                    ends = estimates.lower[at], estimates.upper[at]
-                    row += [number(estimates.sd[at], decimals), interval(*ends, decimals)]
+                row += [number(estimates.estimate[at], decimals), number(estimates.sd[at], decimals)]
+                row += [interval(estimates.lower[at], estimates.upper[at], decimals)] * sampled
             rows.append(row)
     note = f"Posterior {view.model.analysis.estimate}s, standard deviations and central 95% credible intervals."
-    return Table(
-        title, [Column("Parameter", False), *columns], rows, note if sampled else "Maximum-likelihood estimates."
-    )
+    return Table(title, [Column("Parameter", False), *columns], rows, note if sampled else MAXIMUM_NOTE)
 
 
 def _decimals(view: View, name: str) -> int:
     if (decimals := view.labels[name].decimals) is not None:
         return decimals
     column = view.column[name]
-    precision = view.estimates.sd[:, column].min()
+    precision = np.fmin.reduce(view.estimates.sd[:, column])
     return decimals_for(precision if precision > 0 else np.abs(view.estimates.estimate[:, column]).max() / 100)
 
 
