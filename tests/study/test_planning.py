@@ -130,7 +130,7 @@ def test_a_plan_from_a_saved_fit(tmp_path, capsys, monkeypatch):
     Path("quick.yaml").write_text(to_yaml(QUICK))
     columns = ["--id", "id", "--time", "time", "--outcome", "y", "--analysis", "quick.yaml"]
     assert not main(["fit", str(FIXTURES / "growth.csv"), *columns, "--classes", "2", "--out", "fit"])
-    assert not main(["plan", "fit", "--sizes", "20,2000", "--replicates", "3", "--classes", "1-2", "--cores", "1"])
+    assert not main(["plan", "fit", "--sizes", "10,2000", "--replicates", "6", "--classes", "1-2", "--cores", "1"])
     estimates = pd.read_csv("fit/estimates.csv").query("parameter == 'slope'")
     assert [row[1] for row in read_yaml(Path("plan/study.yaml"))["population"]["means"]] == pytest.approx(
         estimates["mean"].tolist()

@@ -80,11 +80,12 @@ def with_criteria(solution: Solution, *, conditional: bool = True) -> Solution:
 
 
 def with_checks(solution: Solution, workers: Workers = SERIAL) -> Solution:
-    """Add the posterior predictive checks."""
+    """Add the posterior predictive checks. A conflict of priors and data comes first, as it explains other flags."""
 
     def check(model: Model) -> Solution:
         checks = predictive_checks(model, solution.theta, solution.seed, workers)
-        return replace(solution, checks=checks, flags=(*solution.flags, *doubts.check_flags(checks)))
+        conflict = [Flag("prior_conflict", message)] if (message := model.prior_conflict()) else []
+        return replace(solution, checks=checks, flags=(*conflict, *solution.flags, *doubts.check_flags(checks)))
 
     return solution if solution.fit is None else _guarded(solution, check)
 

@@ -18,7 +18,6 @@ PRIOR_DRAWS = 4000
 REPLICATES = 100
 CHECKED_ROWS = 2000
 DENSITY_POINTS = 120
-CONFLICT = 4.5  # SDs between what the priors expect of the data and what the data show
 
 
 class Label(NamedTuple):
@@ -138,10 +137,6 @@ class Display[M: Model](ABC):
 
     def priors_origin(self) -> str:
         """What a reader should know of where the priors' numbers come from."""
-        return ""
-
-    def prior_conflict(self) -> str:
-        """A caution if the priors all but rule out these data, as priors in other units would; otherwise empty."""
         return ""
 
     def replicates(self, theta: Array, rng: np.random.Generator) -> tuple[Any, Iterator[Any]]:

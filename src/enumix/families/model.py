@@ -17,6 +17,7 @@ from enumix.families.analysis import Analysis
 from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block
 
+CONFLICT = 4.5  # SDs between what the priors expect of the data and what the data show
 FAILURES = (FitError, ArithmeticError, np.linalg.LinAlgError)  # how a model's methods may break down on one data set
 
 
@@ -135,6 +136,10 @@ class Model(ABC):
     def flags(self, theta: Array) -> list[Flag]:
         """The family's own doubts about the draws (draws, classes, columns), such as a near-singular covariance."""
         return []
+
+    def prior_conflict(self) -> str:
+        """A caution if the priors all but rule out these data, as priors in other units would; otherwise empty."""
+        return ""
 
     def unidentified(self) -> str | None:
         """Why data of this shape cannot identify this many classes, if they cannot."""

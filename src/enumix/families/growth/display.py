@@ -6,7 +6,7 @@ import numpy as np
 
 from enumix.data.sets import Panel
 from enumix.errors import listing
-from enumix.families.display import CONFLICT, REPLICATES, Comparison, Curves, Display, Label, Trajectories, band, spaced
+from enumix.families.display import REPLICATES, Comparison, Curves, Display, Label, Trajectories, band, spaced
 from enumix.families.growth.curves import design
 from enumix.numerics.arrays import Array
 
@@ -15,7 +15,6 @@ MEMBERS_SHOWN = 100  # in each class
 OBSERVATIONS_SHOWN = 2000  # likewise
 MOST_TIME_GROUPS = 12
 PERCENTILES = (90, 50, 10)
-CURVE_BIAS, DROPOUT_BIAS = 0.02, 0.3  # outcome SDs by which the overall curve may be off; more per share missing
 
 SHAPES = ("flat", "a straight line", "quadratic", "cubic")
 RESIDUALS = {"normal": "normal", "student_t": "Student t", "laplace": "Laplace (the median model)"}
@@ -99,30 +98,6 @@ class GrowthDisplay(Display[Any]):
         )
         return {scale.get(subject, subject): prior for subject, prior in super().priors_in_words().items()}
 
-    def prior_conflict(self) -> str:
-        """The classes' mean curve under the priors against the data's overall curve, which is 0 in working units."""
-        model, counts = self.model, self.model.prior.concentration
-        shares, total = counts / counts.sum(), counts.sum() + 1
-        expected = shares @ model.prior.mean
-        precisions, directions = np.linalg.eigh(model.prior.precision)  # a diffuse prior's may round to 0 or less
-        roots, apart = directions / np.sqrt(np.maximum(precisions, 1e-8))[:, None], model.prior.mean - expected
-        covariance = (
-            np.einsum("g,gik,gjk->ij", shares * (counts + 1) / total, roots, roots)
-            + apart.T * shares @ apart / total
-            + self._curve_error()
-        )
-        if expected @ np.linalg.solve(covariance, expected) < CONFLICT**2:
-            return ""
-        prior, seen = (
-            listing(f"{_term(term)} {value:z.4g}" for term, value in zip(model.analysis.terms, curve, strict=True))
-            for curve in model.units.user_means(np.array([expected, 0 * expected]))
-        )
-        return (
-            f"The priors on the mean growth terms conflict with the data. They centre the overall curve on {prior}, "
-            f"but the data's has {seen}. Check the priors' units and their origin of time first: such a "
-            "conflict distorts the variances, the checks and the number of classes too."
-        )
-
     def priors_origin(self) -> str:
         priors = self.model.analysis.priors.for_classes(self.model.classes)
         left = [
@@ -198,14 +173,6 @@ class GrowthDisplay(Display[Any]):
             f"{REPLICATES} data sets simulated from the fit, so a point well outside its band shows a misfit."
             + self.sample_note()
         )
-
-    def _curve_error(self) -> Array:
-        """The covariance of the overall curve's working terms, from the persons' scores, with room for bias."""
-        model, person = self.model, self.model.data.person
-        scores = np.array([np.bincount(person, term * model.outcome) for term in model.design.T]) / len(person)
-        seen = np.bincount(person)
-        bias = CURVE_BIAS + DROPOUT_BIAS * (1 - seen.mean() / seen.max())
-        return scores @ scores.T + bias**2 * np.eye(len(scores))
 
     def _shape(self) -> str:
         analysis, time = self.model.analysis, self.model.data.time_name

@@ -10,7 +10,7 @@ import numpy as np
 
 from enumix.data.sets import Data, Panel
 from enumix.errors import InputError
-from enumix.families.growth import doubts, replicas
+from enumix.families.growth import conflict, doubts, replicas
 from enumix.families.growth.discrepancies import Discrepancies
 from enumix.families.growth.kernels.groups import Groups, arrange, new_work
 from enumix.families.growth.layout import NORMAL, RESIDUALS, Layout
@@ -170,6 +170,9 @@ class GrowthModel(Model):
 
     def flags(self, theta: Array) -> list[Flag]:
         return doubts.covariance_flags(theta, self.layout, self.prior)
+
+    def prior_conflict(self) -> str:
+        return conflict.prior_conflict(self)
 
     def unidentified(self) -> str | None:
         data, layout = self.data, self.layout

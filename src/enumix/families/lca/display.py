@@ -6,12 +6,9 @@ import numpy as np
 
 from enumix.data.sets import Responses
 from enumix.errors import listing
-from enumix.families.display import CONFLICT, REPLICATES, Answers, Comparison, Curves, Display, Label, band, spaced
+from enumix.families.display import REPLICATES, Answers, Comparison, Curves, Display, Label, band, spaced
 from enumix.families.lca.checks import pair_residuals
 from enumix.numerics.arrays import Array
-
-CONFLICT_DRAWS = 200
-RATE_BIAS = 0.05  # by which missing answers may move an answer's overall rate
 
 
 class LatentClassDisplay(Display[Any]):
@@ -68,31 +65,6 @@ class LatentClassDisplay(Display[Any]):
         return (
             f"Even within classes, {listing(pair)} are associated, more than any other pair. "
             "If they ask nearly the same thing, drop one or merge them."
-        )
-
-    def prior_conflict(self) -> str:
-        """Each answer's rate in the data, against its rate under priors that the user stated."""
-        model, items, data = self.model, self.model.items, self.model.data
-        stated = model.analysis.priors.for_classes(model.classes)
-        if not (stated.probabilities or stated.thresholds):
-            return ""
-        prior = model.draw_prior(np.random.default_rng(0), CONFLICT_DRAWS)
-        rates = np.einsum("sg,sgc->sc", prior[..., 0], items.probabilities(prior))
-        counts = np.concatenate(
-            [
-                np.bincount(answers + 1, data.counts, size + 1)[1:]
-                for answers, size in zip(data.answers.T, items.sizes, strict=True)
-            ]
-        )
-        answered = np.maximum(items.totals(counts), 1)
-        spread = np.sqrt(rates.var(axis=0) + 0.25 / answered + RATE_BIAS**2)
-        far = items.split(abs(rates.mean(axis=0) - counts / answered) > CONFLICT * spread)
-        names = [name for name, cells in zip(items.names, far, strict=True) if cells.any()]
-        if not names:
-            return ""
-        return (
-            f"The priors on {listing(names)} conflict with how often each answer was given. Check the coding and the "
-            "order of the categories, and the sign of any threshold, before anything else."
         )
 
     def own_labels(self) -> dict[str, Label]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from enumix.data.sets import Data, Responses
 from enumix.errors import FitError, InputError, listing
-from enumix.families.lca import checks, em, likelihood
+from enumix.families.lca import checks, conflict, em, likelihood
 from enumix.families.lca.gibbs import run_chain
 from enumix.families.lca.items import TINY, Items
 from enumix.families.lca.patterns import collapse
@@ -194,6 +194,9 @@ class LcaModel(Model):
             )
             flags.append(Flag("runaway_threshold", message))
         return flags
+
+    def prior_conflict(self) -> str:
+        return conflict.prior_conflict(self)
 
     def unidentified(self) -> str | None:
         """Priors that tell the classes apart make up for too few patterns. Such a fit is only flagged."""

@@ -56,9 +56,8 @@ class View:
 
     @cached_property
     def cautions(self) -> list[str]:
-        """Priors at odds with the data, and the flags with their ids. A rejected check gets the family's advice."""
-        conflict = self.display.prior_conflict() if self.solution.fit else ""
-        found = [conflict] * bool(conflict)
+        """The flags in words, with their ids. Each rejected check gets the family's advice in place of its flag."""
+        found = []
         for flag in self.solution.flags:
             if flag.kind not in ("misfit", RESIDUALS_REJECTED):
                 named = flag.kind == "high_pareto_k" and all(name in flag.message for name in flag.ids)
