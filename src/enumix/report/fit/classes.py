@@ -43,7 +43,7 @@ def solutions_figure(views: Sequence[View]) -> Figure:
     for index, (axes, view, curves) in enumerate(zip(panels, views, all_curves, strict=True)):
         shares = view.shares
         for line, centre in enumerate(curves.centre):
-            axes.plot(curves.x, centre, color=style.colour(line), linewidth=0.7 + 2.5 * shares[line])
+            axes.plot(curves.x, centre, color=style.colour(line), linewidth=0.7 + 2.5 * shares[line], clip_on=not items)
         sizes = "/".join(f"{100 * share:.0f}" for share in shares)
         shown = f"{': ' if items else '\n'}{sizes}%" if view.classes < 8 else ""
         axes.set_title(counted(view.classes, "class") + shown, fontsize=8)
