@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import enumix
 from enumix.api.inputs import prepare
@@ -212,3 +213,14 @@ def test_a_result_of_a_later_release_is_refused(folder, monkeypatch):
 def test_a_misspelt_keyword_is_refused():
     with pytest.raises(enumix.InputError, match="did you mean `residuals`"):
         enumix.fit(MESSY / "growth_clean.csv", outcome="y", residual="laplace")
+
+
+def test_a_fit_uses_one_blas_thread_and_gives_the_callers_setting_back(monkeypatch):
+    def threads():
+        return {library["num_threads"] for library in threadpool_info()}
+
+    monkeypatch.setattr("enumix.api.fitting.fit_prepared", lambda *_, **__: threads())
+    enumix.fit(MESSY / "lca_yes_no.csv", items="u1-u5")
+    with threadpool_limits(2):
+        assert enumix.fit(MESSY / "lca_yes_no.csv", items="u1-u5") == {1}
+        assert 2 in threads()

@@ -1,8 +1,11 @@
 """`enumix.fit`, the twin of the command."""
 
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from numbers import Integral
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from enumix.api.inputs import AnalysisLike, Prepared, Tabular, class_counts, core_count, prepare
 from enumix.api.progress import ProgressBar
@@ -54,7 +57,8 @@ def fit(
     prepared = prepare(
         data, analysis, id=id, time=time, outcome=outcome, times=times, items=items, count=count, **options
     )
-    with ProgressBar(shown=progress) as bar:
+    import_module("scipy.linalg")  # The limit below reaches only the libraries that are loaded.
+    with ProgressBar(shown=progress) as bar, threadpool_limits(1):  # Idle BLAS threads would spin beside the chains.
         return fit_prepared(prepared, counts, seed, cores, bar, sensitivity=sensitivity)
 
 

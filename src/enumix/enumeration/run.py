@@ -56,7 +56,7 @@ def enumerate_classes(
         def solve(count: int) -> Solution:
             own_seed = child_seed(seed, Purpose.COUNT, count)
             solution = steps.passed(stages.fit_count(data, analysis, count, own_seed, workers))
-            return steps.passed(stages.with_checks(stages.with_criteria(solution), workers))
+            return steps.passed(stages.with_criteria_and_checks(solution, workers))
 
         def test(solution: Solution) -> Solution:
             is_largest = len(counts) > 1 and solution.classes == counts[0]

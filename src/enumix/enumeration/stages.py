@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from enumix.data.sets import Data
 from enumix.enumeration import doubts
@@ -88,6 +89,15 @@ def with_checks(solution: Solution, workers: Workers = SERIAL) -> Solution:
         return replace(solution, checks=checks, flags=(*conflict, *solution.flags, *doubts.check_flags(checks)))
 
     return solution if solution.fit is None else _guarded(solution, check)
+
+
+def with_criteria_and_checks(solution: Solution, workers: Workers) -> Solution:
+    """Both at once, since the criteria can use only one core."""
+    steps: list[Callable[[Solution], Solution]] = [with_criteria, partial(with_checks, workers=workers)]
+    scored, checked = workers.map(lambda step: step(solution), steps)
+    if scored.failure or checked.failure:
+        return scored if scored.failure else checked
+    return replace(scored, checks=checked.checks, flags=tuple(dict.fromkeys((*checked.flags, *scored.flags))))
 
 
 def with_tests(solution: Solution, workers: Workers = SERIAL) -> Solution:
