@@ -5,6 +5,7 @@ dependencies:
   - python=3.12
   - pip
   - pip:
+      - charset-normalizer==3.5.3
       - numpy==2.5.5
       - pandas==3.1.2
       - pyarrow==27.0.0

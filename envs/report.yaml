@@ -13,4 +13,5 @@ dependencies:
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - ruamel-yaml==0.19.1
+      - rich==15.0.0
       - seaborn==0.13.2

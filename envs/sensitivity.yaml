@@ -5,6 +5,7 @@ dependencies:
   - python=3.12
   - pip
   - pip:
+      - charset-normalizer==3.5.3
       - filelock==4.7.0
       - jinja2==3.1.6
       - llvmlite==0.50.0
@@ -17,6 +18,7 @@ dependencies:
       - pydantic==2.14.4
       - pyreadstat==1.3.9
       - python-calamine==0.12.0
+      - rich==15.0.0
       - ruamel-yaml==0.19.1
       - scipy==1.18.1
       - seaborn==0.13.2
