@@ -42,10 +42,11 @@ def prepare(table: Tabular, analysis: AnalysisLike = None, **options: Any) -> Pr
     block = family_for(source.kind, source.family).analysis
     changes = {key: value for key, value in options.items() if key in analysis_keys}
     for key in changes.keys() - block.model_fields.keys():
-        raise InputError(f"`{key}` does not apply to a model of {'`items`' if source.items else 'an `outcome`'}")
+        fitted = "an `outcome`" if source.outcome else "`indicators`" if source.indicators else "`items`"
+        raise InputError(f"`{key}` does not apply to a model of {fitted}")
     values, place = analysis_block(analysis)
     checked = block.parse(_merged(values, changes), place)
-    data, accounting = read(source, frame)
+    data, accounting = read(source.with_variables(getattr(checked, "variables", ())), frame)
     return Prepared(data, checked, accounting)
 
 

@@ -27,6 +27,7 @@ class Item:
     answers: Array  # (rows,) index into `categories`; -1 is missing
     categories: tuple[str, ...]
     codes: Array | None = None  # the categories as numbers, if they are numbers
+    ordered: bool = True
 
     def among(self, known: tuple[str, ...], rows: Array, table: Table) -> Self:
         """The same answers, as positions among a fitted item's categories."""
@@ -92,7 +93,7 @@ def _worded(name: str, index: Array, spellings: list[str], empty: set[str], tabl
     if len(keys) > 2 and unlisted and not any("alphabetical order" in note for note in table.notes):
         table.notes.append("Text answers are in alphabetical order, which affects only thresholds; see --categories.")
     mapping = np.array([keys.index(key) if key in forms else -1 for key in map(folded, spellings)])
-    return Item(name, mapping[index], tuple(forms[key][0] for key in keys))
+    return Item(name, mapping[index], tuple(forms[key][0] for key in keys), ordered=len(keys) < 3 or not unlisted)
 
 
 def _refuse_slips(item: Item, rows: Array, table: Table, source: Source) -> None:

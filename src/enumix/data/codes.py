@@ -97,6 +97,18 @@ def suspect_categories(distinct: Array, elsewhere: Array) -> list[float]:
     return sorted(set(found))
 
 
+def suspect_numbers(values: Array) -> list[float]:
+    """The customary codes in a column that may hold measurements or a short scale."""
+    observed = values[~np.isnan(values)]
+    distinct = np.unique(observed)
+    if len(distinct) < 3:
+        return []
+    if len(distinct) > 8 or (distinct % 1).any():
+        return suspects(observed)
+    found = suspect_categories(distinct, distinct)
+    return found if np.isin(found, LONG_CODES).any() or np.isin(observed, found).sum() >= 3 else []  # or a count's tail
+
+
 def _tail(ordered: Array) -> range:
     """The positions in the closing run of customary values that leave at least two others before them."""
     others = np.flatnonzero(~np.isin(ordered, [*LONG_CODES, *SHORT_CODES]))

@@ -10,6 +10,8 @@ LIMITS = {
     "persons counted": 10_000_000,
     "observations of one person": 10_000,
     "items": 500,
+    "indicators": 200,
+    "predictors and covariates": 100,
     "characters in an id": 200,
 }
 MAX_CATEGORIES = 50

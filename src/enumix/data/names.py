@@ -4,10 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from enumix.data.source import Columns, Source
+from enumix.data.source import Columns, Source, series
 from enumix.errors import InputError, listing, suggestion
 
-SERIES = re.compile(r"(.*?)(\d+)\s*[-:]\s*\1(\d+)")
 NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|[.*]|NA|")
 
 
@@ -23,14 +22,6 @@ def position(name: str, header: Sequence[str]) -> int | None:
     if len(found) > 1:
         raise InputError(f"columns {listing(k + 1 for k in found)} are all named `{name}`; rename all but one")
     return found[0] if found else None
-
-
-def series(name: str) -> list[str]:
-    """`y1-y3` stands for y1, y2 and y3."""
-    match = SERIES.fullmatch(name)
-    if not match or not 0 < int(match[3]) - int(match[2]) < 100_000:
-        return [name]
-    return [f"{match[1]}{k:0{len(match[2])}d}" for k in range(int(match[2]), int(match[3]) + 1)]
 
 
 def expand(typed: Columns | None, header: Sequence[str]) -> list[str]:
@@ -61,10 +52,19 @@ def locate(typed: Columns | None, header: Sequence[str]) -> list[int]:
     return positions
 
 
+def as_fitted(names: Sequence[str], fitted: Sequence[str], what: str) -> list[int]:
+    """Which new column stands for each fitted one. Those with other names take the places left, in turn."""
+    if len(names) != len(fitted):
+        raise InputError(f"the fit has {len(fitted)} {what}: {listing(fitted)}")
+    places = [position(name, names) for name in fitted]
+    others = (k for k in range(len(names)) if k not in places)
+    return [next(others) if place is None else place for place in places]
+
+
 def matches(source: Source, row: Sequence[str]) -> tuple[bool, int]:
     """Whether a row holds all the names that the source asks for, and how many it holds."""
     cells = set(map(folded, row))
-    asked = (source.id, source.outcome, source.time, source.wave, source.items)
+    asked = (source.id, source.outcome, source.time, source.wave, source.items, source.indicators)
     found = [folded(name) in cells for typed in asked for name in expand(typed, row)]
     return all(found), sum(found)
 

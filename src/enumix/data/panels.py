@@ -16,6 +16,7 @@ from enumix.data.source import Source
 from enumix.data.store import wave_times
 from enumix.data.table import Table, text_of
 from enumix.data.times import days, from_origin, holds_dates, plain_times
+from enumix.data.variables import complete, read_variables, settled
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
 
@@ -40,6 +41,8 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
     else:
         time = np.broadcast_to(np.array(source.times), outcome.shape)
     usable = _usable(outcome, time, persons, table)
+    others = read_variables(table, source, persons, like, outcomes, taken=outcomes)
+    usable = complete(others, usable, persons, table)
     if wave:
         occasion, source = _waves(numbers(persons.columns[-1], mark, [], table), usable, persons, table, source)
     else:
@@ -66,6 +69,7 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
         persons.id_name,
         time_name,
         _stem([table.header[k] for k in outcomes], "outcome"),
+        **settled(others, row[order], column[order], source, table, fitted=like is not None),
     )
     by_time = not wave and not (wide and times)
     if by_time and (like is not None or (not wide and source.time_origin == "first")):
@@ -177,7 +181,7 @@ def _usable(outcome: Array, time: Array, persons: Persons, table: Table) -> Arra
     if (timeless := observed & ~usable).any():
         where = table.rows(persons.rows[timeless.any(axis=1)])
         table.notes.append(f"Outcomes without a time were left out: {timeless.sum():,}, in {where}.")
-    seen, used = (np.bincount(persons.person, mask.sum(axis=1)) > 0 for mask in (observed, usable))
+    seen, used = (persons.having(mask.any(axis=1)) for mask in (observed, usable))
     persons.drop(~seen, "no observed outcome")
     persons.drop(seen & ~used, "no outcome with a time")
     return usable

@@ -33,6 +33,10 @@ class Persons:
         if mask.any():
             self.dropped[reason] = self.ids[mask].tolist()
 
+    def having(self, rows: Array) -> Array:
+        """A mask of the persons who own any row of this mask."""
+        return np.bincount(self.person, rows, len(self.ids)) > 0
+
 
 def read_persons(table: Table, source: Source, positions: list[int]) -> Persons:
     """The columns at `positions`, without the rows that are blank or that sum the table up."""

@@ -9,11 +9,11 @@ from enumix.data.formats import from_frame, open_table
 from enumix.data.names import expand, locate
 from enumix.data.panels import read_panel
 from enumix.data.responses import read_responses
-from enumix.data.sets import Data, Panel, Responses
+from enumix.data.sets import Data, Panel, Profiles, Responses
 from enumix.data.source import Accounting, Source
 from enumix.errors import InputError, listing
 
-READERS: dict[type, Callable[..., Any]] = {Panel: read_panel, Responses: read_responses}
+READERS: dict[type, Callable[..., Any]] = {Panel: read_panel, Responses: read_responses, Profiles: read_responses}
 
 
 def read_data(source: Source, frame: pd.DataFrame | None, like: Data | None) -> tuple[Data, Accounting]:
@@ -49,6 +49,6 @@ def read_data(source: Source, frame: pd.DataFrame | None, like: Data | None) -> 
 
 def _spelled_out(source: Source, header: list[str]) -> Source:
     """With each range such as `jan-may` as its names, since new persons' columns may stand in another order."""
-    typed = {key: getattr(source, key) for key in ("outcome", "time", "items")}
+    typed = {key: getattr(source, key) for key in ("outcome", "time", "items", "indicators")}
     names = {key: expand(value, header) for key, value in typed.items()}
     return source.model_copy(update={key: names[key] for key in typed if names[key] != expand(typed[key], [])})

@@ -1,4 +1,4 @@
-"""Answers to categorical items, from a table of persons or of patterns with their counts."""
+"""Answers to items and scores on indicators, from a table of persons or of patterns with their counts."""
 
 import math
 import re
@@ -9,13 +9,15 @@ import pandas as pd
 
 from enumix.data.categories import Item, read_item
 from enumix.data.codes import suspect_categories
+from enumix.data.indicators import check_scores, read_scores
 from enumix.data.limits import within
-from enumix.data.names import folded, locate, position
+from enumix.data.names import as_fitted, folded, locate
 from enumix.data.numbers import decimal_mark, numbers, parse, refuse_codes
 from enumix.data.persons import Persons, read_persons, repeats
-from enumix.data.sets import Responses
+from enumix.data.sets import Profiles, Responses
 from enumix.data.source import Source
 from enumix.data.table import Table
+from enumix.data.variables import complete, read_variables, settled
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
 
@@ -24,35 +26,45 @@ COUNT_NAMES = re.compile(r"_?(freq\w*|counts?|n|obs|observed|cases|anzahl|häufi
 
 def read_responses(table: Table, source: Source, like: Responses | None) -> tuple[Responses, Persons, Source, int]:
     """The responses, their rows' owners, the source, and how many answers were missing."""
-    positions = locate(source.items, table.header)
-    within("items", len(positions))
+    listed, scored = locate(source.items, table.header), locate(source.indicators, table.header)
+    positions = listed + scored
+    within("items", len(listed))
+    within("indicators", len(scored))
     counted = source.count is not None and (source.count != "none" or "none" in table.header)
     persons = read_persons(table, source, positions + locate([str(source.count)] if counted else None, table.header))
     mark = decimal_mark(persons.columns, table, source)
     counts = _counts(persons.columns[-1], mark, table) if counted else np.ones(len(persons.rows), dtype=np.int64)
     present = counts > 0
-    items = [read_item(column[present], mark, table, source) for column in persons.columns[: len(positions)]]
-    if like is None:
+    items = [read_item(column[present], mark, table, source) for column in persons.columns[: len(listed)]]
+    if like is not None:
+        items = _as_fitted(items, like, persons.rows[present], table)
+    elif items:
         _check(items, persons.rows[present], table, source)
         _note_odd_categories(items, persons.rows[present], table, source)
-    else:
-        items = _as_fitted(items, like, persons.rows[present], table)
     answers = np.full((len(counts), len(items)), -1, dtype=np.int16)
-    answers[present] = np.column_stack([item.answers for item in items])
-    if source.count is None and like is None:
-        _refuse_counts(answers, items, positions, persons, mark, table)
+    for k, item in enumerate(items):
+        answers[present, k] = item.answers
+    indicators, scores = read_scores(persons, len(listed), len(scored), mark, table, source, like)
+    others = read_variables(table, source, persons, like, taken=positions)
+    if source.count is None and like is None and not scored:
+        _refuse_counts(answers, items, positions, persons, mark, table, source)
 
-    keep = present & (answers >= 0).any(axis=1)
-    if not keep.any():
+    absent = np.hstack([answers < 0, np.isnan(scores)])
+    answered = present & ~absent.all(axis=1)
+    if not answered.any():
         raise InputError("every answer is missing")
     if source.duplicates == "mean":
         raise InputError("answers have no mean; give --duplicates first, last or keep")
-    cases = pd.DataFrame(answers[keep]).assign(person=persons.person[keep], row=persons.rows[keep])
-    keep[keep] = repeats(cases, ["person"], persons, table, source)
-    silent = present & ~np.isin(persons.person, persons.person[keep])
-    persons.drop(np.bincount(persons.person, silent) > 0, "no answer to any item")
+    reason = "no value on any indicator" if scored else "no answer to any item"
+    persons.drop(persons.having(present) & ~persons.having(answered), reason)
+    keep = complete(others, answered[:, None], persons, table)[:, 0]
+    cases = pd.DataFrame(np.hstack([answers, scores])[keep] if scored else answers[keep])
+    keep[keep] = repeats(
+        cases.assign(person=persons.person[keep], row=persons.rows[keep]), ["person"], persons, table, source
+    )
+    left_out = present & ~persons.having(keep)[persons.person]
     if counted:
-        persons.uncounted = int(counts[silent].sum() - len(np.unique(persons.person[silent])))
+        persons.uncounted = int(counts[left_out].sum() - persons.having(left_out).sum())
         table.notes.append(f"Each {table.unit} stands for as many persons as `{persons.columns[-1].name}` says.")
     data = Responses(
         persons.ids[persons.person[keep]],
@@ -61,8 +73,14 @@ def read_responses(table: Table, source: Source, like: Responses | None) -> tupl
         like.items if like else tuple(item.name for item in items),
         tuple(item.categories for item in items),
         persons.id_name,
+        like.unordered if like else tuple(item.name for item in items if not item.ordered),
+        **settled(others, np.flatnonzero(keep), 0, source, table, fitted=like is not None),
     )
-    return data, persons, source, int(counts[keep | silent] @ (answers[keep | silent] < 0).sum(axis=1))
+    if scored:
+        data = Profiles(**vars(data), indicators=indicators, scores=scores[keep])
+        if like is None:
+            check_scores(indicators, data.scores)
+    return data, persons, source, int(counts[keep | left_out] @ absent[keep | left_out].sum(axis=1))
 
 
 def _counts(column: pd.Series, mark: str, table: Table) -> Array:
@@ -80,12 +98,8 @@ def _counts(column: pd.Series, mark: str, table: Table) -> Array:
 
 
 def _as_fitted(items: list[Item], like: Responses, rows: Array, table: Table) -> list[Item]:
-    """New persons' items in the fit's order and categories. Items with other names take the places left, in turn."""
-    if len(items) != len(like.items):
-        raise InputError(f"the fit has {len(like.items)} items: {listing(like.items)}")
-    places = [position(name, [item.name for item in items]) for name in like.items]
-    others = (k for k in range(len(items)) if k not in places)
-    ordered = [items[next(others) if place is None else place] for place in places]
+    """New persons' items in the fit's order and categories."""
+    ordered = [items[k] for k in as_fitted([item.name for item in items], like.items, "items")]
     return [item.among(known, rows, table) for item, known in zip(ordered, like.categories, strict=True)]
 
 
@@ -126,14 +140,15 @@ def _note_odd_categories(items: list[Item], rows: Array, table: Table, source: S
 
 
 def _refuse_counts(
-    answers: Array, items: list[Item], positions: list[int], persons: Persons, mark: str, table: Table
+    answers: Array, items: list[Item], positions: list[int], persons: Persons, mark: str, table: Table, source: Source
 ) -> None:
     """A table of patterns, fitted as if each were one person, would give a wrong answer without any sign of it."""
     distinct = not pd.DataFrame(answers).duplicated().any()
     exhaustive = distinct and len(answers) ** 2 > 20 * math.prod(len(item.categories) for item in items)
+    used = {"", *map(folded, (persons.id_name, *source.variables))}
     for k, name in enumerate(table.header):
         called_so = COUNT_NAMES.fullmatch(folded(name)) and (distinct or not persons.named)
-        if k not in positions and name and name != persons.id_name and (called_so or exhaustive):
+        if k not in positions and folded(name) not in used and (called_so or exhaustive):
             values, text = parse(table.fetch([k])[0], mark, [])
             if not text.any() and _could_count(values[~np.isnan(values)]):
                 raise InputError(

@@ -1,5 +1,7 @@
 """Where a data set stands and which columns mean what: the flags of `enumix fit`, and a study's `data` block."""
 
+import re
+from collections.abc import Iterable
 from datetime import date
 from numbers import Real
 from pathlib import Path
@@ -13,6 +15,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from enumix.data.sets import Data
+
+OF_PANELS = ("time", "times", "wave", "waves", "time_origin", "date_format", "varying")
+SERIES = re.compile(r"(.*?)(\d+)\s*[-:]\s*\1(\d+)")
+
+
+def series(name: str) -> list[str]:
+    """`y1-y3` stands for y1, y2 and y3."""
+    match = SERIES.fullmatch(name)
+    if not match or not 0 < int(match[3]) - int(match[2]) < 100_000:
+        return [name]
+    return [f"{match[1]}{k:0{len(match[2])}d}" for k in range(int(match[2]), int(match[3]) + 1)]
 
 
 def _as_text(value: Any) -> Any:
@@ -32,22 +45,44 @@ def _as_numbers(value: Any) -> Any:
     return value.split() if isinstance(value, str) and "," not in value else _as_list(value)
 
 
-def _as_recoding(value: Any) -> Any:
+def _as_names(value: Any) -> list[str]:
+    names = [name for part in _as_list(value) if part != "" for name in series(str(_as_text(part)))]
+    if len(set(names)) < len(names):
+        raise ValueError(f"`{next(name for name in names if names.count(name) > 1)}` is named twice")
+    return names
+
+
+def _pairs(form: str) -> BeforeValidator:
+    """Takes `a=1,b=2` for a mapping."""
+
+    def as_mapping(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if not all("=" in pair for pair in _as_list(value)):
+            raise ValueError(f"write each as {form}")
+        return {key.strip(): entry.strip() for key, entry in (pair.rsplit("=", 1) for pair in _as_list(value))}
+
+    return BeforeValidator(as_mapping)
+
+
+def _as_groups(value: Any) -> Any:
+    """`a=x,y,b=z` as a mapping of a to `x,y` and b to `z`."""
     if not isinstance(value, str):
         return value
-    if not all("=" in pair for pair in _as_list(value)):
-        raise ValueError("write each change as OLD=NEW")
-    return dict(pair.rsplit("=", 1) for pair in _as_list(value))
+    if "=" not in value.split(",")[0]:
+        raise ValueError("write each as NAME=COLUMNS")
+    return dict(map(str.strip, group.split("=", 1)) for group in re.split(r",(?=[^,]*=)", value))
 
 
 type Text = Annotated[str, BeforeValidator(_as_text)]
 type Texts = Annotated[list[Text], BeforeValidator(_as_list)]
+type Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]  # from a list, `a,b` or `x1-x3`
 type Numbers = Annotated[list[float], BeforeValidator(_as_numbers)]
 type Columns = Text | list[Text]  # Text is split at commas only once the file's names, which may hold some, are known.
 
 
 class Source(Settings):
-    """A table and its columns. Give `outcome` for repeated measures, or `items` for categorical answers."""
+    """A table and its columns. Give `outcome` for repeated measures, or else `items`, `indicators` or both."""
 
     file: Path | None = Field(None, description="CSV or other text, Excel, SPSS, Stata, Parquet or Mplus .dat.")
     id: Text | None = Field(None, description="The persons' column. Default: one named id, else the row's number.")
@@ -67,10 +102,20 @@ class Source(Settings):
         None, description="For a person's rows with the same time: use the first, the last or their mean, or keep all."
     )
     items: Columns | None = Field(None, description="The columns of categorical items, for latent class analysis.")
+    indicators: Columns | None = Field(None, description="The continuous columns of a latent profile analysis.")
     count: Text | None = Field(None, description="The column that says how many persons gave each row's answers.")
     categories: Texts | None = Field(None, description="The order of text answers, lowest first.")
-    recode: Annotated[dict[Text, Text], BeforeValidator(_as_recoding)] = Field(
+    recode: Annotated[dict[Text, Text], _pairs("OLD=NEW")] = Field(
         {}, description="Answers to replace, such as y=yes,n=no."
+    )
+    variables: Names = Field((), description="Further columns to keep. Predictors and covariates need not be listed.")
+    categorical: Names = Field((), description="Predictors or covariates whose numbers stand for categories.")
+    continuous: Names = Field((), description="Those whose numbers are quantities, although they have labels.")
+    reference: Annotated[dict[Text, Text], _pairs("VARIABLE=CATEGORY")] = Field(
+        {}, description="The category that the others are compared with, such as sex=female. Default: the first."
+    )
+    varying: Annotated[dict[Text, Columns], BeforeValidator(_as_groups)] = Field(
+        {}, description="A covariate's column for each wave of a wide file, such as stress=s1-s4."
     )
     family: str | None = Field(None, description="The model family. Default: the first that fits such columns.")
     missing: Texts = Field([], description="Codes for a missing value, such as -999; y=99 applies to one column.")
@@ -84,18 +129,19 @@ class Source(Settings):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if not self.outcome and not self.items:
-            raise ValueError("name the columns to fit: `outcome` for growth curves, or `items` for latent classes")
-        needed, others = (
-            ("items", ("count", "categories", "recode"))
-            if self.outcome
-            else ("outcome", ("time", "times", "wave", "waves", "time_origin", "date_format"))
-        )
-        if self.outcome and self.items:
-            raise ValueError("give `outcome` for growth curves or `items` for latent classes, not both")
-        for key in others:
+        if not (self.outcome or self.items or self.indicators):
+            raise ValueError(
+                "name the columns to fit: `outcome` for growth curves, `items` for latent classes, or `indicators` "
+                "for latent profiles"
+            )
+        if self.outcome and (self.items or self.indicators):
+            other = "`items` for latent classes" if self.items else "`indicators` for latent profiles"
+            raise ValueError(f"give `outcome` for growth curves or {other}, not both")
+        if self.count and (self.outcome or self.indicators):
+            raise ValueError(f"`count` goes with `items`{' alone' if self.items else ''}")
+        for key in () if self.outcome else OF_PANELS:
             if getattr(self, key) not in (None, {}):
-                raise ValueError(f"`{key}` goes with `{needed}`")
+                raise ValueError(f"`{key}` goes with `outcome`")
         if self.time is not None and self.times is not None:
             raise ValueError("give `time` (columns) or `times` (numbers), not both")
         if self.waves and (self.wave is None or len(set(self.waves)) < len(self.waves)):
@@ -105,9 +151,13 @@ class Source(Settings):
     @property
     def kind(self) -> type:
         """The class of the data set that `read` will give."""
-        from enumix.data.sets import Panel, Responses
+        from enumix.data.sets import Panel, Profiles, Responses
 
-        return Panel if self.outcome else Responses
+        return Panel if self.outcome else Profiles if self.indicators else Responses
+
+    def with_variables(self, names: Iterable[str]) -> Self:
+        """This source, reading an analysis's predictors and covariates too."""
+        return self.model_copy(update={"variables": tuple(dict.fromkeys((*self.variables, *names)))})
 
 
 class Accounting(Settings):
