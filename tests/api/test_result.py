@@ -173,11 +173,27 @@ def test_a_wild_outcome_is_named_and_users_text_stays_text(tmp_path, capsys):
     assert table(out / "membership.csv")["'=who"][:2].tolist() == ["'=1+1", "<b>&a_b"]
     assert pd.read_parquet(out / "membership.parquet")["=who"][:2].tolist() == ["=1+1", "<b>&a_b"]
     assert "<i>y_" not in (out / "report.html").read_text()
-    assert table(out / "robust" / "downweighted.csv")["id"][0] == "'=1+1"
+    assert table(out / "downweighted.csv")["id"][0] == "'=1+1"
     loaded = enumix.load(out)
     assert loaded.recommended == 2
-    slopes = loaded.robust.estimates.query("classes == 2 and parameter == 'slope'")["mean"]
+    slopes = loaded.estimates.query("classes == 2 and parameter == 'slope'")["mean"]
     assert slopes.tolist() == pytest.approx([0.444, 2.947], abs=0.1)
+
+
+def test_every_file_describes_the_recommended_model(tmp_path):
+    """One mistyped score makes a class of its own under normal residuals. The true residual variance is 0.25."""
+    flags = f"--outcome y --classes 1-2 --chains 2 --draws 200 --warmup 300 --starts 5 --cores 1 --out {tmp_path}"
+    assert main(["fit", str(FIXTURES / "one_typo.csv"), *flags.split()]) == 0
+    summary, loaded = json.loads((tmp_path / "summary.json").read_text()), enumix.load(tmp_path)
+    assert summary["recommended"] == 2 and summary["stated_recommended"] == loaded.stated.recommended
+    assert (summary["model"]["residuals"], summary["analysis"]["residuals"]) == ("student_t", "normal")
+    for membership in (table(tmp_path / "membership.csv"), loaded.membership):
+        assert membership.query("classes == 2")["class"].value_counts().tolist() == pytest.approx([201, 99], abs=2)
+    query = "classes == 2 and parameter == 'residual_variance'"
+    assert table(tmp_path / "estimates.csv").query(query)["median"].max() < 0.5
+    assert table(tmp_path / "stated" / "estimates.csv").query(query)["median"].min() > 100
+    assert set(loaded.criteria["likelihood"]) == {"marginal", "conditional"}
+    assert loaded.stated.analysis.residuals == "normal"
 
 
 @pytest.mark.parametrize("saved", sorted((FIXTURES / "saved").iterdir()), ids=lambda path: path.name)
@@ -185,7 +201,7 @@ def test_results_of_earlier_releases_open(saved):
     """A change of format adds a folder here. None is ever rewritten."""
     loaded = enumix.load(saved)
     for name in ("criteria", "estimates"):
-        expected = table(saved / f"{name}.csv")
+        expected = table(saved / ("robust" if loaded.stated else "") / f"{name}.csv")
         pd.testing.assert_frame_equal(getattr(loaded, name)[expected.columns], expected)
     solution = loaded.solution(2)
     assert np.allclose(solution.model.report(solution.theta).mean(axis=0), solution.estimates.mean)

@@ -97,12 +97,15 @@ def test_one_wild_outcome_is_named_and_invents_no_class():
     assert (found.recommendation.classes, found.recommendation.robust) == (1, True)
 
 
-def test_outliers_bring_in_the_robust_model_and_the_tables_keep_the_one_asked_for():
+def test_outliers_bring_in_the_robust_model_as_if_it_had_been_asked_for():
     found = run(panel([(0, 0)], [1], n=300, outliers={"share": 0.1, "shifts": [5, 8, 10]}), [1, 2])
     assert (found.recommendation.classes, found.recommendation.robust) == (1, True)
     assert "df" in found.recommended.model.parameters
-    assert "df" not in set(frames.estimates_table(found.solutions).parameter)
-    assert not run(panel(), [1, 2]).robust
+    assert "df" not in set(frames.estimates_table(found.stated.solutions).parameter)
+    assert found.stated.recommendation.passed_over == (2,)
+    asked = run(found.data, [1, 2], residuals="student_t")
+    assert frames.criteria_table(found.solutions).equals(frames.criteria_table(asked.solutions))
+    assert not run(panel(), [1, 2]).stated
 
 
 @pytest.mark.parametrize("data", [panel(), responses()], ids=["growth", "lca"])

@@ -144,8 +144,8 @@ def test_maximum_likelihood_alone_says_nothing_of_posteriors(written):
 
 def test_the_robust_alternative_and_whom_it_downweights(written):
     text = page_text(written(reported.with_outliers))
-    assert "Recommended: 2 classes, with robust residuals" in text
-    assert "Class enumeration with robust residuals" in text
+    assert "Recommended: 2 classes" in text
+    assert "Class enumeration under the stated model" in text
     assert Report(reported.with_outliers()).tables["downweighted"][0].rows[0][0] == reported.OUTLIER
     assert reported.OUTLIER in text
 
@@ -210,11 +210,10 @@ def test_the_methods_say_what_was_run():
     assert "Models with 1 and 2 classes were fitted" in (text := Report(reported.binary()).html())
     assert "No model with 7 classes could be fitted" in text
     report = Report(reported.fit("growth", reported.with_outliers().data, [1, 2], bootstrap=19))
-    assert report.enumeration.recommendation.robust
+    assert report.enumeration.stated
     text = html.unescape(report.html())
-    assert "tested 1 against 2 classes, with normal residuals" in text
-    assert "residuals' squared scale, inverse gamma" in text and "robust/membership.csv" in text
-    assert all(report.tables[name][0].title.endswith("with normal residuals") for name in ("tests", "conditional"))
+    assert "tested 1 against 2 classes" in text
+    assert "residuals' squared scale, inverse gamma" in text
 
 
 def test_a_maximum_has_standard_errors_except_on_a_bound():

@@ -15,7 +15,7 @@ from enumix.api.encoding import decode, encode
 from enumix.data.sets import Data
 from enumix.data.source import Accounting
 from enumix.data.store import from_arrays, to_arrays
-from enumix.enumeration.recommendation import Recommendation
+from enumix.enumeration.recommendation import Recommendation, recommend
 from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import FitError, InputError
 from enumix.families import family_for, family_of
@@ -25,9 +25,9 @@ from enumix.numerics.arrays import Array
 if TYPE_CHECKING:
     from enumix.enumeration.sensitivity import Sensitivity
 
-FORMAT = 1
+FORMAT = 2
 NAME = "result.npz"
-ROBUST = "robust"  # the folder of the robust alternative
+STATED = "stated"  # the folder of the model that was asked for, when another is recommended
 
 
 class Stored(NamedTuple):
@@ -46,16 +46,23 @@ def write_archive(stored: Stored, folder: Path) -> None:
     arrays = to_arrays(enumeration.data, "data.")
     record = {
         "format": FORMAT,
-        "analysis": enumeration.analysis.model_dump(mode="json", by_alias=True),
         "accounting": stored.accounting.plain(),
         "seed": enumeration.seed,
         "command": stored.command,
-        "solutions": encode([_detached(solution) for solution in enumeration.solutions.values()], arrays),
-        "recommendation": encode(enumeration.recommendation, arrays),
+        **_model_record(enumeration, arrays),
+        "stated": enumeration.stated and _model_record(enumeration.stated, arrays),
         "sensitivity": encode(stored.sensitivity, arrays),
     }
     text = np.frombuffer(json.dumps(record).encode(), dtype=np.uint8)
     np.savez_compressed(folder / NAME, allow_pickle=False, record=text, **arrays)
+
+
+def _model_record(enumeration: Enumeration, arrays: dict[str, Array]) -> dict[str, Any]:
+    return {
+        "analysis": enumeration.analysis.model_dump(mode="json", by_alias=True),
+        "solutions": encode([_detached(solution) for solution in enumeration.solutions.values()], arrays),
+        "recommendation": encode(enumeration.recommendation, arrays),
+    }
 
 
 def _detached(solution: Solution) -> Solution:
@@ -67,7 +74,6 @@ def _detached(solution: Solution) -> Solution:
         blocks=(),
         fit=fit and replace(fit, theta=np.empty(0)),
         maximum=maximum._replace(theta=model.report(maximum.theta)) if maximum and model else None,
-        robust=solution.robust and _detached(solution.robust),
     )
 
 
@@ -85,25 +91,33 @@ def read_archive(folder: Path) -> Stored:
         raise InputError(f"{folder} was written by a later release of enumix; upgrade to read it")
     data = from_arrays(arrays, "data.")
     accounting = Accounting.parse(record["accounting"], str(path))
-    analysis = family_for(type(data), accounting.source.family).analysis.parse(record["analysis"], str(path))
-    solutions = {
-        solution.classes: _attached(solution, data, analysis, folder)
-        for solution in decode(list[Solution], record["solutions"], arrays)
-    }
-    recommendation = decode(Recommendation, record["recommendation"], arrays)
-    return Stored(
-        Enumeration(data, analysis, record["seed"], solutions, recommendation),
-        accounting,
-        _sensitivity(record["sensitivity"], arrays),
-        record["command"],
-    )
+    block = family_for(type(data), accounting.source.family).analysis
+
+    def enumeration(own: dict[str, Any], place: Path) -> Enumeration:
+        analysis = block.parse(own["analysis"], str(path))
+        solutions = {
+            solution.classes: _attached(replace(solution, robust=None), data, analysis, place)
+            for solution in decode(list[Solution], own["solutions"], arrays)
+        }
+        advice = decode(Recommendation, own["recommendation"], arrays)
+        return Enumeration(data, analysis, record["seed"], solutions, advice)
+
+    found = enumeration(record, folder)
+    if record.get("stated"):
+        found = replace(found, stated=enumeration(record["stated"], folder / STATED))
+    elif record["format"] == 1 and record["recommendation"]["robust"]:
+        stated = replace(found, recommendation=recommend(each.candidate() for each in found.solutions.values()))
+        robust = {
+            "analysis": record["analysis"] | {"residuals": "student_t"},
+            "solutions": [each["robust"] or each for each in record["solutions"]],
+        }
+        found = replace(enumeration(record | robust, folder / "robust"), stated=stated)
+    return Stored(found, accounting, _sensitivity(record["sensitivity"], arrays), record["command"])
 
 
 def _attached(solution: Solution, data: Data, analysis: Analysis, folder: Path) -> Solution:
     from enumix.enumeration.tree import load_theta
 
-    if solution.robust and (alternative := analysis.robust()):
-        solution = replace(solution, robust=_attached(solution.robust, data, alternative, folder / ROBUST))
     try:
         model = family_of(analysis).model(data, analysis, solution.classes)
     except (InputError, FitError):

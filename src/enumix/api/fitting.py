@@ -22,6 +22,7 @@ def fit(
     outcome: str | Sequence[str] | None = None,
     times: Sequence[float] | None = None,
     items: str | Sequence[str] | None = None,
+    indicators: str | Sequence[str] | None = None,
     count: str | None = None,
     classes: int | str | Iterable[int] = "1-4",
     analysis: AnalysisLike = None,
@@ -40,6 +41,7 @@ def fit(
         outcome: The outcome's column or, in a wide table, one for each wave.
         times: The waves' times in a wide table.
         items: The columns of categorical answers, for latent class analysis.
+        indicators: The columns of continuous measures, for latent profile analysis. They may be mixed with `items`.
         count: The column that says how many persons gave each row's answers.
         classes: The counts to fit: `3`, `"1-4"` or `range(1, 5)`.
         analysis: An analysis block, as a mapping or a YAML file.
@@ -54,9 +56,8 @@ def fit(
         InputError: Something given is wrong or ambiguous. A class count that fails does not raise: see `Result.table`.
     """
     counts, cores = class_counts(classes), core_count(cores)
-    prepared = prepare(
-        data, analysis, id=id, time=time, outcome=outcome, times=times, items=items, count=count, **options
-    )
+    columns = {"id": id, "time": time, "outcome": outcome, "times": times, "items": items, "indicators": indicators}
+    prepared = prepare(data, analysis, **columns, count=count, **options)
     import_module("scipy.linalg")  # The limit below reaches only the libraries that are loaded.
     with ProgressBar(shown=progress) as bar, threadpool_limits(1):  # Idle BLAS threads would spin beside the chains.
         return fit_prepared(prepared, counts, seed, cores, bar, sensitivity=sensitivity)

@@ -10,14 +10,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from enumix.api.archive import NAME, ROBUST, Stored, posterior_name, write_archive
+from enumix.api.archive import NAME, STATED, Stored, posterior_name, write_archive
 from enumix.api.folder import replacing
 from enumix.data.writing import inert, write_csv
 
 if TYPE_CHECKING:
     from enumix.api.result import Result
 
-FORMAT = 1
+FORMAT = 2
 ALWAYS = (
     *("criteria.csv", "estimates.csv", "membership.csv", "enumeration.csv", "summary.json"),
     *("report.html", "tables.docx", "tables.tex", NAME),
@@ -42,10 +42,10 @@ def write_outputs(result: "Result", folder: Path, cores: int, inputs: list[Path]
 
 
 def _write_results(result: "Result", folder: Path) -> None:
-    """Only the analysis that was asked for has its log-likelihoods stored."""
+    """Only the recommended model has its log-likelihoods stored."""
     from enumix.enumeration.tree import save_posterior
 
-    for each, place in ((result, folder), (result.robust, folder / ROBUST)):
+    for each, place in ((result, folder), (result.stated, folder / STATED)):
         if each is not None:
             place.mkdir(exist_ok=True)
             _write_tables(each, place)
@@ -84,10 +84,11 @@ def guarded_ids(result: "Result") -> list[str]:
 
 def summary(result: "Result") -> dict[str, Any]:
     enumeration, accounting = result.enumeration, result.accounting
-    recommendation = enumeration.recommendation
+    recommendation, stated = enumeration.recommendation, enumeration.stated or enumeration
     return {
         "format": FORMAT,
         "recommended": recommendation.classes,
+        "stated_recommended": stated.recommendation.classes,
         "recommendation": {"text": recommendation.text} | _without(recommendation._asdict(), "classes", "sentences"),
         "persons": accounting.persons_used,
         "observations": accounting.observations,
@@ -97,9 +98,10 @@ def summary(result: "Result") -> dict[str, Any]:
         "notes": accounting.notes,
         "flags": result.flags.to_dict("records"),
         "fits": _fits(result),
-        "robust": result.robust and {"flags": result.robust.flags.to_dict("records"), "fits": _fits(result.robust)},
+        "stated": result.stated and {"flags": result.stated.flags.to_dict("records"), "fits": _fits(result.stated)},
         "data": accounting.source.plain(),
-        "analysis": enumeration.analysis.model_dump(mode="json", by_alias=True),
+        "model": enumeration.analysis.model_dump(mode="json", by_alias=True),
+        "analysis": stated.analysis.model_dump(mode="json", by_alias=True),
         "seed": enumeration.seed,
         "command": result.command,
         "version": version("enumix"),

@@ -45,8 +45,6 @@ def findings(result: "Result") -> str:
     if conditional := tables.conditional_table(enumeration):
         parts.append(f"{aligned(conditional)}\n{paragraph(conditional.note)}")
     parts += [aligned(tables.enumeration_table(enumeration)), _doubts(enumeration.solutions)]
-    if enumeration.robust:
-        parts += [aligned(tables.enumeration_table(enumeration, robust=True)), _doubts(enumeration.robust)]
     if tests := tables.tests_table(enumeration):
         parts.append(aligned(tests))
     return "\n\n".join(

@@ -35,7 +35,7 @@ OF_ONE_FILE = ("file", "names", "header_row", "sheet", "separator", "decimal", "
 class Result:
     """One data set under several class counts. Its tables are data frames with a column `classes`.
 
-    Where a method takes `classes`, leaving it out means the recommended solution.
+    Everything describes the recommended model. Leaving out a method's `classes` means the recommended count.
     """
 
     enumeration: Enumeration
@@ -113,16 +113,9 @@ class Result:
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
     @cached_property
-    def robust(self) -> "Result | None":
-        """The same counts with robust residuals, if a predictive check rejected normal ones."""
-        from enumix.enumeration.recommendation import recommend
-
-        solutions, analysis = self.enumeration.robust, self.analysis.robust()
-        if not solutions or analysis is None:
-            return None
-        recommendation = recommend(solution.candidate() for solution in solutions.values())
-        enumeration = replace(self.enumeration, analysis=analysis, solutions=solutions, recommendation=recommendation)
-        return Result(enumeration, self.accounting)
+    def stated(self) -> "Result | None":
+        """The result of the model that was asked for, if another model is recommended."""
+        return self.enumeration.stated and Result(self.enumeration.stated, self.accounting)
 
     @cached_property
     def report(self) -> "Report":

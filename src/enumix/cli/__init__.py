@@ -103,27 +103,34 @@ def _dispatch(arguments: list[str]) -> int:
         allow_abbrev=False,
     )
     command.arguments(parser)
-    options, unknown = parser.parse_known_args(_attach_negative_values(rest))
+    options, unknown = parser.parse_known_args(_attach_values(rest, parser))
     if hasattr(options, "unknown"):
         options.unknown = unknown
     elif unknown:
         flag = unknown[0].split("=")[0]
         if not flag.startswith("-"):
             parser.error(f"`{flag}` belongs to no flag; join a list with commas, and quote a name that has spaces")
-        parser.error(f"there is no flag {flag}; {suggestion(flag, re.findall(r'--[a-z-]+', parser.format_help()))}")
+        parser.error(f"there is no flag {flag}; {suggestion(flag, _flags(parser))}")
     options.typed = arguments
     return command.run(options) or 0
 
 
-def _attach_negative_values(arguments: list[str]) -> list[str]:
-    """argparse would take the value in `--times -1,0,1` for a flag."""
+def _attach_values(arguments: list[str], parser: argparse.ArgumentParser) -> list[str]:
+    """argparse would take the value in `--times -1,0,1` for a flag, and that in `--trait false` for a file."""
     joined: list[str] = []
     for argument in arguments:
-        if re.match(r"-\.?\d", argument) and joined and re.fullmatch(r"--[a-z-]+", joined[-1]):
+        after_flag = bool(joined and re.fullmatch(r"--[a-z-]+", joined[-1]))
+        if after_flag and re.match(r"-\.?\d", argument):
             joined[-1] += f"={argument}"
+        elif after_flag and argument in ("true", "false") and f"--no-{joined[-1][2:]}" in _flags(parser):
+            joined[-1] = joined[-1] if argument == "true" else f"--no-{joined[-1][2:]}"
         else:
             joined.append(argument)
     return joined
+
+
+def _flags(parser: argparse.ArgumentParser) -> list[str]:
+    return re.findall(r"--[a-z-]+", parser.format_help())
 
 
 def _overview() -> str:

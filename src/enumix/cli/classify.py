@@ -6,7 +6,7 @@ The file is read like the fitted one. Give a flag only for what differs.
 import argparse
 from pathlib import Path
 
-from enumix.cli.fit import source_arguments, source_options
+from enumix.cli.flags import add_source, source_values
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="The new persons' data.")
     parser.add_argument("--classes", type=int, help="Which solution to use. Default: the recommended one.")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv", help="A new file for the table.")
-    source_arguments(parser)
+    add_source(parser)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -23,7 +23,7 @@ def run(options: argparse.Namespace) -> None:
     from enumix.data.writing import check_new_csv, write_csv
 
     check_new_csv(options.out)
-    table = load(options.fit).classify(options.file, options.classes, **source_options(options))
+    table = load(options.fit).classify(options.file, options.classes, **source_values(options))
     write_csv(options.out, table)
     unused = table["class"].isna().sum()
     print(f"Wrote {options.out}: {len(table) - unused:,} ids classified, {unused:,} without usable data.")

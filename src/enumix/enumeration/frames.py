@@ -1,4 +1,4 @@
-"""Solutions as data frames. Each function takes them by count: `Enumeration.solutions`, or `Enumeration.robust`."""
+"""Solutions as data frames. Each function takes them by count, as `Enumeration.solutions` holds them."""
 
 from collections.abc import Mapping
 from math import nan

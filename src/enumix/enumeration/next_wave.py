@@ -8,11 +8,8 @@ from enumix.families.informed import from_posterior
 
 
 def next_analysis(enumeration: Enumeration, widen: float = 1.0) -> dict[str, Any]:
-    """The same analysis block, with each converged class count's posterior as its priors, `widen` times as variable.
-
-    Where the robust alternative was recommended, it is the one carried on.
-    """
-    solutions = enumeration.compared
+    """The same analysis block, with each converged class count's posterior as its priors, `widen` times as variable."""
+    solutions = enumeration.solutions
     models = {
         count: solution.model
         for count, solution in solutions.items()

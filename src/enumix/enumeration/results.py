@@ -97,7 +97,7 @@ class Solution:
     criteria: tuple[Row, ...] = ()
     pointwise_loo: Array | None = None  # (points,) each point's part of the marginal `loo`
     pareto_k: Array | None = None  # (points,) of the marginal likelihood
-    robust: "Solution | None" = None  # the same count under `analysis.robust()`
+    robust: "Solution | None" = None  # in a study's cell: the same count under `analysis.robust()`
     blocks: tuple[Block, ...] = ()  # of `saved_likelihoods`, where the criteria have just computed them
 
     @property
@@ -180,29 +180,20 @@ class Solution:
 
 @dataclass(frozen=True)
 class Enumeration:
-    """One data set under several class counts."""
+    """One data set under one model, with several class counts."""
 
     data: Data
     analysis: Analysis  # with its switches resolved
     seed: int
-    solutions: dict[int, Solution]  # by rising count: always the analysis that was asked for
+    solutions: dict[int, Solution]  # by rising count
     recommendation: Recommendation
+    stated: "Enumeration | None" = None  # the model that was asked for, if this is another that is recommended
 
     @property
     def tests(self) -> tuple[CalibratedTest, ...]:
         return tuple(test for solution in self.solutions.values() for test in solution.tests)
 
     @property
-    def robust(self) -> dict[int, Solution]:
-        """The robust alternative by count; empty unless a predictive check called for it."""
-        return {count: solution.robust for count, solution in self.solutions.items() if solution.robust}
-
-    @property
-    def compared(self) -> dict[int, Solution]:
-        """The solutions that the recommendation chose among: the robust alternative's, if that predicts better."""
-        return self.robust if self.recommendation.robust else self.solutions
-
-    @property
     def recommended(self) -> Solution | None:
         """None if every count failed."""
-        return None if self.recommendation.classes is None else self.compared[self.recommendation.classes]
+        return None if self.recommendation.classes is None else self.solutions[self.recommendation.classes]

@@ -12,7 +12,7 @@ from enumix.errors import InputError
 from enumix.families import family_of
 from enumix.families.analysis import Analysis
 from enumix.sampling.seeds import Purpose, child_seed
-from enumix.sampling.workers import working
+from enumix.sampling.workers import Workers, working
 
 type Progress = Callable[[int, int, str], None]  # steps done, steps in all, and what is being done
 
@@ -47,35 +47,53 @@ def enumerate_classes(
     cores: int = 1,
     progress: Progress | None = None,
 ) -> Enumeration:
-    """Fit each count. A count's result depends on the seed, but not on `cores` or on which other counts are tried."""
+    """Fit each count. A count's result depends on the seed, but not on `cores` or on which other counts are tried.
+
+    If another model is recommended, the result is what asking for that model gives, and `stated` has this one.
+    """
     analysis, counts = analysis.for_one_data_set(), sorted(set(classes), reverse=True)  # the longest fits go first
     _check(data, analysis, counts)
     steps = _Steps(progress)
     with working(cores) as workers:
+        found = _fitted(data, analysis, counts, seed, workers, steps, "Fitting")
+        rival = analysis.robust() if analysis.robust_fallback else None
+        if rival and needs_robust(each.candidate() for each in found.solutions.values()):
+            found = _better(found, _fitted(data, rival, counts, seed, workers, steps, "Fitting robust residuals"))
+        return _tested(found, workers, steps) if analysis.bootstrap else found
 
-        def solve(count: int) -> Solution:
-            own_seed = child_seed(seed, Purpose.COUNT, count)
-            solution = steps.passed(stages.fit_count(data, analysis, count, own_seed, workers))
-            return steps.passed(stages.with_criteria_and_checks(solution, workers))
 
-        def test(solution: Solution) -> Solution:
-            is_largest = len(counts) > 1 and solution.classes == counts[0]
-            return steps.passed(solution if is_largest else stages.with_tests(solution, workers))
+def _fitted(
+    data: Data, analysis: Analysis, counts: list[int], seed: int, workers: Workers, steps: _Steps, label: str
+) -> Enumeration:
+    """One model's solutions, scored and checked, and the count that it favours."""
 
-        def add_robust(solution: Solution) -> Solution:
-            robust = stages.with_robust(solution, workers).robust
-            return steps.passed(replace(solution, robust=robust and stages.with_checks(robust, workers)))
+    def solve(count: int) -> Solution:
+        own_seed = child_seed(seed, Purpose.COUNT, count)
+        solution = steps.passed(stages.fit_count(data, analysis, count, own_seed, workers))
+        return steps.passed(stages.with_criteria_and_checks(solution, workers))
 
-        steps.expect(2 * len(counts), "Fitting")
-        solutions = workers.map(solve, counts)
-        if analysis.bootstrap:
-            steps.expect(len(counts), "Testing by simulation")
-            solutions = workers.map(test, solutions)
-        if analysis.robust_fallback and analysis.robust() and needs_robust(each.candidate() for each in solutions):
-            steps.expect(len(counts), "Fitting robust residuals")
-            solutions = workers.map(add_robust, solutions)
-    recommendation = recommend(solution.candidate() for solution in solutions)
-    return Enumeration(data, analysis, seed, {each.classes: each for each in reversed(solutions)}, recommendation)
+    steps.expect(2 * len(counts), label)
+    solutions = {each.classes: each for each in reversed(workers.map(solve, counts))}
+    return Enumeration(data, analysis, seed, solutions, recommend(each.candidate() for each in solutions.values()))
+
+
+def _better(stated: Enumeration, rival: Enumeration) -> Enumeration:
+    paired = (replace(each, robust=rival.solutions[count]) for count, each in stated.solutions.items())
+    advice = recommend(each.candidate() for each in paired)
+    return replace(replace(rival, stated=stated) if advice.robust else stated, recommendation=advice)
+
+
+def _tested(enumeration: Enumeration, workers: Workers, steps: _Steps) -> Enumeration:
+    """With each count's calibrated tests against the next. They have no part in the recommendation."""
+    solutions = enumeration.solutions
+
+    def test(solution: Solution) -> Solution:
+        is_largest = len(solutions) > 1 and solution.classes == max(solutions)
+        return steps.passed(solution if is_largest else stages.with_tests(solution, workers))
+
+    steps.expect(len(solutions), "Testing by simulation")
+    tested = workers.map(test, reversed(solutions.values()))
+    return replace(enumeration, solutions={each.classes: each for each in reversed(tested)})
 
 
 def _check(data: Data, analysis: Analysis, counts: list[int]) -> None:

@@ -41,7 +41,7 @@ def sensitivity_analysis(
     """Repeat the enumeration behind the recommendation under the family's standard set of priors."""
     chosen = enumeration.recommended
     assert chosen is not None and chosen.fit is not None
-    solutions = enumeration.compared
+    solutions = enumeration.solutions
     models = {count: each.model for count, each in solutions.items() if each.model and each.fit}
     runs = [*_other_priors(models), (DOUBLED, _doubled(_plain(models[chosen.classes].analysis), chosen))]
     parts = [_tables(BASELINE, solutions, chosen.classes)]

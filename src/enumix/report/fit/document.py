@@ -55,28 +55,27 @@ class Report:
     def tables(self) -> dict[str, list[Table]]:
         """By name, in the order of the Word and LaTeX files. A table that does not apply is left out."""
         enumeration, view = self.enumeration, self._view
-        robust = enumeration.recommendation.robust
-        asked = " with normal residuals" * robust
+        stated = enumeration.stated
         found: dict[str, Iterable[Table | None]] = {
             "enumeration": [tables.enumeration_table(enumeration)],
-            "robust": [tables.enumeration_table(enumeration, robust=True)] if enumeration.robust else [],
-            "tests": [tables.tests_table(enumeration, asked)],
-            "fits": [tables.fits_table(list(self._views.values()), asked)] if self._views else [],
+            "stated": [stated and tables.enumeration_table(stated, "Class enumeration under the stated model")],
+            "tests": [tables.tests_table(enumeration)],
+            "fits": [tables.fits_table(list(self._views.values()))] if self._views else [],
         }
         if view:
             found |= {
-                "estimates": tables.estimates_tables(view, " with robust residuals" * robust),
+                "estimates": tables.estimates_tables(view),
                 "classification": [tables.classification_table(view)],
                 "checks": [tables.checks_table(view)],
                 "downweighted": [tables.downweighted_table(view)],
                 "sensitivity": [self._findings.table()] if self._findings else [],
                 "checklist": [checklist(view, self._findings)],
             }
-        found["conditional"] = [tables.conditional_table(enumeration, asked)]
+        found["conditional"] = [tables.conditional_table(enumeration)]
         for count, other in self._views.items():
-            if robust or count != enumeration.recommendation.classes:
+            if count != enumeration.recommendation.classes:
                 found[f"solution_{count}"] = [
-                    *tables.estimates_tables(other, asked),
+                    *tables.estimates_tables(other),
                     tables.classification_table(other),
                 ]
         return {name: [table for table in group if table] for name, group in found.items()}
@@ -89,7 +88,6 @@ class Report:
     def summary_html(self) -> str:
         """The answer and the enumeration table, for a notebook."""
         shown = [tables.enumeration_table(self.enumeration)]
-        shown += [tables.enumeration_table(self.enumeration, robust=True)] if self.enumeration.robust else []
         return render_page("fit/summary.html", title="", shown=shown, **self._answer())
 
     def html(self) -> str:

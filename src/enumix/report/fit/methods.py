@@ -33,17 +33,13 @@ def settings(enumeration: Enumeration, view: View | None) -> dict[str, str]:
 
 def _estimation(enumeration: Enumeration, view: View) -> list[str]:
     fit, peak, analysis = view.solution.fit, view.solution.maximum, enumeration.analysis
-    counts = [count for count, solution in enumeration.compared.items() if not solution.failure]
+    counts = [count for count, solution in enumeration.solutions.items() if not solution.failure]
     models = f"Models with {listing(counts, 20)} classes were" if len(counts) > 1 else f"A {counts[0]}-class model was"
     how = ENGINES[analysis.engine] if fit else "maximum likelihood"
     version = software_versions()["enumix"]
     sentences = [f"{models} fitted by {how} with enumix {version} (seed {enumeration.seed})."]
     if failed := [count for count in enumeration.solutions if count not in counts]:
         sentences.append(f"No model with {listing(failed, 20).replace(' and ', ' or ')} classes could be fitted.")
-    if enumeration.robust:
-        sentences.append(
-            "Each was fitted with normal residuals and, after a check rejected those, with Student t ones."
-        )
     if fit:
         priors = "; ".join(f"{subject}, {prior}" for subject, prior in view.display.priors_in_words().items())
         chains, draws = fit.theta.shape[:2]
@@ -87,8 +83,8 @@ def _selection(enumeration: Enumeration, view: View, findings: Findings | None) 
     if tested := sorted({test.classes for test in enumeration.tests if not isnan(test.p_value)}):
         pairs = listing((f"{count} against {count + 1}" for count in tested), 20)
         sentences.append(
-            f"A parametric bootstrap of up to {enumeration.analysis.bootstrap:,} data sets tested {pairs} classes"
-            f"{', with normal residuals' * bool(enumeration.robust)}; it had no part in the choice."
+            f"A parametric bootstrap of up to {enumeration.analysis.bootstrap:,} data sets tested {pairs} classes; "
+            "it had no part in the choice."
         )
     sentences += advice.sentences
     if view.classes > 1:

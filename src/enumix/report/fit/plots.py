@@ -27,7 +27,7 @@ class Plot(NamedTuple):
 def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> dict[str, Plot]:
     """The figures that apply to this solution, by name."""
     advice, display, sampled = enumeration.recommendation, view.display, view.solution.fit is not None
-    solutions = enumeration.compared
+    solutions = enumeration.solutions
     views = [each for solution in solutions.values() if (each := View.of(solution))]
     found = {
         "classes": Plot(
@@ -43,7 +43,7 @@ def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> di
     }
     if len(views) > 1:
         found["criteria"] = Plot(
-            "Marginal criteria by number of classes" + ", with robust residuals" * advice.robust,
+            "Marginal criteria by number of classes",
             "Each criterion is 0 at the count that it prefers, and the recommended count is shaded. "
             f"The scale is logarithmic above {criteria.LINEAR_UP_TO}.",
             lambda: criteria.criteria_figure(frames.enumeration_table(solutions), advice.criterion, advice.classes),

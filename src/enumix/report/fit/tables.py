@@ -27,9 +27,9 @@ MAXIMUM_NOTE = (
 )
 
 
-def enumeration_table(enumeration: Enumeration, *, robust: bool = False) -> Table:
-    """A row per class count, under the analysis that was asked for or under its robust alternative."""
-    solutions = enumeration.robust if robust else enumeration.solutions
+def enumeration_table(enumeration: Enumeration, title: str = "Class enumeration") -> Table:
+    """A row per class count."""
+    solutions = enumeration.solutions
     frame, advice = frames.enumeration_table(solutions), enumeration.recommendation
     names = sorted((name for name in selecting() if name in frame), key=lambda name: name == "loo", reverse=True)
     columns = {CLASSES: _cells(frame["classes"], 0), Column("Parameters"): _cells(frame["parameters"], 0)}
@@ -50,8 +50,7 @@ def enumeration_table(enumeration: Enumeration, *, robust: bool = False) -> Tabl
     for count, solution in solutions.items():
         if solution.failure:
             notes.append(f"{counted(count, 'class')} failed: {solution.failure.rstrip('.')}.")
-    chosen = list(solutions).index(advice.classes) if advice.classes and advice.robust == robust else None
-    title = "Class enumeration" + " with robust residuals" * robust
+    chosen = list(solutions).index(advice.classes) if advice.classes else None
     return Table.of_columns(title, columns, " ".join(notes), chosen)
 
 
@@ -70,17 +69,17 @@ def _in_words(name: str) -> str:
     return name.replace("_", " ")
 
 
-def conditional_table(enumeration: Enumeration, variant: str = "") -> Table | None:
+def conditional_table(enumeration: Enumeration) -> Table | None:
     frame = frames.conditional_table(enumeration.solutions)
     if frame.empty:
         return None
     columns = {Column(labels()[name]): _cells(frame[name], 1) for name in labels() if name in frame}
     return Table.of_columns(
-        f"Conditional criteria{variant}", {CLASSES: _cells(frame["classes"], 0)} | columns, frames.WHY_NOT_CONDITIONAL
+        "Conditional criteria", {CLASSES: _cells(frame["classes"], 0)} | columns, frames.WHY_NOT_CONDITIONAL
     )
 
 
-def tests_table(enumeration: Enumeration, variant: str = "") -> Table | None:
+def tests_table(enumeration: Enumeration) -> Table | None:
     if not enumeration.tests:
         return None
     headings = [Column("Classes", False), Column("Statistic", False), Column("Gain"), Column("Data sets"), Column("p")]
@@ -101,10 +100,10 @@ def tests_table(enumeration: Enumeration, variant: str = "") -> Table | None:
         "The gain from one more class, on the deviance scale, is set against the gains in data sets simulated from the "
         "smaller model. Verdicts are at the 5% level. Simulation stops once a verdict is settled, so p is approximate."
     )
-    return Table(f"Calibrated (bootstrap) tests{variant}", [*headings, Column("Verdict", False)], rows, note)
+    return Table("Calibrated (bootstrap) tests", [*headings, Column("Verdict", False)], rows, note)
 
 
-def fits_table(views: list[View], variant: str = "") -> Table:
+def fits_table(views: list[View]) -> Table:
     """How each count was reached, and its class sizes."""
     sampled: dict[Column, Callable[..., str]] = {
         Column("R-hat", group="Sampling"): lambda fit: number(fit.rhat, 3),
@@ -128,12 +127,12 @@ def fits_table(views: list[View], variant: str = "") -> Table:
         "R-hat is the largest, and effective draws the fewest, over quantities that ignore the classes' labels, "
         "such as the deviance."
     )
-    return Table.of_columns(f"Estimation and class sizes{variant}", columns, note * any(fits))
+    return Table.of_columns("Estimation and class sizes", columns, note * any(fits))
 
 
-def estimates_tables(view: View, variant: str = "") -> Iterator[Table]:
+def estimates_tables(view: View) -> Iterator[Table]:
     """Parameters down and classes across, in as many tables as a page's width calls for; then what they share."""
-    title = f"Estimates of the {view.classes}-class model{variant}"
+    title = f"Estimates of the {view.classes}-class model"
     shared = [name for name in view.labels if name in view.model.shared and view.classes > 1]
     own = [name for name in view.labels if name not in shared]
     parts = -(-view.classes // (CLASSES_PER_TABLE if view.solution.fit else MAXIMA_PER_TABLE))
