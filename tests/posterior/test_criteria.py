@@ -9,6 +9,7 @@ from scipy.special import logsumexp
 from enumix.errors import FitError
 from enumix.posterior import criteria
 from enumix.posterior.blocks import Block
+from enumix.posterior.lmr import lmr_p_values
 from enumix.posterior.moments import moments
 from enumix.posterior.reduction import criteria_rows, reduce_blocks
 
@@ -124,3 +125,20 @@ def test_a_new_criterion_is_one_function(monkeypatch):
     values = normal_model(np.random.default_rng(5), 10, 100)
     assert by_name([block(values[:4]), block(values[4:])])["best_case"].value == pytest.approx(-2 * values.max(1).sum())
     assert "best_case" in criteria.selecting()
+
+
+@pytest.mark.parametrize(("draws", "threshold"), [(100, 0.5), (1000, 2 / 3), (2200, 0.7), (100_000, 0.7)])
+def test_the_pareto_threshold_follows_the_draws(draws, threshold):
+    assert criteria.pareto_threshold(draws) == pytest.approx(threshold)
+
+
+def test_persons_between_the_threshold_and_0_7_count_as_high():
+    values = -0.6 * np.random.default_rng(6).exponential(size=(60, 100))  # weights with a Pareto tail of shape 0.6
+    shapes = reduce_blocks([block(values)])["marginal"].pareto_k
+    assert by_name([block(values)])["loo"].high_pareto_k == (shapes > 0.5).sum() > (shapes > 0.7).sum()
+
+
+def test_lmr_refers_the_adjusted_ratio_to_a_chi_square():
+    peaks = {1: criteria.Peak(510.0, 3, 150), 2: criteria.Peak(500.0, 5, 150), 4: criteria.Peak(490.0, 9, 150)}
+    adjusted = 10 / (1 + 1 / (2 * np.log(150)))
+    assert lmr_p_values(peaks) == {1: pytest.approx(np.exp(-adjusted / 2))}  # the tail on two degrees of freedom

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from math import log, nan, sqrt
+from math import log, log10, nan, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,11 @@ from enumix.posterior.blocks import Likelihood
 
 HIGH_PARETO_K = 0.7
 BATCHES = 25
+
+
+def pareto_threshold(draws: int) -> float:
+    """The Pareto k above which so many draws cannot give a reliable estimate (Vehtari and others 2024)."""
+    return min(1 - 1 / log10(draws), HIGH_PARETO_K)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Reduced:
     waic_influence: Array  # (draws,) a series whose mean has, to first order, the Monte Carlo error of `waic`
     loo_influence: Array  # (draws,) likewise for `loo_is`
     own: dict[str, Array] = field(default_factory=dict)  # by criterion: what its `per_point` gave
+    parameters: int | None = None  # the model's free parameters, where the caller knows them
 
 
 class Score(NamedTuple):
@@ -41,7 +47,7 @@ class Score(NamedTuple):
     se: float = nan  # over samples of persons
     mcse: float = nan  # over runs of the sampler
     pareto_k: float = nan  # the largest
-    high_pareto_k: float = nan  # how many persons are above HIGH_PARETO_K
+    high_pareto_k: float = nan  # how many persons are above `pareto_threshold`
 
 
 class Row(NamedTuple):
@@ -60,9 +66,11 @@ class Row(NamedTuple):
 class Peak(NamedTuple):
     """What the criteria of a maximum-likelihood fit see."""
 
-    deviance: float
+    min_deviance: float
     parameters: int
     persons: int
+    membership: Array | None = None  # (points, classes) class probabilities at the maximum
+    weights: Array | None = None  # (points,) the persons that each point stands for
 
 
 class Criterion[Source](NamedTuple):
@@ -99,6 +107,11 @@ def criterion[Function: Callable[..., Score | None]](
 def labels() -> dict[str, str]:
     """Every criterion's name and printed label, in the tables' order."""
     return {name: entry.label for table in (POSTERIOR, MAXIMUM) for name, entry in table.items()}
+
+
+def label(name: str) -> str:
+    """A criterion's printed label. That of a plugin that is not loaded, as in a saved fit, is its name."""
+    return labels().get(name, name)
 
 
 def selecting() -> tuple[str, ...]:
@@ -166,7 +179,7 @@ def _cross_validation(reduced: Reduced, left_out: Array) -> Score:
     """With a high Pareto k the weights' variance cannot be estimated, so no Monte Carlo error is given."""
     value, se = total(-2 * left_out, reduced.weights)
     penalty = float(reduced.weights @ (reduced.predictive - left_out))
-    high = int(reduced.weights[reduced.pareto_k > HIGH_PARETO_K].sum())
+    high = int(reduced.weights[reduced.pareto_k > pareto_threshold(len(reduced.deviance))].sum())
     mcse = nan if high else batch_error(reduced.loo_influence)
     return Score(value, penalty, se, mcse, float(np.fmax.reduce(reduced.pareto_k)), high)
 
@@ -179,19 +192,34 @@ def mean_deviance(reduced: Reduced) -> Score:
 
 @criterion(MAXIMUM, "AIC")
 def aic(peak: Peak) -> Score:
-    return Score(peak.deviance + 2 * peak.parameters, peak.parameters)
+    return Score(peak.min_deviance + 2 * peak.parameters, peak.parameters)
 
 
 @criterion(MAXIMUM, "BIC")
 def bic(peak: Peak) -> Score:
-    return Score(peak.deviance + peak.parameters * log(peak.persons), peak.parameters)
+    return Score(peak.min_deviance + peak.parameters * log(peak.persons), peak.parameters)
 
 
 @criterion(MAXIMUM, "Adjusted BIC")
 def sabic(peak: Peak) -> Score:
-    return Score(peak.deviance + peak.parameters * log((peak.persons + 2) / 24), peak.parameters)
+    return Score(peak.min_deviance + peak.parameters * log((peak.persons + 2) / 24), peak.parameters)
+
+
+@criterion(MAXIMUM, "CAIC")
+def caic(peak: Peak) -> Score:
+    """Bozdogan's consistent AIC."""
+    return Score(peak.min_deviance + peak.parameters * (log(peak.persons) + 1), peak.parameters)
+
+
+@criterion(MAXIMUM, "ICL-BIC")
+def icl_bic(peak: Peak) -> Score | None:
+    """BIC plus twice the entropy of the class probabilities, so that it also asks for classes that lie apart."""
+    if peak.membership is None or peak.weights is None:
+        return None
+    terms = peak.membership * np.log(np.where(peak.membership > 0, peak.membership, 1))
+    return Score(bic(peak).value - 2 * float(peak.weights @ terms.sum(axis=1)), peak.parameters)
 
 
 @criterion(MAXIMUM, "Minimum deviance", selects=False)
 def min_deviance(peak: Peak) -> Score:
-    return Score(peak.deviance)
+    return Score(peak.min_deviance)
