@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from enumix.data.source import Names
 from enumix.settings import Settings
 
 MAX_CLASSES = 20
@@ -71,6 +72,7 @@ class MaximumLikelihood(Settings):
 class Analysis(Settings):
     """What to fit and how. A family adds its model's keys and its `priors`."""
 
+    predictors: Names = Field((), description="Columns that predict the class, by a multinomial logit.")
     engine: Literal["gibbs", "pymc"] = "gibbs"
     sampler: Sampler | None = Field(Sampler(), description="`none` fits by maximum likelihood alone.")
     estimate: Literal["mean", "median", "mode"] = Field("mean", description="The posterior's point estimate.")
@@ -83,6 +85,11 @@ class Analysis(Settings):
         description="Try robust residuals when a predictive check rejects normal ones. "
         "Left out, it is on in `enumix fit` and off in studies.",
     )
+
+    @property
+    def variables(self) -> list[str]:
+        """The data's other columns that this analysis uses."""
+        return list(self.predictors)
 
     @property
     def starts(self) -> int:

@@ -14,6 +14,7 @@ import numpy as np
 from enumix.data.sets import Data
 from enumix.errors import FitError
 from enumix.families.analysis import Analysis
+from enumix.mixture.part import Flag, Parameter, Simulated
 from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block
 
@@ -25,21 +26,8 @@ class State(NamedTuple):
     """Where a Gibbs chain stands."""
 
     theta: Array  # (classes, columns)
-    latent: Array | None = None  # what else a sweep conditions on; None at a fresh start
-
-
-class Simulated(NamedTuple):
-    data: Data
-    classes: Array  # (ids,) each row's true class, from 0
-    latent: Array | None = None  # for `State`
-
-
-class Flag(NamedTuple):
-    """A reason to doubt a solution or to read it with care."""
-
-    kind: str  # such as `singular_covariance`
-    message: str
-    ids: tuple[str, ...] = ()
+    latent: Any = None  # what else each part's sweep conditions on; None at a fresh start
+    acceptance: dict[str, float] = {}  # of the Metropolis steps that led here
 
 
 class Model(ABC):
@@ -48,6 +36,7 @@ class Model(ABC):
     data: Data
     analysis: Analysis
     classes: int
+    records: tuple[Parameter, ...]  # what each of `report`'s columns is
     parameters: tuple[str, ...]  # the names of `report`'s columns, `share` first
     shared: frozenset[str]  # the parameters that do not differ between classes
     priors: dict[str, Any]  # the resolved priors in plain numbers, valid as a `priors` block

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from enumix.errors import InputError
 from enumix.numerics.arrays import Array
@@ -13,6 +13,7 @@ type Count = Annotated[float, Field(gt=0, le=1e12)]
 
 DIFFUSE_VARIANCE = 1e10
 DIFFUSE_COUNT = 10.0
+PRESET_SHARES = {"default": 1.0, "paper": 10.0, "diffuse": DIFFUSE_COUNT}
 
 # Keys that say the same thing in two ways: an override that brings one in takes the other out.
 RIVALS = {
@@ -33,11 +34,19 @@ class Dirichlet(Settings):
         return np.full(classes, self.concentration, dtype=float)
 
 
+class Logits(Settings):
+    """Normal priors, centred on 0, on the log odds of any one class against any other."""
+
+    intercept_sd: PositiveFloat = Field(2.5, description="At the predictors' means.")
+    sd: PositiveFloat = Field(1.75, description="Per SD of a number. A category's effect has twice this.")
+
+
 class Priors(Settings):
     """A preset, and overrides by name. A family adds its own parameters."""
 
     preset: str = "default"
     shares: Dirichlet | None = None
+    logits: Logits | None = Field(None, description="In place of `shares`, where there are `predictors`.")
     by_classes: dict[PositiveInt, dict[str, Any]] = Field({}, description="Overrides for one number of classes.")
 
     @model_validator(mode="before")
@@ -56,6 +65,11 @@ class Priors(Settings):
                 raise ValueError(f"by_classes.{classes} cannot hold another by_classes")
             self.for_classes(classes)
         return self
+
+    def share_counts(self, classes: int) -> Array:
+        """(classes,) the Dirichlet counts of the class shares."""
+        asked = self.for_classes(classes)
+        return asked.shares.counts(classes) if asked.shares else np.full(classes, PRESET_SHARES[asked.preset])
 
     def for_classes(self, classes: int) -> Self:
         """These priors with the overrides for one class count applied. Mappings merge and lists replace."""

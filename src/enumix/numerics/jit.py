@@ -1,15 +1,18 @@
 """The decorators behind all compiled code, and the cache of what they compile."""
 
 import os
+import pickle
 import platform
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 from enumix.numerics.inlining import PartCompiler
@@ -23,6 +26,7 @@ STEP_OPTIONS = OPTIONS | {
     "no_cpython_wrapper": True,
     "pipeline_class": PartCompiler,
 }
+_DAMAGED = (EOFError, pickle.UnpicklingError, ValueError, IndexError)  # what reading a cut or garbled file raises
 
 
 def cache_folder() -> Path:
@@ -36,15 +40,15 @@ class _Locator(_CacheLocator):
     """Numba notices a change to a kernel's own file only. This folder is named for all the source that it reaches."""
 
     def __init__(self, function: Callable[..., Any], file: str) -> None:
-        self._function, self._py_file = function, file
+        self._py_file, self.modules = file, (function.__module__,)
 
     @classmethod
     def from_function(cls, py_func: Callable[..., Any], py_file: str) -> "_Locator":
         return cls(py_func, py_file)
 
     def get_cache_path(self) -> str:
-        module = self._function.__module__
-        return str(cache_folder() / f"{module}-{source_digest(module)}-{platform.machine()}-{numba.__version__}")
+        digest = source_digest(*self.modules)
+        return str(cache_folder() / f"{self.modules[0]}-{digest}-{platform.machine()}-{numba.__version__}")
 
     def get_source_stamp(self) -> int:
         return 0
@@ -59,7 +63,7 @@ class _Storage(CompileResultCacheImpl):
 
 @cache
 def _announce() -> None:
-    print("enumix: compiling kernels for this machine. They are kept, so this happens once.", file=sys.stderr)
+    print("enumix: compiling kernels for this model. They are kept, so this happens once.", file=sys.stderr)
 
 
 class _Cache(FunctionCache):
@@ -67,42 +71,56 @@ class _Cache(FunctionCache):
 
     _impl_class = _Storage
 
+    def __init__(self, function: Callable[..., Any], modules: tuple[str, ...]) -> None:
+        super().__init__(function)
+        self._impl.locator.modules += modules
+        self._cache_path = self._cache_file._cache_path = self._impl.locator.get_cache_path()
+        self._cache_file._index_path = str(Path(self._cache_path) / self._cache_file._index_name)
+        self.held = ExitStack()
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)  # All that loading needs. Numba would first import its whole compiler.
-        compiled = self._load_overload(sig, target_context)
-        if compiled is None:
-            self._lock().acquire()
-            if (compiled := super().load_overload(sig, target_context)) is None:
-                _announce()
-            else:
-                self._lock().release()
-        return compiled
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        try:
-            super().save_overload(sig, data)
-        finally:
-            self._lock().release()
-
-    def _lock(self) -> Any:
+        with suppress(*_DAMAGED):
+            if (compiled := self._load_overload(sig, target_context)) is not None:
+                return compiled
         from filelock import FileLock
 
-        path = Path(self.cache_path) / f"{self._impl.filename_base}.lock"
-        self._held = FileLock(path, thread_local=False, is_singleton=True)  # A lock lasts as long as its object.
-        return self._held
+        self.held.enter_context(FileLock(Path(self.cache_path) / f"{self._impl.filename_base}.lock"))
+        with suppress(*_DAMAGED):
+            compiled = super().load_overload(sig, target_context)
+            if compiled is None:
+                _announce()
+            return compiled
+        self.flush()
+        _announce()
+        return None
 
 
-def jit[F: Callable[..., Any]](function: F) -> F:
-    """A kernel that Python calls. It is cached on disk and releases the GIL."""
+def jit[F: Callable[..., Any]](function: F, modules: tuple[str, ...] = ()) -> F:
+    """A kernel that Python calls. It is cached on disk and releases the GIL.
+
+    `modules` are those whose code it reaches through its arguments' types, and not through its own imports.
+    """
     kernel = numba.njit(nogil=True, **OPTIONS)(function)
-    if function.__module__.startswith("enumix."):
-        kernel._cache = _Cache(function)
+    if all(module.startswith("enumix.") for module in (function.__module__, *modules)):
+        kernel._cache, compile_or_load = _Cache(function, modules), kernel.compile
+
+        def unlocking(signature: Any) -> Any:
+            with global_compiler_lock, kernel._cache.held:
+                return compile_or_load(signature)
+
+        kernel.compile = unlocking
     return cast(F, kernel)
 
 
 def step[F: Callable[..., Any]](function: F) -> F:
     """A part of a kernel, inlined into it. It counts no references, so it cannot allocate, and only kernels call it."""
     return cast(F, numba.njit(**STEP_OPTIONS)(function))
+
+
+def subroutine[F: Callable[..., Any]](function: F) -> F:
+    """A `step` that is large and called from several places, so that one copy of it is compiled."""
+    return cast(F, numba.njit(**STEP_OPTIONS | {"forceinline": False})(function))
 
 
 def view[F: Callable[..., Any]](function: F) -> F:

@@ -17,6 +17,7 @@ class Block(NamedTuple):
     values: Array  # (points, draws) float32, each point's draws adjacent, chain after chain
     weights: Array  # (points,) int64: the persons that each point stands for
     plug_in: Array | None  # (points,) the log-likelihood at the posterior mean
+    excess: Array | None = None  # (draws,) by how much the weighted sum of `values` overstates the persons' total
 
 
 def spans(points: int, draws: int) -> Iterator[slice]:

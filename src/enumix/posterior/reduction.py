@@ -32,6 +32,8 @@ class _Collector:
         )
         self.plug_in.append(block.plug_in)
         self.series = self.series + found.series
+        if block.excess is not None:
+            self.series[0] += 2 * block.excess
         for name, entry in POSTERIOR.items():
             if entry.per_point is not None:
                 self.own.setdefault(name, []).append(entry.per_point(values))

@@ -31,6 +31,8 @@ _compiling = threading.Lock()  # PyTensor is not safe in threads
 def graph_of(model: Model) -> "Graph":
     if not (find_spec("pymc") and find_spec("nutpie")):
         raise InputError("the PyMC engine needs pymc and nutpie: install enumix with its extra, as `enumix[pymc]`")
+    if hasattr(model, "graph"):
+        return model.graph()
     return family_of(model.analysis).module("pymc").graph(model)
 
 
@@ -100,7 +102,7 @@ def prepare(model: Model) -> "tuple[Graph, Any, list[str]]":
     """
     with _compiling:
         graph = graph_of(model)
-        key = graph.build, graph.structure
+        key = getattr(graph, "key", None) or (graph.build, graph.structure)
         if key not in _compiled:
             _compiled[key] = _compile(graph)
     sampler, free = _compiled[key]

@@ -22,7 +22,8 @@ def geweke(model: Model, rng: np.random.Generator, chains: int) -> Verdict:
     reference = np.sort(model.report(model.draw_prior(rng, 2000)), axis=0)
     before, after = _functions(model, starts, reference), _functions(model, np.array(ends), reference)
     drifts = {name: after[name] - before[name] for name in before} | {"log-likelihood": np.array(gains)}
-    return judge_scores({name: drift.mean() / drift.std(ddof=1) * np.sqrt(chains) for name, drift in drifts.items()})
+    scores = {name: drift.mean() / drift.std(ddof=1) * np.sqrt(chains) for name, drift in drifts.items()}
+    return judge_scores(scores)
 
 
 def _alternate(model: Model, rng: np.random.Generator, theta: Array) -> tuple[Array, float]:
@@ -47,11 +48,11 @@ def _functions(model: Model, theta: Array, reference: Array) -> Quantities:
     found = {}
     for name in varying(dict(zip(model.parameters, reference.T, strict=True))):
         column = model.parameters.index(name)
-        classes = range(1 if name in model.shared else model.classes)
+        classes = [g for g in range(1 if name in model.shared else model.classes) if np.ptp(reference[:, g, column])]
         places = np.array([np.searchsorted(reference[:, g, column], values[:, g, column]) for g in classes])
         places = places / len(reference) - 0.5
         for label, moment in ((name, places), (f"spread of {name}", places**2)):
             found[label] = moment.sum(axis=0)
             if len(classes) > 1:
-                found |= {f"{label}, class {g + 1}": moment[g] for g in classes}
+                found |= {f"{label}, class {g + 1}": each for g, each in zip(classes, moment, strict=True)}
     return found

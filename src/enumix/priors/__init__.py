@@ -1,0 +1,1 @@
+"""Prior distributions as objects, with the compiled draws that the parts share."""
