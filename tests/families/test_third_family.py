@@ -9,7 +9,6 @@ import pytest
 import enumix
 from enumix import families
 from enumix.api.archive import Stored, write_archive
-from enumix.data.sets import Panel
 from enumix.families.case import cases
 
 PERSON = np.repeat(np.arange(120), 4)
@@ -21,7 +20,7 @@ COUNTS = pd.DataFrame(
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
     monkeypatch.setattr(families, "__path__", [*families.__path__, str(Path(__file__).parent / "third")])
-    monkeypatch.setitem(families.FAMILIES, "counts", families.Family("counts", Panel))
+    monkeypatch.setitem(families.FAMILIES, "counts", families.Family("counts", "Panel"))
 
 
 def fit(**options):

@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from enumix.data.sets import Data, Panel, Responses
 from enumix.errors import InputError, suggestion
 
 if TYPE_CHECKING:
+    from enumix.data.sets import Data
     from enumix.families.analysis import Analysis
     from enumix.families.model import Model
     from enumix.families.population import Population
@@ -20,7 +20,7 @@ class Family:
     """A family's name, which is also its folder's, and the kind of data that it fits."""
 
     name: str
-    data: type
+    data: str  # the name of its class in `data.sets`
 
     def module(self, name: str) -> ModuleType:
         return import_module(f"{__name__}.{self.name}.{name}")
@@ -33,14 +33,14 @@ class Family:
     def population(self) -> "type[Population]":
         return self.module("population").POPULATION
 
-    def model(self, data: Data, analysis: "Analysis", classes: int) -> "Model":
+    def model(self, data: "Data", analysis: "Analysis", classes: int) -> "Model":
         """Bind an analysis to data. Raises InputError where the two do not go together."""
         return self.module("model").MODEL(data, analysis, classes)
 
 
 FAMILIES = {
-    "growth": Family("growth", Panel),
-    "lca": Family("lca", Responses),
+    "growth": Family("growth", "Panel"),
+    "lca": Family("lca", "Responses"),
 }
 
 
@@ -51,7 +51,7 @@ def offering(module: str) -> list[Family]:
 
 def family_for(kind: type, name: str | None = None) -> Family:
     """The family of that name or, without a name, the first that fits this kind of data."""
-    fitting = {family.name: family for family in FAMILIES.values() if family.data is kind}
+    fitting = {family.name: family for family in FAMILIES.values() if family.data == kind.__name__}
     if name is not None and name not in fitting:
         raise InputError(f"family: `{name}` does not fit these columns; {suggestion(name, fitting)}")
     return fitting[name or next(iter(fitting))]

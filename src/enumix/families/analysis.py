@@ -80,11 +80,19 @@ class Analysis(Settings):
         None, description="Also find the maximum. Left out, it is on in `enumix fit` and off in studies."
     )
     bootstrap: int = Field(0, ge=0, le=MAX_BOOTSTRAP, description="Data sets simulated for each calibrated test.")
-    robust_fallback: bool | None = Field(
+    search: bool | None = Field(
         None,
-        description="Try robust residuals when a predictive check rejects normal ones. "
+        description="Choose the model together with the number of classes, keeping to the keys that are stated. "
         "Left out, it is on in `enumix fit` and off in studies.",
     )
+    robust_fallback: bool | None = Field(
+        None, description="Whether the search may try Student t residuals. Without `search`, true tries those alone."
+    )
+
+    @property
+    def searches(self) -> bool:
+        """Whether any other model is to be tried."""
+        return bool(self.robust_fallback if self.search is None else self.search)
 
     @property
     def variables(self) -> list[str]:
@@ -106,6 +114,11 @@ class Analysis(Settings):
         if self.sampler and self.engine == "gibbs" and not lengths & self.sampler.model_fields_set:
             update["sampler"] = self.sampler.model_copy(update={"effective_draws": EFFECTIVE_DRAWS})
         return self.model_copy(update=update)
+
+    def plain(self) -> dict[str, Any]:
+        """A search holds a key fixed even where it states the default, so such a key is kept."""
+        stated = self.model_dump(mode="json", by_alias=True, include=self.model_fields_set) if self.searches else {}
+        return {key: value for key, value in stated.items() if not isinstance(value, dict)} | super().plain()
 
     def with_default_priors(self) -> Self:
         return self.model_copy(update={"priors": type(self).model_fields["priors"].get_default()})

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
+from enumix.families.external import Distal, Predictor, check_external, logits, with_external
 from enumix.numerics.arrays import Array
 from enumix.settings import Settings
 
@@ -42,6 +43,8 @@ class Population(Settings):
     n: int = Field(ge=2, le=MAX_PERSONS, description="Persons in each data set.")
     shares: list[PositiveFloat] = Field(min_length=1, description="One per class, summing to 1.")
     class_sizes: Literal["random", "fixed"] = Field("random", description="Multinomial, or n times the shares.")
+    predictors: dict[str, Predictor] = Field({}, description="Variables that predict the class, by name.")
+    distal: dict[str, Distal] = Field({}, description="Outcomes that follow from the class, by name.")
 
     @field_validator("shares")
     @classmethod
@@ -51,9 +54,10 @@ class Population(Settings):
         return shares
 
     @model_validator(mode="after")
-    def _no_empty_class(self) -> Self:
+    def _classes_are_consistent(self) -> Self:
         if self.class_sizes == "fixed" and not self.fixed_sizes().all():
             raise ValueError(f"with fixed class sizes, n = {self.n} leaves a class empty: raise n or its share")
+        check_external(self.predictors, self.distal, self.classes)
         return self
 
     @property
@@ -93,7 +97,16 @@ class Population(Settings):
     def data_set(self, seed: int, replicate: int) -> "Simulated":
         """A study's data set. It depends on the seed, the replicate's number and the canonical form, and no more."""
         key = hashlib.sha256(f"{seed}:{replicate}:{self.digest()}".encode()).digest()
-        return self.simulate(np.random.Generator(np.random.PCG64(int.from_bytes(key))))
+        rng = np.random.Generator(np.random.PCG64(int.from_bytes(key)))
+        return with_external(self.simulate(rng), self.proportions, self.predictors, self.distal, rng)
+
+    def true_values(self, model: "Model") -> Array:
+        """`truth`, with the predictors' logits against the population's first class."""
+        values = self.truth(model).copy()
+        if model.analysis.predictors and set(model.analysis.predictors) == set(self.predictors):
+            ordered = {name: self.predictors[name] for name in model.analysis.predictors}
+            values[:, [record.kind == "logit" for record in model.records]] = logits(self.proportions, ordered)
+        return values
 
     @abstractmethod
     def simulate(self, rng: np.random.Generator) -> "Simulated":
@@ -110,8 +123,13 @@ class Population(Settings):
     def describe_classes(self) -> str:
         """The sentence with which `describe` begins."""
         several = f"es of {self.class_sizes} size, with shares {as_text(self.shares)}" if self.classes > 1 else ""
-        return f"{self.n:,} persons in {self.classes} class{several}."
+        external = [f" {each.describe(name)}" for name, each in (self.predictors | self.distal).items()]
+        return f"{self.n:,} persons in {self.classes} class{several}.{''.join(external)}"
 
     def mahalanobis(self) -> float | None:
         """The distance between the closest two classes, where the family defines one."""
+        return None
+
+    def outcome_distance(self) -> float | None:
+        """The same on the observed outcomes, where that differs."""
         return None

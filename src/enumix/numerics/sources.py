@@ -29,13 +29,19 @@ def _read(module: str) -> tuple[str, frozenset[str]]:
     return text, frozenset(imported - {"enumix"})
 
 
-@cache
-def source_digest(*modules: str) -> str:
-    """A hash of these modules and of all that they reach by `from enumix... import`. Nothing is imported."""
-    reached: set[str] = set()
+def reached(*modules: str, leaving_out: frozenset[str] = frozenset()) -> set[str]:
+    """These modules and all that they reach by `from enumix... import`, but not through those left out."""
+    found: set[str] = set()
     waiting = list(modules)
     while waiting:
-        if (module := waiting.pop()) not in reached:
-            reached.add(module)
+        if (module := waiting.pop()) not in found and module not in leaving_out:
+            found.add(module)
             waiting.extend(_read(module)[1])
-    return hashlib.sha256("\0".join(_read(module)[0] for module in sorted(reached)).encode()).hexdigest()[:16]
+    return found
+
+
+@cache
+def source_digest(*modules: str, leaving_out: frozenset[str] = frozenset()) -> str:
+    """A hash of all the source that these modules reach. Nothing is imported."""
+    texts = (_read(module)[0] for module in sorted(reached(*modules, leaving_out=leaving_out)))
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
