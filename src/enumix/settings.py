@@ -13,6 +13,10 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from enumix.errors import InputError, suggestion
 
+MAX_YAML_BYTES = 1_000_000
+MAX_YAML_VALUES = 100_000
+MAX_YAML_DEPTH = 30
+
 KINDS = {
     "float": "a number",
     "int": "a whole number",
@@ -155,7 +159,8 @@ def _shown(value: Any) -> str:
 def read_yaml(path: Path) -> dict[Any, Any]:
     """The plain values in a YAML 1.2 file of `key: value` pairs."""
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_YAML_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -172,9 +177,17 @@ def parse_yaml(text: str, place: str) -> Any:
     """The plain values in YAML 1.2 text."""
     from ruamel.yaml import YAML, YAMLError
 
+    if len(text) > MAX_YAML_BYTES:
+        raise InputError(f"{place}: this is longer than the limit of {MAX_YAML_BYTES:,} characters for settings")
     try:
-        return YAML(typ="safe", pure=True).load(text)
-    except (YAMLError, ValueError) as error:
+        yaml = YAML(typ="safe", pure=True)
+        if (root := yaml.compose(text)) is None:
+            return None
+        _check_size(root)
+        return yaml.constructor.construct_document(root)
+    except RecursionError:
+        raise InputError(f"{place}: the values are nested deeper than the limit of {MAX_YAML_DEPTH} levels") from None
+    except (YAMLError, ValueError, TypeError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or str(error)
         if "duplicate key" in problem:
             problem = f"the key `{problem.split('"')[1]}` is given twice"
@@ -183,6 +196,23 @@ def parse_yaml(text: str, place: str) -> Any:
         elif (start := getattr(error, "context_mark", None)) and mark and start.line != mark.line:
             problem += f", in what begins on line {start.line + 1}"
         raise InputError(f"{place}{f', line {mark.line + 1}' if mark else ''}: {' '.join(problem.split())}") from None
+
+
+def _check_size(root: Any) -> None:
+    """Aliases let a few lines stand for billions of values, or for a list that holds itself."""
+    waiting, size = [(root, 0)], 0
+    while waiting:
+        node, depth = waiting.pop()
+        if depth > MAX_YAML_DEPTH:
+            raise RecursionError
+        if node.id != "scalar":
+            inner = node.value if node.id == "sequence" else [part for pair in node.value for part in pair]
+            waiting += [(part, depth + 1) for part in inner]
+        size += len(node.value) // 100 if node.id == "scalar" else len(node.value)
+        if size > MAX_YAML_VALUES:
+            raise ValueError(
+                f"with any aliases written out, this holds more than the limit of {MAX_YAML_VALUES:,} values"
+            )
 
 
 def to_yaml(values: Any) -> str:

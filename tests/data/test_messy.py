@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from enumix.data.source import Source, read
+from enumix.data.reading import read
+from enumix.data.source import Source
 from enumix.errors import InputError
 
 MESSY = Path(__file__).parents[1] / "fixtures" / "messy"

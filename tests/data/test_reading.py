@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from enumix.data import limits
-from enumix.data.source import Source, read
+from enumix.data.reading import read
+from enumix.data.source import Source
 from enumix.data.store import from_arrays, to_arrays, to_columns
 from enumix.data.writing import write_csv
 from enumix.errors import InputError
@@ -58,7 +59,7 @@ def test_dialects_give_the_same_panel(load, text):
     [
         ("", LONG, "there are no data"),
         ("id,time,y\n", LONG, "no data below the header"),
-        (b"id,time,y\nZ\xfc,0,1\n", LONG, "--encoding cp1252"),
+        (b"id,time,y\nZ\xfc,0,1\n", LONG | {"encoding": "utf-8"}, "not utf-8 text"),
         ("id,time,score\na,0,1\n", {"id": "id", "outcome": "scor"}, "did you mean `score`"),
         ("id,time,y,y\na,0,1,2\n", LONG, "columns 3 and 4 are all named `y`"),
         ("id,time,y\na,0,1\na,1,2,5\n", LONG, "line 3 .* has 4 values for 3"),
@@ -81,7 +82,7 @@ def test_dialects_give_the_same_panel(load, text):
         ("id,time,y\na,0,1\na,1,2\n", LONG | {"missing": "z=9"}, "no column `z`"),
         ("id,y1,y2\na,1,2\nb,2,1\n", WIDE | {"times": "0,1,2"}, "names 2 and --times gives 3"),
         ("id,y1,y2\na,1,2\nb,2,1\n", {"outcome": "y1,y2", "time": "0,1"}, "give --times 0,1"),
-        ("id,time,y\na,pre,1\na,post,2\n", LONG, "`time` must hold numbers, but has only text: `pre` and `post`"),
+        ("id,time,y\na,pre,1\na,post,2\n", LONG, "--time-labels pre=0,post=1"),
         ("id,y1,y2\na,1,2\nb,2,1\na,1,2\n", WIDE, "id a, time 0 .lines 2 and 4, exact repeats"),
         ("a 1 2 3\nb 2 1 4\n", WIDE | {"names": "id y1 y2"}, "line 1 .* has 4 values for 3"),
         ("u,v\n1,1\n2,1\n", {"items": "u,v"}, "`v` is constant"),

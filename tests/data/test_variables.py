@@ -6,8 +6,9 @@ import pyreadstat
 import pytest
 
 from enumix.data.design import Design, Term
+from enumix.data.reading import read
 from enumix.data.sets import Profiles
-from enumix.data.source import Source, read
+from enumix.data.source import Source
 from enumix.data.store import from_arrays, to_arrays, to_columns
 from enumix.errors import InputError
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from enumix.data.sets import Data
-from enumix.data.source import Accounting, Source, read
+from enumix.data.source import Accounting, Source
 from enumix.errors import InputError, suggestion
 from enumix.families import FAMILIES, family_for
 from enumix.families.analysis import MAX_CLASSES, Analysis
@@ -46,6 +46,8 @@ def prepare(table: Tabular, analysis: AnalysisLike = None, **options: Any) -> Pr
         raise InputError(f"`{key}` does not apply to a model of {fitted}")
     values, place = analysis_block(analysis)
     checked = block.parse(_merged(values, changes), place)
+    from enumix.data.reading import read
+
     data, accounting = read(source.with_variables(getattr(checked, "variables", ())), frame)
     return Prepared(data, checked, accounting)
 

@@ -8,7 +8,7 @@ from enumix.data.names import folded
 from enumix.numerics.arrays import Array
 
 EMPTY = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", ".", "*")
-EMPTY_NUMBER = r"|n\.?/?a\.?|#n/a|<na>|nan|nat|#?null!?|none|\*|\.[a-z]?|[-\x{2013}\x{2014}]"
+EMPTY_NUMBER = r"|n\.?/?a\.?|#n/a|<na>|nan|nat|#?null!?|none|\*|\.[a-z]?|-|" "\N{EN DASH}|\N{EM DASH}"
 
 _LONG = [
     float(sign + digits)
@@ -18,6 +18,13 @@ _LONG = [
 ] + [sign * (10**whole - 10**-decimals) for sign in (1, -1) for whole in (2, 3, 4) for decimals in (1, 2, 3)]
 LONG_CODES = np.round(_LONG, 3)  # 99, -999, 98, 777, 999.9 and so on
 SHORT_CODES = np.array([7, 8, 9, *range(-9, 0)], dtype=float)
+CATEGORY_CODES = np.r_[LONG_CODES, SHORT_CODES, 6]  # on a short scale, 6 to 9 are four kinds of no answer
+NO_ANSWER = re.compile(
+    r"refus|declin|(don.?t|do not|not) know|unknown|no (answer|response|data|opinion)|missing|skip|prefer not"
+    r"|not (applicable|asked|answered|ascertained|available|stated|in universe)|inapplicable|non-?(interview|resp)"
+    r"|^(dk|n/?a)$",
+    re.IGNORECASE,
+)
 BOTH_ENDS = (slice(None), slice(None, None, -1))  # sorted values, read towards the highest and towards the lowest
 
 
@@ -39,9 +46,41 @@ def suspects(values: Array) -> list[float]:
         found[side][_first_apart(distinct[side], counts[side]) :] = True
     for side in BOTH_ENDS:
         found[side][_first_at_ceiling(distinct[side], counts[side], found[side]) :] = False
-    lone_minus_one = distinct[0] == -1 and counts[0] >= 10 and distinct[-1] >= 10 and distinct[1] >= 0
-    found[0] |= lone_minus_one  # it leaves no gap below 0, but no scale runs from -1 to 10 or more
+    found[~found] = _below_zero(distinct[~found], counts[~found], company=bool(found[distinct < 0].any()))
     return distinct[found].tolist()
+
+
+def _below_zero(distinct: Array, counts: Array, *, company: bool) -> Array:
+    """A mask of codes from -1 to -9 that leave no gap below a scale from 0.
+
+    A real lower tail thins out towards its end, and codes do not. Fewer cells will do in the `company` of other codes.
+    """
+    negative = distinct < 0
+    if not negative.any() or not np.isin(distinct[negative], SHORT_CODES).all():
+        return np.zeros(len(distinct), dtype=bool)
+    abrupt = counts[0] >= (3 if company else 5) and 3 * counts[0] >= counts[negative].max()
+    return negative & (
+        abrupt and counts[negative].sum() >= (5 if company else 10) and distinct[-1] >= max(10, -3 * distinct[0])
+    )
+
+
+def labelled_codes(values: Array, labels: dict[float, str], *, measured: bool) -> list[float]:
+    """The values whose labels mark them as no answer.
+
+    A category `Don't know` may be meant, unless it has a customary code. Among `measured` values it cannot be, nor can
+    a labelled negative value on a scale that is otherwise unlabelled and never negative.
+    """
+    distinct = np.unique(values[~np.isnan(values)]).tolist() if labels else []
+    bare = [value for value in distinct if value not in labels]
+    return [
+        code
+        for code in distinct
+        if code in labels
+        and (
+            (NO_ANSWER.search(labels[code]) and (measured or code < 0 or code in CATEGORY_CODES))
+            or (len(bare) > 1 and code < 0 <= bare[0])
+        )
+    ]
 
 
 def _piled(distinct: Array, counts: Array) -> Array:
@@ -60,7 +99,7 @@ def _first_apart(ordered: Array, counts: Array) -> int:
     of the usual steps between values the gap must span.
     """
     long = np.isin(ordered, LONG_CODES)
-    for first in _tail(ordered):
+    for first in _tail(ordered, np.r_[LONG_CODES, SHORT_CODES]):
         rest = ordered[:first]
         ordinary = rest[~long[:first]] if (~long[:first]).sum() > 1 else rest
         gap, nearest, count = abs(ordered[first] - rest[-1]), rest[-10:], counts[first:].sum()
@@ -88,11 +127,13 @@ def suspect_categories(distinct: Array, elsewhere: Array) -> list[float]:
     found: list[float] = []
     for side in BOTH_ENDS:
         ordered = distinct[side]
-        for first in _tail(ordered):
+        for first in _tail(ordered, CATEGORY_CODES):
             gap, step = abs(ordered[first] - ordered[first - 1]), np.abs(np.diff(ordered[:first])).min()
             merely_unused = gap == 2 * step and (ordered[first] + ordered[first - 1]) / 2 in elsewhere
             if gap > step and not merely_unused:
-                found.extend(ordered[first:].tolist())
+                gaps = np.flatnonzero(np.abs(np.diff(ordered[: first + 1])) > 2 * step) + 1
+                block = [k for k in gaps if k >= 2 and abs(ordered[first] - ordered[k]) <= 5]  # as 95 is, beside 99
+                found.extend(ordered[min([first, *block]) :].tolist())
                 break
     return sorted(set(found))
 
@@ -109,9 +150,9 @@ def suspect_numbers(values: Array) -> list[float]:
     return found if np.isin(found, LONG_CODES).any() or np.isin(observed, found).sum() >= 3 else []  # or a count's tail
 
 
-def _tail(ordered: Array) -> range:
+def _tail(ordered: Array, customary: Array) -> range:
     """The positions in the closing run of customary values that leave at least two others before them."""
-    others = np.flatnonzero(~np.isin(ordered, [*LONG_CODES, *SHORT_CODES]))
+    others = np.flatnonzero(~np.isin(ordered, customary))
     return range(max(2, others[-1] + 1 if len(others) else 0), len(ordered))
 
 

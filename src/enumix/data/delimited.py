@@ -2,10 +2,12 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator
 from itertools import batched, chain, islice, pairwise
 from pathlib import Path
 
+import charset_normalizer
 import pandas as pd
 
 from enumix.data.limits import within
@@ -16,6 +18,7 @@ from enumix.errors import InputError
 
 SEPARATORS = (";", "\t", ",", "|", " ")  # a semicolon first, because decimal commas may stand between semicolons
 SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel and statistical programs write
 
 type Rows = Iterator[tuple[int, list[str]]]
 
@@ -23,6 +26,13 @@ type Rows = Iterator[tuple[int, list[str]]]
 def read_delimited(path: Path, source: Source) -> Table:
     content = path.read_bytes()
     within("rows", content.count(b"\n") - 1)
+    encoding = source.encoding or _encoding(content)
+    notes = (
+        []
+        if source.encoding or encoding == "utf_8"
+        else [f"The text was read as {encoding.replace('_', '-')}; --encoding names another."]
+    )
+    source = source.model_copy(update={"encoding": "utf-8-sig" if encoding == "utf_8" else encoding})
     separator = _separator(content, source)
     head = list(islice(_rows(content, source, separator), (source.header_row or 0) + HEAD_ROWS))
     start, header = header_of(source, head, "line")
@@ -43,26 +53,30 @@ def read_delimited(path: Path, source: Source) -> Table:
         frame = pd.concat(parts)
         return [frame[k].str.strip() for k in positions]
 
-    table = Table(header, fetch, "line", semicolons=separator == ";")
+    table = Table(header, fetch, "line", semicolons=separator == ";", notes=notes)
     table.note_header(start)
     return table
+
+
+def _encoding(content: bytes) -> str:
+    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, enable_fallback=False)
+    if not matches:
+        raise InputError("this is not text in a usual encoding; save it as UTF-8 CSV, or give --encoding")
+    return min((name for match in matches for name in match.could_be_from_charset), key=ENCODINGS.index)
 
 
 def _rows(content: bytes, source: Source, separator: str) -> Rows:
     """Each row, with the number of the line on which it begins."""
     number = 1
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding=source.encoding or "utf-8-sig", newline="")
+        text = io.TextIOWrapper(io.BytesIO(content), encoding=source.encoding, newline="")
         lines = (line.replace("\t", " ").strip() for line in text) if separator == " " else text
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         for row in reader:
             yield number, row
             number = reader.line_num + 1
     except UnicodeError:
-        raise InputError(
-            f"this is not {source.encoding or 'UTF-8'} text; save it as UTF-8, or name its encoding, as in "
-            "--encoding cp1252 (Excel's CSV on Windows) or --encoding utf-16 (Excel's Unicode text)"
-        ) from None
+        raise InputError(f"this is not {source.encoding} text; save it as UTF-8, or give --encoding") from None
     except LookupError:
         raise InputError(f"--encoding: there is no text encoding `{source.encoding}`") from None
     except csv.Error:

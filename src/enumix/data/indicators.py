@@ -29,8 +29,7 @@ def read_scores(
         scores[:, k] = numbers(column, mark, table.missing_codes(str(column.name), source.missing), table)
     pooled = np.vstack([scores, like.scores]) if isinstance(like, Profiles) else scores
     suspected = {str(column.name): suspect_numbers(pooled[:, k]) for k, column in enumerate(columns)}
-    flagged = {name: scores[:, k] for k, name in enumerate(suspected) if suspected[name]}
-    refuse_codes(sorted({code for codes in suspected.values() for code in codes}), flagged, persons.rows, table, source)
+    refuse_codes(suspected, dict(zip(suspected, scores.T, strict=True)), persons.rows, table, source)
     return names, scores
 
 

@@ -75,6 +75,14 @@ def given_names(source: Source) -> list[str]:
     return [name for part in (typed[0].split() if len(typed) == 1 else typed) for name in series(part)]
 
 
+def renamed(header: list[str], source: Source) -> list[str]:
+    """The header, or the names that were given in its place."""
+    names = given_names(source) or header
+    if len(names) != len(header):
+        raise InputError(f"--names gives {len(names)} names for {len(header)} columns")
+    return names
+
+
 def header_of(source: Source, rows: Iterable[tuple[int, list[str]]], unit: str) -> tuple[int, list[str]]:
     """The header's number and names, among a table's first rows. Without a header, the number is 0."""
     filled = {number: [cell.lstrip("\ufeff").strip() for cell in row] for number, row in rows if "".join(row).strip()}

@@ -1,9 +1,11 @@
 """Numbers as people write them: either decimal mark, grouped thousands, and the usual words for a missing value."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 
-from enumix.data.codes import EMPTY_NUMBER, declared, numeric
+from enumix.data.codes import EMPTY_NUMBER, declared, labelled_codes, numeric
 from enumix.data.source import Source
 from enumix.data.table import Table, text_of
 from enumix.errors import InputError, listing
@@ -87,6 +89,8 @@ def numbers(column: pd.Series, mark: str, codes: list[str], table: Table) -> Arr
         )
     if text.any():
         raise text_among_numbers(column[text], table)
+    if column.dtype != float:
+        table.count_missing_words(column[np.isnan(values)])
     huge = np.abs(values) > LARGEST
     if huge.any():
         raise InputError(
@@ -96,30 +100,47 @@ def numbers(column: pd.Series, mark: str, codes: list[str], table: Table) -> Arr
     return values
 
 
-def text_among_numbers(cells: pd.Series, table: Table) -> InputError:
+def text_among_numbers(cells: pd.Series, table: Table, otherwise: str = "") -> InputError:
     shown = listing((f"`{value[:30]}`" for value in cells.unique()), 4)
     return InputError(
         f"column `{cells.name}` has text where numbers belong: {shown} in {table.rows(cells.index)}; correct those "
-        f"cells, delete a {table.unit} that is not data or, if a value means missing, give it with --missing"
+        f"cells, delete a {table.unit} that is not data or, if a value means missing, give it with --missing{otherwise}"
     )
 
 
-def refuse_codes(codes: list[float], columns: dict[str, Array], rows: Array, table: Table, source: Source) -> None:
-    """Stop at suspected missing-value codes, unless the user has called them real."""
-    hits = {
-        name: np.isin(values, codes) & ~np.isin(values, numeric(declared(source.not_missing, name)))
-        for name, values in columns.items()
-    }
-    hits = {name: hit for name, hit in hits.items() if hit.any()}
+def refuse_codes(
+    suspected: dict[str, list[float]],
+    columns: dict[str, Array],
+    rows: Array,
+    table: Table,
+    source: Source,
+    *,
+    measured: bool = True,
+) -> None:
+    """Stop at each column's suspected or labelled missing-value codes, unless the user has called them real."""
+    hits, labels = {}, {}
+    for name, values in columns.items():
+        own = table.labels.get(name, {})
+        codes = suspected[name] + labelled_codes(values, own, measured=measured)
+        hit = np.isin(values, codes) & ~np.isin(values, numeric(declared(source.not_missing, name)))
+        if hit.any():
+            hits[name], labels = hit, labels | own
     if not hits:
         return
-    found = [text_of(code) for code in np.unique(np.concatenate([columns[name][hit] for name, hit in hits.items()]))]
-    others = np.concatenate([values[~np.isin(values, codes)] for values in columns.values()])
+    found = np.unique(np.concatenate([columns[name][hit] for name, hit in hits.items()])).tolist()
+    shown = [f"{text_of(code)} ({labels[code]})" if code in labels else text_of(code) for code in found]
+    rest = {name: values[~hits[name]] if name in hits else values for name, values in columns.items()}
+    if any(np.isin(values, found).any() for values in rest.values()):  # real elsewhere, so each names its column
+        flag = ",".join(f"{name}={text_of(code)}" for name in hits for code in np.unique(columns[name][hits[name]]))
+    else:
+        flag = ",".join(map(text_of, found))
+    others = np.concatenate([rest[name][~np.isnan(rest[name])] for name in hits])
+    beside = f", where the other values run from {others.min():g} to {others.max():g}" if len(others) else ""
+    verdict = "looks like a missing-value code" if len(found) == 1 else "look like missing-value codes"
     count = sum(hit.sum() for hit in hits.values())
     raise InputError(
-        f"{listing(found)} {'looks like a missing-value code' if len(found) == 1 else 'look like missing-value codes'}"
+        f"{listing(shown, 20)} {verdict}"
         f": {count:,} {'cell' if count == 1 else 'cells'} of {listing(f'`{name}`' for name in hits)} "
-        f"({table.rows(rows[np.any(list(hits.values()), axis=0)], 5)}), where the other values run from "
-        f"{np.nanmin(others):g} to {np.nanmax(others):g}; give --missing={','.join(found)}, "
-        f"or --not-missing={','.join(found)} if the values are real"
+        f"({table.rows(rows[np.any(list(hits.values()), axis=0)], 5)}){beside}; give --missing={shlex.quote(flag)}, "
+        f"or --not-missing={shlex.quote(flag)} if the values are real"
     )

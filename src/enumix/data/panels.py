@@ -1,5 +1,6 @@
 """Repeated measures, from a long or a wide table."""
 
+from collections import Counter
 from dataclasses import replace
 from os.path import commonprefix
 
@@ -15,7 +16,7 @@ from enumix.data.sets import Panel
 from enumix.data.source import Source
 from enumix.data.store import wave_times
 from enumix.data.table import Table, text_of
-from enumix.data.times import days, from_origin, holds_dates, plain_times
+from enumix.data.times import days, from_origin, holds_dates, labelled_times, plain_times, refuse_unit
 from enumix.data.variables import complete, read_variables, settled
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
@@ -31,15 +32,19 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
     if not wide and not persons.named:
         raise InputError(f"name the column that tells persons apart with --id; choose from {listing(table.header)}")
     outcome_columns, time_columns = persons.columns[: len(outcomes)], persons.columns[len(outcomes) :][: len(times)]
-    dates = bool(times) and holds_dates(time_columns, source)
+    dates = bool(times) and not source.time_labels and holds_dates(time_columns, source)
     mark = decimal_mark(outcome_columns + ([] if dates else time_columns), table, source)
     outcome = _outcomes(outcome_columns, mark, table, source, like)
     if dates:
         time = days(time_columns, table, source)
+    elif times and source.time_labels:
+        time = labelled_times(time_columns, ~np.isnan(outcome), table, source)
     elif times:
         time = plain_times(time_columns, ~np.isnan(outcome), mark, table, source)
     else:
         time = np.broadcast_to(np.array(source.times), outcome.shape)
+    if source.time_unit and not dates and like is None:
+        refuse_unit(time)
     usable = _usable(outcome, time, persons, table)
     others = read_variables(table, source, persons, like, outcomes, taken=outcomes)
     usable = complete(others, usable, persons, table)
@@ -101,7 +106,11 @@ def _layout(table: Table, source: Source) -> tuple[list[int], list[int], list[in
             f"--outcome names {len(outcomes)} and {flag} gives {given}; each outcome column needs one time"
         )
     if source.times and len(set(source.times)) < given and source.duplicates is None:
-        raise InputError("--times gives a time twice; correct it, or give --duplicates mean or keep")
+        repeated = [text_of(time) for time, count in Counter(source.times).items() if count > 1]
+        raise InputError(
+            f"the times repeat: --times gives {listing(repeated)} more than once; if these columns are different "
+            "outcomes, fit each on its own, since a growth model has one outcome"
+        )
     if source.wave and len(outcomes) > 1:
         raise InputError("--wave is for long files: in a wide file each outcome column is a wave")
     return outcomes, times, locate([source.wave] if source.wave else None, table.header)
@@ -118,7 +127,7 @@ def _outcomes(columns: list[pd.Series], mark: str, table: Table, source: Source,
     if not len(observed):
         raise InputError(f"every value of {listing(f'`{name}`' for name in values)} is missing")
     pooled = observed if like is None else np.r_[observed, like.outcome]
-    refuse_codes(suspects(pooled), values, columns[0].index.to_numpy(), table, source)
+    refuse_codes(dict.fromkeys(values, suspects(pooled)), values, columns[0].index.to_numpy(), table, source)
     if like is None:
         _check_outcomes(values, observed, table, source)
     return outcome
@@ -231,6 +240,9 @@ def _note_times(panel: Panel, name: str, outcomes: list[str], table: Table, sour
             f"The columns {listing(outcomes, 12)} are at times {listing(map(text_of, source.times), 12)}."
         )
     low, high = panel.time.min(), panel.time.max()
+    if source.time_labels:
+        pairs = (f"`{label}` is {text_of(time)}" for label, time in source.time_labels.items())
+        table.notes.append(f"As times, {listing(pairs, 12)}.")
     if source.time_origin == "first":
         table.notes.append(f"Time is {panel.time_name}, so the intercept is each person's level at their first.")
     elif source.time_origin is not None:

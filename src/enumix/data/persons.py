@@ -49,6 +49,12 @@ def read_persons(table: Table, source: Source, positions: list[int]) -> Persons:
         raise InputError(f"column `{table.header[twice]}` is asked for twice")
     columns = [column.rename(table.header[k]) for k, column in zip(wanted, table.fetch(wanted), strict=True)]
     within("cells to fit", len(columns[0]) * len(positions))
+    if described := _descriptions(columns, table):
+        rows = table.rows(columns[0].index[:described])
+        table.notes.append(
+            f"{('One row of description was', 'Two rows of description were')[described - 1]} skipped ({rows})."
+        )
+        columns = [column.iloc[described:] for column in columns]
     filled = np.array([column.notna() if column.dtype == float else column != "" for column in columns])
     keep = filled.any(axis=0)
     if not keep.any():
@@ -76,6 +82,17 @@ def read_persons(table: Table, source: Source, positions: list[int]) -> Persons:
     name = "row" if where is None else table.header[where]
     rows = labels.index[keep].to_numpy()
     return Persons(name, where is not None, ids.to_numpy(dtype=str), person, rows, [column[keep] for column in columns])
+
+
+def _descriptions(columns: list[pd.Series], table: Table) -> int:
+    """How many rows Qualtrics has put below the header: the questions' wording and, in a CSV file, their ids."""
+    for row, cell in enumerate(as_text(columns[0].iloc[:2]), 1):
+        if cell.startswith('{"ImportId"'):
+            return row
+    for name, wording in (("ResponseId", "Response ID"), ("StartDate", "Start Date")):
+        if name in table.header and columns[0].dtype != float:
+            return int(as_text(table.fetch([table.header.index(name)])[0].iloc[:1]).tolist() == [wording])
+    return 0
 
 
 def repeats(cases: pd.DataFrame, keys: list[str], persons: Persons, table: Table, source: Source) -> Array:

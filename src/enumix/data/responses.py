@@ -7,12 +7,12 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from enumix.data.categories import Item, read_item
-from enumix.data.codes import suspect_categories
+from enumix.data.categories import Item, read_item, refuse_coded
+from enumix.data.codes import numeric
 from enumix.data.indicators import check_scores, read_scores
 from enumix.data.limits import within
-from enumix.data.names import as_fitted, folded, locate
-from enumix.data.numbers import decimal_mark, numbers, parse, refuse_codes
+from enumix.data.names import as_fitted, folded, locate, position
+from enumix.data.numbers import decimal_mark, numbers, parse
 from enumix.data.persons import Persons, read_persons, repeats
 from enumix.data.sets import Profiles, Responses
 from enumix.data.source import Source
@@ -21,6 +21,8 @@ from enumix.data.variables import complete, read_variables, settled
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
 
+FEW_FRACTIONS = 6
+LONGEST_SCALE = 15  # 0 to 10, and a few codes for no answer
 COUNT_NAMES = re.compile(r"_?(freq\w*|counts?|n|obs|observed|cases|anzahl|häufigkeit)_?")
 
 
@@ -32,10 +34,12 @@ def read_responses(table: Table, source: Source, like: Responses | None) -> tupl
     within("indicators", len(scored))
     counted = source.count is not None and (source.count != "none" or "none" in table.header)
     persons = read_persons(table, source, positions + locate([str(source.count)] if counted else None, table.header))
-    mark = decimal_mark(persons.columns, table, source)
+    mark = decimal_mark(persons.columns[len(listed) :], table, source)
     counts = _counts(persons.columns[-1], mark, table) if counted else np.ones(len(persons.rows), dtype=np.int64)
     present = counts > 0
-    items = [read_item(column[present], mark, table, source) for column in persons.columns[: len(listed)]]
+    items = [
+        read_item(column[present], table, source, new=like is not None) for column in persons.columns[: len(listed)]
+    ]
     if like is not None:
         items = _as_fitted(items, like, persons.rows[present], table)
     elif items:
@@ -105,11 +109,8 @@ def _as_fitted(items: list[Item], like: Responses, rows: Array, table: Table) ->
 
 def _check(items: list[Item], rows: Array, table: Table, source: Source) -> None:
     """Refuse items that say nothing, forgotten missing-value codes, and a row of headings among the answers."""
-    coded = [item for item in items if item.codes is not None]
-    everywhere = np.concatenate([item.codes for item in coded]) if coded else np.empty(0)
-    suspected = {item.name: suspect_categories(np.asarray(item.codes), everywhere) for item in coded}
-    values = {item.name: np.r_[item.codes, np.nan][item.answers] for item in coded if suspected[item.name]}
-    refuse_codes(sorted({code for codes in suspected.values() for code in codes}), values, rows, table, source)
+    _refuse_scores(items, source)
+    refuse_coded(items, rows, table, source)
     for item in items:
         if len(item.categories) < 2:
             state = f"constant: every answer is `{item.categories[0]}`" if item.categories else "empty"
@@ -121,6 +122,26 @@ def _check(items: list[Item], rows: Array, table: Table, source: Source) -> None
             raise InputError(
                 f"no other {table.unit} has any answer of {table.rows([rows[row]])}; delete it if it is not data"
             )
+
+
+def _refuse_scores(items: list[Item], source: Source) -> None:
+    """Means and sums of scales, fitted as many unordered categories, would lose their order and their classes."""
+    means, sums = [], []
+    for item in items:
+        values = np.array(numeric([category.replace(",", ".") for category in item.categories]))
+        if len(values) < len(item.categories) or position(item.name, source.categorical) is not None:
+            continue
+        if len(values) > FEW_FRACTIONS and (values % 1).any():
+            means.append(item)
+        elif len(values) > LONGEST_SCALE:
+            sums.append(item)
+    if scores := means + (sums if 2 * len(sums + means) > len(items) else []):
+        names = [item.name for item in scores]
+        raise InputError(
+            f"{listing(f'`{name}`' for name in names)} {'look' if names[1:] else 'looks'} like scores, not categories: "
+            f"`{names[0]}` has {len(scores[0].categories)} values ({listing(scores[0].categories, 4)}); give "
+            f"--indicators {','.join(names)} for latent profiles or, if they are categories, list them in --categorical"
+        )
 
 
 def _note_odd_categories(items: list[Item], rows: Array, table: Table, source: Source) -> None:

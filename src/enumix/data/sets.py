@@ -17,6 +17,7 @@ class WithVariables:
 
     variables: tuple[Variable, ...] = ()
     values: Array = field(default_factory=lambda: np.empty((0, 0)))  # (rows, variables) a number, or a category's index
+    value_labels: tuple[tuple[str, float, str], ...] = ()  # column, code and label, to read new persons' codes by
 
     def values_at(self, rows: Array) -> Array:
         """The values of some rows, given as a mask or as indices. A panel has a row for each observation."""

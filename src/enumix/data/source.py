@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
     from enumix.data.sets import Data
 
-OF_PANELS = ("time", "times", "wave", "waves", "time_origin", "date_format", "varying")
+OF_PANELS = ("time", "times", "wave", "waves", "time_origin", "time_labels", "date_format", "varying")
 SERIES = re.compile(r"(.*?)(\d+)\s*[-:]\s*\1(\d+)")
 
 
 def series(name: str) -> list[str]:
     """`y1-y3` stands for y1, y2 and y3."""
     match = SERIES.fullmatch(name)
-    if not match or not 0 < int(match[3]) - int(match[2]) < 100_000:
+    if not match or not 0 < int(match[3]) - int(match[2]) <= 10_000:
         return [name]
     return [f"{match[1]}{k:0{len(match[2])}d}" for k in range(int(match[2]), int(match[3]) + 1)]
 
@@ -94,10 +94,15 @@ class Source(Settings):
     time_origin: float | date | Literal["first"] | None = Field(
         None, description="The time or date that the intercept refers to; `first` is each person's first."
     )
-    time_unit: Literal["years", "months", "weeks", "days", "hours"] = Field(
-        "years", description="The unit in which dates become times. Default: years."
+    time_labels: Annotated[dict[Text, float], _pairs("LABEL=TIME")] = Field(
+        {}, description="The time that each label in the time column stands for, such as baseline=0,followup=6."
     )
-    date_format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y.")
+    time_unit: Literal["years", "months", "weeks", "days", "hours"] | None = Field(
+        None, description="The unit in which dates become times. Default: years."
+    )
+    date_format: str | None = Field(
+        None, description="How dates are written, such as %d/%m/%Y, or `excel` for Excel's day numbers."
+    )
     duplicates: Literal["first", "last", "mean", "keep"] | None = Field(
         None, description="For a person's rows with the same time: use the first, the last or their mean, or keep all."
     )
@@ -109,7 +114,7 @@ class Source(Settings):
         {}, description="Answers to replace, such as y=yes,n=no."
     )
     variables: Names = Field((), description="Further columns to keep. Predictors and covariates need not be listed.")
-    categorical: Names = Field((), description="Predictors or covariates whose numbers stand for categories.")
+    categorical: Names = Field((), description="Predictors, covariates or items whose numbers stand for categories.")
     continuous: Names = Field((), description="Those whose numbers are quantities, although they have labels.")
     reference: Annotated[dict[Text, Text], _pairs("VARIABLE=CATEGORY")] = Field(
         {}, description="The category that the others are compared with, such as sex=female. Default: the first."
@@ -125,7 +130,9 @@ class Source(Settings):
     sheet: Text | None = Field(None, description="A workbook's sheet, by name or number.")
     separator: str | None = Field(None, description="A character, `tab` or `space`. Default: found from the header.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. Default: found from the numbers.")
-    encoding: str | None = Field(None, description="The text's encoding, such as cp1252. Default: UTF-8.")
+    encoding: str | None = Field(
+        None, description="The text's encoding, such as cp1251. Default: UTF-8, UTF-16 or cp1252."
+    )
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -187,6 +194,6 @@ def read(source: Source, frame: "pd.DataFrame | None" = None, like: "Data | None
 
     New persons are read `like` a fitted data set: with its waves or categories, and however few they are.
     """
-    from enumix.data.reading import read_data
+    from enumix.data.reading import read
 
-    return read_data(source, frame, like)
+    return read(source, frame, like)

@@ -1,5 +1,6 @@
 """What every file format is read into: named columns of numbers or text, whose rows keep their place in the file."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from enumix.data.codes import declared
+from enumix.data.codes import declared, numeric
 from enumix.data.names import folded
-from enumix.errors import listing
+from enumix.errors import InputError, listing
 
 HEAD_ROWS = 100  # how far down a header is looked for
 
@@ -26,6 +27,7 @@ class Table:
     orders: dict[str, list[str]] = field(default_factory=dict)  # per column, its categories in their declared order
     semicolons: bool = False  # such a file usually has decimal commas
     notes: list[str] = field(default_factory=list)
+    missing_words: Counter[str] = field(default_factory=Counter)  # how many cells held `NA` and its like
 
     def rows(self, numbers: Iterable[int], limit: int = 8) -> str:
         """`line 3`, or `lines 3, 8 and 9`."""
@@ -38,10 +40,23 @@ class Table:
         labelled = self.labels.get(column, {}).items()
         return own + [text_of(code) for code, label in labelled if folded(label) in map(folded, own)]
 
+    def count_missing_words(self, cells: pd.Series) -> None:
+        """Record text cells that were taken as missing."""
+        words = cells[cells != ""].value_counts()
+        self.missing_words.update({str(word): int(count) for word, count in words.items() if not numeric([str(word)])})
+
+    def all_notes(self) -> list[str]:
+        words = [f"`{word}` ({count:,} cell{'s' * (count > 1)})" for word, count in self.missing_words.most_common()]
+        return [*self.notes, f"These were read as missing values: {listing(words, 20)}."] if words else self.notes
+
     def note_header(self, number: int) -> None:
         if number > 1:
             names = listing(filter(None, self.header))
             self.notes.append(f"The header was taken from {self.unit} {number} ({names}); what is above was skipped.")
+
+
+def damaged(error: Exception, kind: str) -> InputError:
+    return InputError(f"this cannot be read as {kind} ({error}); save it again, or give it its format's extension")
 
 
 def text_of(value: Any) -> str:

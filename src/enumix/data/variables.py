@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from enumix.data.categories import Item, read_item
-from enumix.data.codes import suspect_categories, suspect_numbers
+from enumix.data.categories import read_item, refuse_coded
+from enumix.data.codes import suspect_numbers
 from enumix.data.design import Variable
 from enumix.data.limits import MAX_CATEGORIES, within
 from enumix.data.names import folded, locate, position
@@ -41,7 +41,7 @@ def read_variables(
     within("predictors and covariates", len(source.variables))
     for key in () if like else ("categorical", "continuous", "reference", "varying"):
         for name in getattr(source, key):
-            if position(name, source.variables) is None:
+            if position(name, source.variables) is None and position(name, table.header) not in taken:
                 hint = f"; {suggestion(name, source.variables)}" if source.variables else ""
                 raise InputError(f"--{key} names `{name}`, which is not a predictor or covariate here{hint}")
     places = {name: _places(name, table.header, source, waves) for name in source.variables}
@@ -55,7 +55,7 @@ def read_variables(
     columns = []
     for name, own in places.items():
         stacked = pd.concat([cells[k].loc[persons.rows] for k in own]).rename(name if own[1:] else table.header[own[0]])
-        if own[1:] and table.header[own[0]] in table.labels:
+        if table.labels.get(table.header[own[0]]):
             table.labels[name] = table.labels[table.header[own[0]]]
         column = _read(name, stacked if stacked.dtype == float else as_text(stacked), table, source, like)
         values = column.values.reshape(len(own), -1).T
@@ -93,24 +93,20 @@ def _read(name: str, cells: pd.Series, table: Table, source: Source, like: Data 
     if not (known.categories if known else _is_categorical(name, heading, observed, text, table, source)):
         values = numbers(cells, mark, codes, table)
         pooled = np.r_[values, like.values[:, like.variables.index(known)]] if like and known else values
-        refuse_codes(suspect_numbers(pooled), {heading: values}, rows, table, source)
+        refuse_codes({heading: suspect_numbers(pooled)}, {heading: values}, rows, table, source)
         return Column(Variable(name), values)
     if (distinct := cells.nunique()) > 2 * MAX_CATEGORIES:
         raise InputError(
             f"column `{heading}` has {distinct:,} different values, and a categorical variable may have "
             f"{MAX_CATEGORIES}; group them or, if they are dates or amounts, write them as plain numbers"
         )
-    item = read_item(cells, mark, table, source)
+    item = read_item(cells, table, source, new=known is not None)
     if known:
         item = item.among(known.categories, rows, table)
-    elif item.codes is not None:
-        refuse_codes(suspect_categories(item.codes, item.codes), {heading: _codes(item)}, rows, table, source)
+    else:
+        refuse_coded([item], rows, table, source)
     numbered = () if item.codes is None else tuple(map(text_of, item.codes))
     return Column(Variable(name, item.categories), np.where(item.answers < 0, np.nan, item.answers), numbered)
-
-
-def _codes(item: Item) -> Array:
-    return np.r_[np.asarray(item.codes), np.nan][item.answers]
 
 
 def _is_categorical(name: str, heading: str, observed: Array, text: Array, table: Table, source: Source) -> bool:
