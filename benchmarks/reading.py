@@ -8,7 +8,8 @@ import pandas as pd
 import pyreadstat
 
 from benchmarks.measure import data_file, growth, seconds
-from enumix.data.source import Source, read
+from enumix.data.reading import read
+from enumix.data.source import Source
 
 FORMATS = {
     "csv": (partial(pd.DataFrame.to_csv, index=False), pd.read_csv),
