@@ -20,11 +20,11 @@ def test_it_holds_a_log_scale_exactly():
 
 
 def test_inverse_slope_and_anchors():
-    h, bends = Transformation.of(VALUES), np.random.default_rng(1).normal(size=(5, 1, 4))
+    h, bends = Transformation.of(VALUES), np.random.default_rng(1).normal(size=(5, 1, 5))
     assert h.invert(h.apply(GRID, bends), bends) == pytest.approx(np.tile(GRID, (5, 1)))
     slope = (h.apply(GRID + 1e-6, bends) - h.apply(GRID - 1e-6, bends)) / 2e-6
     assert h.log_slope(GRID, bends) == pytest.approx(np.log(slope), abs=1e-6)
-    assert h.apply(h.knots[[1, 3]], bends[0]) == pytest.approx(h.knots[[1, 3]])
+    assert h.apply(h.knots[[1, 4]], bends[0]) == pytest.approx(h.knots[[1, 4]])
     assert h.apply(np.array([-np.inf, np.inf]), bends[0]).tolist() == [-np.inf, np.inf]
 
 
@@ -40,7 +40,7 @@ def compiled(knots, bends, table, values, out):
 @pytest.mark.parametrize("values", [VALUES, np.arange(4.0)])
 def test_the_compiled_steps_and_their_derivatives(values):
     h = Transformation.of(values)
-    bends, out = np.array([-1.5, 0.01, 0.8, -0.4])[: h.size], lane_zeros(2, 1 + h.size)
+    bends, out = np.array([-1.5, 0.01, 0.8, -0.4, 0.3])[: h.size], lane_zeros(2, 1 + h.size)
     compiled(h.knots, np.repeat(bends[:, None], 16, axis=1), lane_zeros(TABLE_ROWS, TABLE_FIELDS), GRID, out)
     steps = 1e-6 * np.eye(h.size)[:, None]
     for found, function in zip(out, (h.apply, h.log_slope), strict=True):

@@ -5,8 +5,8 @@ So H is a shifted logarithm on each piece. That holds the identity and any log s
 logits, maps the whole line onto itself, and has an inverse in closed form.
 
 The parameters are the *bends*: how much the logarithm of the slope changes over each piece. Zeros give the identity.
-H leaves two central knots where they are, so a transformed score keeps about its own units, and rescaling the knots
-with the scores changes no bend.
+H leaves the outermost inner knots where they are, so a transformed score keeps about its own units, and rescaling the
+knots with the scores changes no bend.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from enumix.numerics.functions import exp, log
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, polynomial, where
 
-QUANTILES = (0.1, 0.5, 0.9)  # of the inner knots; the outer ones are the least and the greatest score
+QUANTILES = (0.05, 0.3, 0.7, 0.95)  # of the inner knots; the outer ones are the least and the greatest score
 MOST_BENDS = len(QUANTILES) + 1
 BEND_VARIANCE = 4.0  # of each bend's default prior, a normal about 0
 
