@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special, stats
 
 from enumix.data.sets import Panel
-from enumix.families.growth.curves import design
 from enumix.families.growth.model import GrowthModel
 from enumix.families.growth.spec import GrowthAnalysis
+from enumix.parts.growth.curves import design
 
 
 def panel(person, time, outcome, occasion=None):

@@ -7,8 +7,8 @@ import numpy as np
 from enumix.data.sets import Panel
 from enumix.errors import listing
 from enumix.families.display import REPLICATES, Comparison, Curves, Display, Label, Trajectories, band, spaced
-from enumix.families.growth.curves import design
 from enumix.numerics.arrays import Array
+from enumix.parts.growth.curves import design
 
 CURVE_POINTS = 60
 MEMBERS_SHOWN = 100  # in each class

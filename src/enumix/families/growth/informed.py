@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from enumix.errors import InputError, listing
-from enumix.families.growth.curves import design
 from enumix.families.growth.population import GrowthPopulation
 from enumix.families.growth.spec import GrowthAnalysis
 from enumix.families.informed import Blend, FromTruth, rounded
 from enumix.families.model import Model
 from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
+from enumix.parts.growth.curves import design
 
 FRAGILE = 1e3  # a correlation matrix with a larger condition number would not survive rounding
 

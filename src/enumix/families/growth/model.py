@@ -206,4 +206,12 @@ def _occasions_with_variances(data: Panel, analysis: GrowthAnalysis) -> Array:
     return occasions
 
 
-MODEL = GrowthModel
+def MODEL(data: Panel, analysis: GrowthAnalysis, classes: int) -> Model:
+    from enumix.families.growth.parts import part_for
+    from enumix.families.mixture import Mixture
+
+    new = {"covariates", "slope_covariates", "residual_correlation"} & analysis.plain().keys()
+    if not new and analysis.features.keys() <= {"student_t", "laplace", "time_specific"}:
+        return GrowthModel(data, analysis, classes)
+    asked = analysis.priors.for_classes(classes)
+    return Mixture(data, analysis, classes, lambda _: [part_for(analysis)(data, analysis, asked, classes)])

@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from enumix.data.sets import Panel
-from enumix.families.growth.curves import design
 from enumix.families.growth.generators import (
     Correlation,
     Distribution,
@@ -18,10 +17,14 @@ from enumix.families.growth.generators import (
     root,
     standard_residuals,
 )
-from enumix.families.growth.spec import MAX_TERMS, POLYNOMIAL, GrowthAnalysis, Matrix, check_shape, term_names
+from enumix.families.growth.spec import GrowthAnalysis
 from enumix.families.model import Model, Simulated
 from enumix.families.population import Population, as_text, rate_alone
 from enumix.numerics.arrays import Array
+from enumix.parts.growth.curves import design
+from enumix.parts.growth.layout import MAX_TERMS
+from enumix.parts.growth.spec import POLYNOMIAL, check_shape, term_names
+from enumix.priors.blocks import Matrix
 from enumix.settings import Settings
 
 MAX_OCCASIONS = 1_000

@@ -7,9 +7,10 @@ import numpy as np
 
 from enumix.errors import InputError
 from enumix.families.growth.layout import Prior
-from enumix.families.growth.spec import GrowthAnalysis, GrowthPriors, InverseWishart, Normal
+from enumix.families.growth.spec import GrowthAnalysis, GrowthPriors
 from enumix.families.priors import DIFFUSE_COUNT, DIFFUSE_VARIANCE, check_classes
 from enumix.numerics.arrays import Array
+from enumix.priors.blocks import InverseWishart, Normal
 
 if TYPE_CHECKING:
     from enumix.families.growth.units import Units

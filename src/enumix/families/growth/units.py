@@ -11,9 +11,9 @@ import numpy as np
 
 from enumix.data.sets import Panel
 from enumix.errors import InputError
-from enumix.families.growth.curves import design
 from enumix.families.growth.spec import GrowthAnalysis
 from enumix.numerics.arrays import Array
+from enumix.parts.growth.curves import design
 
 
 def tamed(values: Array) -> Array:

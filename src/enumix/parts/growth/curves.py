@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from enumix.families.growth.spec import Matrix
 from enumix.numerics.arrays import Array
+from enumix.priors.blocks import Matrix
 
 
 def design(time: Array, occasion: Array, degree: int, knots: list[float], loadings: Matrix | None) -> Array:
