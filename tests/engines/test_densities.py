@@ -90,8 +90,11 @@ def growth_coordinates(model, theta):
 
 
 def lca_oracle(model, theta, _):
-    prior, items = model.prior, model.items
-    chances, total = items.split(items.probabilities(theta)), stats.dirichlet.logpdf(theta[:, 0], prior.shares)
+    prior, items = model.part.prior, model.part.items
+    chances, total = (
+        items.split(items.probabilities(theta[:, 1:])),
+        stats.dirichlet.logpdf(theta[:, 0], model.membership_model.concentration),
+    )
     for item, counts in zip(chances, items.split(prior.concentration), strict=True):
         if not (prior.on_thresholds and item.shape[1] == 2):
             total += sum(map(stats.dirichlet.logpdf, item, counts))

@@ -166,4 +166,4 @@ def test_priors_by_name_follow_their_items_into_a_plan():
     values = planning.study_values(planning.from_fit(second), planning.Question([100]))
     condition = planning.checked_study(values, "plan").conditions[0]
     planned = condition.family.model(condition.population.data_set(1, 1).data, condition.analysis, 2)
-    np.testing.assert_array_equal(planned.prior.concentration, second.solutions[2].model.prior.concentration)
+    np.testing.assert_array_equal(planned.part.prior.concentration, second.solutions[2].model.part.prior.concentration)

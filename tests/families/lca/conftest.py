@@ -19,7 +19,8 @@ def _responses(answers, sizes, counts=None):
 def model_of():
     """A model of a table of answers."""
 
-    def build(answers, sizes, classes, priors=None, counts=None):
-        return LCA.model(_responses(answers, sizes, counts), LCA.analysis.parse({"priors": priors or {}}), classes)
+    def build(answers, sizes, classes, priors=None, counts=None, **keys):
+        analysis = LCA.analysis.parse({"priors": priors or {}} | keys)
+        return LCA.model(_responses(answers, sizes, counts), analysis, classes)
 
     return build

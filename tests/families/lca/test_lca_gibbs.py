@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from enumix.families.lca.binomial import binomial
-from enumix.families.lca.thresholds import Conditional, draw_threshold
 from enumix.families.model import State
+from enumix.numerics.binomial import binomial
 from enumix.numerics.lanes import as_lanes
 from enumix.numerics.variates import new_stream
+from enumix.parts.categorical.thresholds import Conditional, draw_threshold
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -85,15 +85,15 @@ def test_binomials_by_either_method_side_by_side():
 
 def exact_means(model):
     """Posterior means of shares and probabilities, by summing over every way to divide the patterns among classes."""
-    prior, items, classes = model.prior, model.items, model.classes
-    answers, grid = model.patterns.answers, np.linspace(-12, 12, 601)
+    prior, items, classes = model.part.prior, model.part.items, model.classes
+    answers, grid = model.part.data.answers, np.linspace(-12, 12, 601)
     splits = [
         [split for split in itertools.product(range(count + 1), repeat=classes) if sum(split) == count]
         for count in model.weights
     ]
     log_weights, means = [], []
     for division in map(np.array, itertools.product(*splits)):
-        sizes = prior.shares + division.sum(axis=0)
+        sizes = model.membership_model.concentration + division.sum(axis=0)
         log_weight, row = special.gammaln(sizes).sum() - special.gammaln(division + 1).sum(), [sizes / sizes.sum()]
         for item, concentration in enumerate(items.split(prior.concentration)):
             counts = division.T @ (answers[:, [item]] == np.arange(items.sizes[item]))
@@ -142,7 +142,7 @@ def test_the_reference_posterior_is_reached_from_any_seed(model_of, seed):
     priors = {"shares": {"concentration": stated["shares"]}, "thresholds": {"mean": stated["mean"], "variance": 0.25}}
     model = model_of(pd.read_csv(FIXTURES / "lca.csv", index_col="id").fillna(-1), [2] * 6, 3, priors)
     theta = chain(model, seed, 200, 8000)
-    for name, draws in (("share", theta[..., 0]), ("threshold", model.items.thresholds(theta))):
+    for name, draws in (("share", theta[..., 0]), ("threshold", model.part.items.thresholds(theta[..., 1:]))):
         assert (abs(draws.mean(axis=0) - reference["mean"][name]) < 0.15 * np.array(reference["sd"][name])).all()
         assert draws.std(axis=0) == pytest.approx(np.array(reference["sd"][name]), rel=0.1)
     values = next(model.pointwise(theta)).values.astype(float)
@@ -157,7 +157,7 @@ def test_the_reference_posterior_is_reached_from_any_seed(model_of, seed):
 def test_a_chain_that_starts_with_its_classes_swapped_recovers(model_of, priors):
     rng = np.random.default_rng(5)
     model = model_of(rng.random((500, 12)) < np.repeat([[0.1], [0.9]], [400, 100], axis=0), [2] * 12, 2, priors)
-    swapped = model.items.theta(np.array([0.2, 0.8]), np.tile([[0.1, 0.9], [0.9, 0.1]], 12), "logit")
+    swapped = np.column_stack([[0.2, 0.8], model.part.items.theta(np.tile([[0.1, 0.9], [0.9, 0.1]], 12), "logit")])
     theta, _ = model.gibbs(rng, State(swapped), 30, 100, 1)
     assert (theta[:, 0, model.parameters.index("u1=1")] < 0.2).all()
 
@@ -167,7 +167,7 @@ def test_a_diffuse_prior_lets_a_threshold_run_away_without_nan(model_of, link):
     answers = [[0, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [1, 1, 1, 1], [1, 0, 1, 1], [1, 1, 0, 0]]
     model = model_of(answers, [2] * 4, 2, {"thresholds": {"link": link, "variance": 1e10}}, counts=[40, 5, 5, 20, 3, 3])
     theta = chain(model, 6, 1000, 500)
-    assert 1e4 < abs(model.items.thresholds(theta)).max() < 1e6
+    assert 1e4 < abs(model.part.items.thresholds(theta[..., 1:])).max() < 1e6
     assert [flag.kind for flag in model.flags(theta)] == ["runaway_threshold"]
     for block in model.pointwise(theta, np.random.default_rng(0)):
         assert np.isfinite(block.values).all() and np.isfinite(block.plug_in).all()
@@ -178,7 +178,7 @@ def test_a_start_on_the_boundary_does_not_trap_a_chain_with_a_diffuse_prior(mode
     answers = rng.random((2000, 6)) < np.repeat([[0.2], [0.8]], 1000, axis=0)
     model = model_of(answers, [2] * 6, 2, {"preset": "diffuse"})
     start = model.with_values(model.start(rng), {"u1=1": [0, 1]})
-    assert abs(model.items.thresholds(model.gibbs(rng, State(start), 400, 100, 1)[0])).max() < 3
+    assert abs(model.gibbs(rng, State(start), 400, 100, 1)[0][..., -6:]).max() < 3
 
 
 def test_tiny_dirichlet_counts_give_no_nan(model_of):
@@ -186,7 +186,7 @@ def test_tiny_dirichlet_counts_give_no_nan(model_of):
     model = model_of([[0, 1], [1, 2]], [2, 3], 4, priors)
     theta = chain(model, 7, 0, 2000)
     assert np.isfinite(theta).all()
-    assert model.items.totals(model.items.probabilities(theta)) == pytest.approx(1)
+    assert model.part.items.totals(theta[..., 1:6]) == pytest.approx(1)
 
 
 def test_warmup_and_thinning_count_sweeps(model_of):

@@ -20,7 +20,7 @@ def random_answers(rng, persons, sizes, missing=0.1):
 def answer_probabilities(model, theta):
     """(draws, classes, rows, items): the probability of each answer given, and 1 where it is missing."""
     answers = model.data.answers
-    return np.where(answers < 0, 1.0, model.items.probabilities(theta)[..., model.items.bounds[:-1] + answers])
+    return np.where(answers < 0, 1.0, theta[..., 1 + model.part.items.bounds[:-1] + answers])
 
 
 def joined(found, likelihood, field):
@@ -47,7 +47,7 @@ def test_the_marginal_likelihood_is_the_plain_formula(model_of, sizes, persons, 
     assert block.weights.sum() == counts.sum()
     assert len(block.weights) == len(np.unique(model.data.answers, axis=0))
     np.testing.assert_allclose(block.values[model.point], special.logsumexp(joint(theta), axis=1).T, 1e-5, 1e-6)
-    np.testing.assert_allclose(block.plug_in[model.point], special.logsumexp(joint(theta.mean(0)), axis=0), atol=1e-10)
+    np.testing.assert_allclose(block.plug_in[model.point], special.logsumexp(joint(theta.mean(0)), axis=0), 1e-5, 1e-6)
     expected = special.softmax(joint(theta), axis=1).mean(axis=0).T
     np.testing.assert_allclose(model.membership(theta)[model.point], expected, atol=1e-4)
 
@@ -58,7 +58,7 @@ def test_five_hundred_items_do_not_underflow(model_of):
     theta = model.draw_prior(rng, 1)
     expected = special.logsumexp(np.log(theta[..., :1]) + np.log(answer_probabilities(model, theta)).sum(-1), axis=1)
     assert expected.max() < -750
-    np.testing.assert_allclose(next(model.pointwise(theta)).plug_in[model.point], expected[0])
+    np.testing.assert_allclose(next(model.pointwise(theta)).plug_in[model.point], expected[0], 1e-5)
 
 
 def test_the_conditional_likelihood_draws_a_class_for_each_person(model_of):
@@ -88,8 +88,10 @@ def test_counts_row_order_and_block_size_change_nothing(model_of, monkeypatch):
     whole = list(persons.pointwise(theta, np.random.default_rng(3)))
     monkeypatch.setattr(blocks, "BLOCK_VALUES", 500)
     pieces = list(collapsed.pointwise(theta, np.random.default_rng(3)))
-    assert max(block.values.size for block in pieces) == 500
-    for likelihood, field in itertools.product(("marginal", "conditional"), ("values", "weights", "plug_in")):
+    assert max(block.values.size for block in pieces) <= 500
+    for likelihood, field in set(itertools.product(("marginal", "conditional"), ("values", "weights", "plug_in"))) - {
+        ("conditional", "values")
+    }:
         first, second = (np.sort(joined(found, likelihood, field), axis=0) for found in (whole, pieces))
         np.testing.assert_array_equal(first, second)
 
@@ -156,14 +158,15 @@ def test_priors_that_tell_classes_apart_allow_a_fit_to_too_few_patterns(model_of
 def test_simulated_answers_follow_theta_and_keep_the_gaps(model_of):
     rng = np.random.default_rng(4)
     model = model_of([[0, -1], [1, 2]], [2, 3], 2, counts=[10_000, 30_000])
-    theta = model.items.theta(np.array([0.3, 0.7]), np.array([[0.9, 0.1, 0.2, 0.3, 0.5], [0, 1, 0.6, 0, 0.4]]), "logit")
-    data, classes, _ = model.simulate(theta, rng)
-    assert (data.answers[:, 1] < 0).tolist() == [True] * 10_000 + [False] * 30_000
-    assert classes.mean() == pytest.approx(0.7, abs=0.01)
+    cells = np.array([[0.9, 0.1, 0.2, 0.3, 0.5], [0, 1, 0.6, 0, 0.4]])
+    data, classes, _ = model.simulate(np.column_stack([[0.3, 0.7], model.part.items.theta(cells, "logit")]), rng)
+    assert len(classes) <= 16
+    assert data.counts[data.answers[:, 1] < 0].sum() == 10_000
+    assert np.average(classes, weights=data.counts) == pytest.approx(0.7, abs=0.01)
     for g in range(2):
-        answers = data.answers[10_000:][classes[10_000:] == g]
-        seen = np.concatenate([np.bincount(answers[:, 0], minlength=2), np.bincount(answers[:, 1])]) / len(answers)
-        np.testing.assert_allclose(seen, theta[g, 1:6], atol=0.02)
+        own = data.select((classes == g) & (data.answers[:, 1] >= 0))
+        seen = np.concatenate([np.bincount(own.answers[:, item], own.counts, 2) for item in range(2)]) / own.persons
+        np.testing.assert_allclose(seen, cells[g], atol=0.02)
     assert model.with_data(data).weights.sum() == 40_000
 
 

@@ -31,7 +31,7 @@ FLAT = {"probabilities": {"concentration": 1}}
 def test_resolved_priors_resolve_to_themselves(model_of, sizes, priors, exchangeable):
     model = model_of([[0, 0, 0]], sizes, 2, priors)
     assert model.exchangeable == exchangeable
-    np.testing.assert_equal(tuple(model_of([[0, 0, 0]], sizes, 2, model.priors).prior), tuple(model.prior))
+    np.testing.assert_equal(tuple(model_of([[0, 0, 0]], sizes, 2, model.priors).part.prior), tuple(model.part.prior))
 
 
 def test_names_place_priors_whatever_their_order(model_of):
@@ -39,7 +39,7 @@ def test_names_place_priors_whatever_their_order(model_of):
         "thresholds": {"mean": {"u3": [1, 2], "u1": 3}, "variance": 1},
         "probabilities": {"concentration": {"u2": {2: [7, 8], 0: 5, 1: 6}}},
     }
-    prior = model_of([[0, 0, 0]], MIXED, 2, priors).prior
+    prior = model_of([[0, 0, 0]], MIXED, 2, priors).part.prior
     assert prior.mean.tolist() == [[3, 1], [3, 2]]
     assert prior.concentration[:, 2:5].tolist() == [[5, 6, 7], [5, 6, 8]]
 
@@ -54,8 +54,12 @@ def test_the_diffuse_preset(model_of):
 def test_an_override_merges_with_its_own_kind_and_displaces_the_other(model_of):
     by_classes = {2: {"thresholds": {"mean": 1}}, 3: {"probabilities": {"concentration": 2}}}
     priors = {"thresholds": {"link": "probit", "variance": 5}, "by_classes": by_classes}
-    assert model_of([[0, 0, 0]], BINARY, 2, priors).priors["thresholds"] == {"link": "probit", "mean": 1, "variance": 5}
-    assert not model_of([[0, 0, 0]], BINARY, 3, priors).prior.on_thresholds
+    assert model_of([[0, 0, 0]], BINARY, 2, priors).priors["thresholds"] == {
+        "link": "probit",
+        "mean": 1,
+        "variance": 5,
+    }
+    assert not model_of([[0, 0, 0]], BINARY, 3, priors).part.prior.on_thresholds
 
 
 @pytest.mark.parametrize(

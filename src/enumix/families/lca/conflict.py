@@ -1,27 +1,26 @@
 """Whether the priors on the items all but rule out the data."""
 
-from typing import TYPE_CHECKING
+from typing import Any, cast
 
 import numpy as np
 
 from enumix.errors import listing
+from enumix.families.mixture import Mixture
 from enumix.families.model import CONFLICT
-
-if TYPE_CHECKING:
-    from enumix.families.lca.model import LcaModel
+from enumix.parts.categorical.base import ItemPart
 
 CONFLICT_DRAWS = 200
 RATE_BIAS = 0.05  # by which missing answers may move an answer's overall rate
 
 
-def prior_conflict(model: "LcaModel") -> str:
+def prior_conflict(model: Mixture, part: ItemPart) -> str:
     """Each answer's rate in the data, against its rate under priors that the user stated."""
-    items, data = model.items, model.data
-    stated = model.analysis.priors.for_classes(model.classes)
+    items, data = part.items, part.data
+    stated = cast(Any, model.analysis).priors.for_classes(model.classes)
     if not (stated.probabilities or stated.thresholds):
         return ""
     prior = model.draw_prior(np.random.default_rng(0), CONFLICT_DRAWS)
-    rates = np.einsum("sg,sgc->sc", prior[..., 0], items.probabilities(prior))
+    rates = np.einsum("sg,sgc->sc", prior[..., 0], items.probabilities(model.own(prior, part)))
     counts = np.concatenate(
         [
             np.bincount(answers + 1, data.counts, size + 1)[1:]

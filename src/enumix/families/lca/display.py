@@ -7,7 +7,7 @@ import numpy as np
 from enumix.data.sets import Responses
 from enumix.errors import listing
 from enumix.families.display import REPLICATES, Answers, Comparison, Curves, Display, Label, band, spaced
-from enumix.families.lca.checks import pair_residuals
+from enumix.families.lca.pairs import unexplained_pairs
 from enumix.numerics.arrays import Array
 
 
@@ -60,8 +60,7 @@ class LatentClassDisplay(Display[Any]):
     def remedy(self, discrepancy: str, theta: Array) -> str:
         if discrepancy != "worst_item_pair":
             return super().remedy(discrepancy, theta)
-        residuals = pair_residuals(self.model.data, self.model.items, theta.mean(axis=0))
-        pair = (self.model.data.items[item] for item in np.unravel_index(residuals.argmax(), residuals.shape))
+        pair = unexplained_pairs(self.model, theta.mean(axis=0))[0].items
         return (
             f"Even within classes, {listing(pair)} are associated, more than any other pair. "
             "If they ask nearly the same thing, drop one or merge them."
@@ -127,10 +126,10 @@ class LatentClassDisplay(Display[Any]):
         """(draws, classes, items, most categories), padded with zeros."""
         data: Responses = self.model.data
         values = self.model.report(spaced(theta))
-        column = {name: index for index, name in enumerate(self.model.parameters)}
         padded = np.zeros((*values.shape[:2], len(data.items), max(map(len, data.categories))))
-        for index, (item, categories) in enumerate(zip(data.items, data.categories, strict=True)):
-            padded[:, :, index, : len(categories)] = values[..., [column[f"{item}={each}"] for each in categories]]
+        for column, record in enumerate(self.model.records):
+            if record.kind == "probability":
+                padded[:, :, *record.index] = values[..., column]
         return padded
 
 

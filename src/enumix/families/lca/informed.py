@@ -42,7 +42,7 @@ def truth_priors(population: LcaPopulation, analysis: LcaAnalysis, recipe: FromT
     probabilities /= items.totals(probabilities)
     block: dict[str, Any] = {}
     if len(items.binary):
-        thresholds = items.thresholds(items.theta(population.proportions, probabilities, link))
+        thresholds = items.thresholds(items.theta(probabilities, link))
         unit = np.full_like(thresholds, UNIT_VARIANCE[link])
         block["thresholds"] = {"link": link} | fitted.normal(recipe, thresholds, unit)
     elif recipe.variance is not None:
@@ -61,10 +61,9 @@ def _counts(recipe: FromTruth, chances: Array, extra: bool) -> list[float]:
 
 def posterior_priors(model: "LcaModel", values: Array, widen: float) -> dict[str, Any]:
     """The kind of prior that each item had, now centred on its posterior. Items and categories go by name."""
-    items = model.items
+    part, items = model.part, model.part.items
+    values = values[..., -len(part.parameters) :]
     counts = np.concatenate([matching_dirichlet(draws, widen) for draws in items.split(items.probabilities(values))], 1)
-    thresholds = items.thresholds(values)[..., : model.prior.mean.shape[1]]
+    thresholds = items.thresholds(values)[..., : part.prior.mean.shape[1]]
     counts, mean, variance = (np.array(rounded(table)) for table in (counts, thresholds.mean(0), thresholds.var(0)))
-    block = model.prior._replace(concentration=counts, mean=mean, variance=widen * variance).plain(items)
-    del block["shares"]
-    return block
+    return part.prior._replace(concentration=counts, mean=mean, variance=widen * variance).plain(items)

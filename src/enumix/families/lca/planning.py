@@ -6,11 +6,11 @@ import numpy as np
 
 from enumix.data.sets import Responses
 from enumix.errors import InputError
-from enumix.families.lca.checks import free_parameters, possible_patterns
-from enumix.families.lca.items import Items
+from enumix.families.lca.identification import possible_patterns
 from enumix.families.lca.population import LcaPopulation
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
+from enumix.parts.categorical.items import Items
 
 
 def fitted_population(model: Model, values: Array, theta: Array | None = None) -> dict[str, Any]:
@@ -18,8 +18,9 @@ def fitted_population(model: Model, values: Array, theta: Array | None = None) -
     data = model.data
     assert isinstance(data, Responses)
     items = Items(data.items, data.categories)
+    cells = values[:, [record.kind == "probability" for record in model.records]]
     return {
-        "probabilities": [[item.tolist() for item in items.split(row)] for row in items.probabilities(values)],
+        "probabilities": [[item.tolist() for item in items.split(row)] for row in cells],
         "missing": np.average(data.answers < 0, axis=0, weights=data.counts).round(6).tolist(),
     }
 
@@ -54,7 +55,7 @@ def _by_text(mapping: dict[Any, Any]) -> dict[str, Any]:
 
 def can_fit(population: LcaPopulation, classes: int) -> bool:
     """Whether the items have more possible patterns than so many classes have parameters."""
-    return free_parameters(population.items, classes) < possible_patterns(population.items)
+    return classes * (population.items.free_parameters + 1) <= possible_patterns(population.items)
 
 
 def right_analysis(population: LcaPopulation) -> dict[str, Any]:

@@ -8,11 +8,13 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from enumix.data.sets import Responses
-from enumix.families.lca.items import Items, distribution
 from enumix.families.lca.spec import Link
 from enumix.families.model import Model, Simulated
 from enumix.families.population import SHARE_ROUNDING, Population, Rate, as_text, rate_alone
+from enumix.membership.base import SHARE
 from enumix.numerics.arrays import Array
+from enumix.parts.categorical.items import Items, distribution
+from enumix.parts.categorical.simulation import draw_answers
 from enumix.settings import Settings
 
 MAX_ITEMS = 500
@@ -138,7 +140,7 @@ class LcaPopulation(Population):
     def simulate(self, rng: np.random.Generator) -> Simulated:
         """Whoever is left with no answer is left out, as in a user's file."""
         items, classes = self.items, self.draw_classes(rng)
-        answers = items.draw_answers(self.cell_probabilities(), classes, rng)
+        answers = draw_answers(items, self.cell_probabilities(), classes, rng)
         if missing := self._missing:
             answers[missing.draw(rng, answers)] = -1
         data = Responses(self.person_ids(), answers, np.ones(self.n, dtype=np.int64), items.names, items.categories)
@@ -148,9 +150,10 @@ class LcaPopulation(Population):
     def truth(self, model: Model) -> Array:
         """Thresholds are on the model's link. A probability of 0 or 1 has none."""
         items, probabilities = self.items, self.cell_probabilities()
-        theta = items.theta(self.proportions, probabilities, model.priors.get("thresholds", {}).get("link", "logit"))
+        theta = items.theta(probabilities, model.priors.get("thresholds", {}).get("link", "logit"))
         items.thresholds(theta)[np.isin(probabilities[:, items.bounds[items.binary]], (0, 1))] = np.nan
-        return theta
+        known = dict(zip((SHARE, *items.parameters), (self.proportions, *theta.T), strict=True))
+        return np.column_stack([known.get(record, np.full(self.classes, np.nan)) for record in model.records])
 
     def describe(self) -> str:
         sizes = self.items.sizes

@@ -1,72 +1,18 @@
-"""A latent class analysis's priors, resolved against its items into plain arrays."""
+"""The priors on categorical items, resolved against the items into plain arrays."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from enumix.errors import InputError, listing, suggestion
-from enumix.families.lca.items import Items
-from enumix.families.lca.spec import LcaPriors, Link, Thresholds
-from enumix.families.priors import DIFFUSE_COUNT, DIFFUSE_VARIANCE, check_classes
+from enumix.families.lca.spec import ItemPriors, Thresholds
+from enumix.families.priors import DIFFUSE_VARIANCE, check_classes
 from enumix.numerics.arrays import Array
-
-PRESET_SHARES = {"default": 1.0, "paper": 10.0, "diffuse": DIFFUSE_COUNT}
-
-
-class Prior(NamedTuple):
-    """Where `mean` has columns, the binary items have normal priors on their thresholds and ignore `concentration`."""
-
-    shares: Array  # (classes,) Dirichlet counts
-    concentration: Array  # (classes, cells) Dirichlet counts
-    mean: Array  # (classes, binary items), or (classes, 0)
-    variance: Array  # like `mean`
-    link: Link
-
-    @property
-    def on_thresholds(self) -> bool:
-        return self.mean.size > 0
-
-    @property
-    def exchangeable(self) -> bool:
-        return all(map(_same_in_all_classes, (self.shares, self.concentration, self.mean, self.variance)))
-
-    def plain(self, items: Items) -> dict[str, Any]:
-        """The same priors as a `priors` block, written as briefly as they allow."""
-        block: dict[str, Any] = {"shares": {"concentration": _number_or_list(self.shares)}}
-        if self.on_thresholds:
-            names = [items.names[item] for item in items.binary]
-            block["thresholds"] = {"link": self.link} | {
-                key: _number_or_named(table, names) for key, table in (("mean", self.mean), ("variance", self.variance))
-            }
-        counts = {
-            item: _number_or_named(table, list(categories))
-            for item, categories, table in zip(
-                items.names, items.categories, items.split(self.concentration), strict=True
-            )
-            if not (self.on_thresholds and len(categories) == 2)
-        }
-        if counts:
-            first = next(iter(counts.values()))
-            uniform = isinstance(first, float) and all(other == first for other in counts.values())
-            block["probabilities"] = {"concentration": first if uniform else counts}
-        return block
+from enumix.parts.categorical.items import Items
+from enumix.parts.categorical.prior import ItemPrior
 
 
-def _same_in_all_classes(table: Array) -> bool:
-    return bool((table == table[0]).all())
-
-
-def _number_or_list(values: Array) -> Any:
-    return float(values[0]) if _same_in_all_classes(values) else values.tolist()
-
-
-def _number_or_named(table: Array, names: list[str]) -> Any:
-    if _same_in_all_classes(table.ravel()):
-        return float(table.flat[0])
-    return {name: _number_or_list(column) for name, column in zip(names, table.T, strict=True)}
-
-
-def check_priors(priors: LcaPriors, classes: int) -> None:
+def check_priors(priors: ItemPriors, classes: int) -> None:
     """Refuse priors written for another number of classes."""
     if priors.shares:
         priors.shares.counts(classes)
@@ -89,29 +35,30 @@ def _check_rows(key: str, given: Any, classes: int) -> None:
         check_classes(key, len(given), classes)
 
 
-def resolve(priors: LcaPriors, items: Items, classes: int) -> Prior:
+def resolve(priors: ItemPriors, items: Items, classes: int) -> ItemPrior:
     """The priors for these items and this many classes. Raises InputError where they do not fit."""
     priors = priors.for_classes(classes)
     check_priors(priors, classes)
     thresholds = priors.thresholds
     if thresholds:
         _check_thresholds_apply(priors, items)
-    elif priors.preset == "diffuse" and not priors.probabilities:
+    elif priors.preset == "diffuse" and not priors.probabilities and not items.dependent:
         thresholds = Thresholds(variance=DIFFUSE_VARIANCE)
-    shares = priors.shares.counts(classes) if priors.shares else np.full(classes, PRESET_SHARES[priors.preset])
     counted = [item for item, size in enumerate(items.sizes) if not (thresholds and size == 2)]
     given = priors.probabilities.concentration if priors.probabilities else 1.0
     concentration = _concentration(given, items, counted, classes)
     if thresholds is None:
-        return Prior(shares, concentration, np.empty((classes, 0)), np.empty((classes, 0)), "logit")
+        return ItemPrior(concentration, np.empty((classes, 0)), np.empty((classes, 0)), "logit")
     names = [items.names[item] for item in items.binary]
     mean = _table("thresholds.mean", thresholds.mean, names, classes, "binary items")
     variance = _table("thresholds.variance", thresholds.variance, names, classes, "binary items")
-    return Prior(shares, concentration, mean, variance, thresholds.link)
+    return ItemPrior(concentration, mean, variance, thresholds.link)
 
 
-def _check_thresholds_apply(priors: LcaPriors, items: Items) -> None:
+def _check_thresholds_apply(priors: ItemPriors, items: Items) -> None:
     others = [name for name, size in zip(items.names, items.sizes, strict=True) if size != 2]
+    if items.dependent:
+        raise InputError("priors.thresholds does not go with `dependent`: give priors.probabilities instead")
     if not len(items.binary):
         raise InputError("priors.thresholds is for binary items, and none is binary: give priors.probabilities instead")
     if others and not priors.probabilities:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from enumix.families.analysis import Analysis, Sampler
 from enumix.families.priors import Count, Priors
@@ -34,10 +34,15 @@ class Thresholds(Settings):
     variance: PerItem[Variance] = Field(description="In any of the forms of `mean`.")
 
 
-class LcaPriors(Priors):
-    preset: Literal["default", "paper", "diffuse"] = "default"
+class ItemPriors(Priors):
+    """The priors of any family that has categorical items."""
+
     probabilities: Probabilities | None = None
     thresholds: Thresholds | None = None
+
+
+class LcaPriors(ItemPriors):
+    preset: Literal["default", "paper", "diffuse"] = "default"
 
 
 class LcaSampler(Sampler):
@@ -47,8 +52,22 @@ class LcaSampler(Sampler):
 
 
 class LcaAnalysis(Analysis):
+    dependent: tuple[Annotated[tuple[Name, ...], Field(min_length=2)], ...] = Field(
+        (), description="Pairs of items that may be associated within a class."
+    )
     sampler: LcaSampler | None = Field(LcaSampler(), description="`none` fits by maximum likelihood alone.")
     priors: LcaPriors = LcaPriors()
+
+    @field_validator("dependent")
+    @classmethod
+    def _different_items(cls, pairs: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], ...]:
+        if twice := [pair for pair in pairs if len(set(pair)) < len(pair)]:
+            raise ValueError(f"[{', '.join(twice[0])}] names one item twice")
+        return pairs
+
+    @property
+    def measure(self) -> str:
+        return "probability"
 
     def check(self, classes: int) -> None:
         from enumix.families.lca.priors import check_priors

@@ -1,0 +1,63 @@
+"""Each point's answers, coded for the kernels. `steps.py` says how they are numbered and why items form groups."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from enumix.mixture.points import distinct_rows
+from enumix.numerics.arrays import Array
+from enumix.numerics.lanes import WIDTH
+from enumix.parts.categorical.items import Items
+from enumix.parts.categorical.steps import Layout
+
+MAX_COMBINATIONS = 256  # per group of items: few enough for their table to stay in the fastest cache
+
+
+class Patterns(NamedTuple):
+    answers: Array  # (points, joint items) uint32 the number of each answer
+    partial: Array  # (entries, 2) the number of a partial answer, rising, and a column of `theta` that agrees with it
+    missing: int  # the number of a missing answer, which is the highest
+
+
+def numbered(given: Array, items: Items) -> Patterns:
+    """From the categories `given` (points, items), in which -1 is missing."""
+    answers, partial, number = np.full((len(items.joint), len(given)), -1), [], len(items.parameters)
+    for own, joint in zip(answers, items.joint, strict=True):
+        members = given[:, joint.members]
+        whole = (members >= 0).all(axis=1)
+        own[whole] = joint.columns.start + np.ravel_multi_index(tuple(members[whole].T), joint.shape)
+        if (rows := np.flatnonzero(~whole & (members >= 0).any(axis=1))).size:
+            first, kind = distinct_rows(members[rows] + 1)
+            agreeing = np.argwhere(joint.agreeing(given[rows[first]]))
+            partial.append(agreeing + np.array([number, joint.columns.start]))
+            own[rows], number = number + kind, number + len(first)
+    answers[answers < 0] = number
+    return Patterns(answers.T.astype(np.uint32, order="C"), np.vstack([np.empty((0, 2), np.int64), *partial]), number)
+
+
+def layout(patterns: Patterns, items: Items) -> Layout:
+    answers, points = patterns.answers, len(patterns.answers)
+    spans = np.array([(joint.columns.start, joint.columns.stop) for joint in items.joint])
+    ranks = np.where(answers == patterns.missing, 0, answers - (spans[:, 0] - 1))
+    levels = [np.count_nonzero(np.bincount(column)) for column in ranks.T]
+    groups = _groups(levels, min(MAX_COMBINATIONS, points // 4))
+    codes, combinations = np.zeros((len(groups), -(-points // WIDTH) * WIDTH), np.uint32), []
+    for own, group in zip(codes, groups, strict=True):
+        examples, combination = distinct_rows(ranks[:, group])
+        own[:points] = sum(each.shape[1] for each in combinations) + combination
+        combinations.append(np.full((max(map(len, groups)), len(examples)), patterns.missing, np.uint32))
+        combinations[-1][: len(group)] = answers[examples][:, group].T
+    return Layout(codes, np.hstack(combinations), patterns.partial, spans)
+
+
+def _groups(levels: list[int], limit: int) -> list[list[int]]:
+    """As few groups as keep each one's number of combinations within `limit`.
+
+    Items are dealt out in turn. Patterns are sorted, so neighbours agree on the first items, and a group of those
+    would add to one count again and again, each time waiting for the last.
+    """
+    bits = np.log2(np.maximum(levels, 2))
+    number = min(max(int(bits.sum() / np.log2(max(limit, 2))), 1), len(levels))
+    while number < len(levels) and np.bincount(np.arange(len(bits)) % number, bits).max() > np.log2(limit + 0.5):
+        number += 1
+    return [list(range(first, len(levels), number)) for first in range(number)]

@@ -1,0 +1,70 @@
+"""The prior on items' probabilities and thresholds."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from enumix.numerics.arrays import Array
+from enumix.parts.categorical.items import Items, Link
+
+
+class ItemPrior(NamedTuple):
+    """Where `mean` has columns, the binary items have normal priors on their thresholds and ignore `concentration`."""
+
+    concentration: Array  # (classes, cells) Dirichlet counts
+    mean: Array  # (classes, binary items), or (classes, 0)
+    variance: Array  # like `mean`
+    link: Link
+
+    @property
+    def on_thresholds(self) -> bool:
+        return self.mean.size > 0
+
+    @property
+    def exchangeable(self) -> bool:
+        return all(map(same_in_all_classes, (self.concentration, self.mean, self.variance)))
+
+    def counts(self, items: Items) -> Array:
+        """(classes, columns of `theta`): the joint items' Dirichlet counts.
+
+        A set's are spread over its combinations so that its members keep their own priors, if those weigh the same.
+        """
+        counts, weights = np.ones((len(self.mean), len(items.parameters))), items.totals(self.concentration)
+        items.probabilities(counts)[...] = self.concentration
+        for joint in items.sets:
+            weight = weights[:, items.bounds[list(joint.members)]].mean(axis=1, keepdims=True)
+            counts[:, joint.columns] = weight * items.independent(self.concentration / weights, joint)
+        return counts
+
+    def plain(self, items: Items) -> dict[str, Any]:
+        """The same as keys of a `priors` block, written as briefly as they allow."""
+        block: dict[str, Any] = {}
+        if self.on_thresholds:
+            names = [items.names[item] for item in items.binary]
+            block["thresholds"] = {"link": self.link} | {
+                key: number_or_named(table, names) for key, table in (("mean", self.mean), ("variance", self.variance))
+            }
+        counts = {
+            item: number_or_named(table, list(categories))
+            for item, categories, table in zip(
+                items.names, items.categories, items.split(self.concentration), strict=True
+            )
+            if not (self.on_thresholds and len(categories) == 2)
+        }
+        if counts:
+            first = next(iter(counts.values()))
+            uniform = isinstance(first, float) and all(other == first for other in counts.values())
+            block["probabilities"] = {"concentration": first if uniform else counts}
+        return block
+
+
+def same_in_all_classes(table: Array) -> bool:
+    return bool((table == table[0]).all())
+
+
+def number_or_named(table: Array, names: list[str]) -> Any:
+    """A table (classes, names) as one number or, by name, as a number or one per class."""
+    if same_in_all_classes(table.ravel()):
+        return float(table.flat[0])
+    columns = zip(names, table.T, strict=True)
+    return {name: float(column[0]) if same_in_all_classes(column) else column.tolist() for name, column in columns}
