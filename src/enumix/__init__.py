@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from enumix.api.bridges import criteria_from_draws, pymc_model
+    from enumix.api.comparing import compare
     from enumix.api.examples import example
     from enumix.api.fitting import fit
     from enumix.api.result import Result, load
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "errors",
     "Result": "api.result",
+    "compare": "api.comparing",
     "criteria": "enumeration.outside",
     "criteria_from_draws": "api.bridges",
     "example": "api.examples",
@@ -22,7 +24,7 @@ _HOMES = {
     "load": "api.result",
     "pymc_model": "api.bridges",
 }
-__all__ = ["InputError", "Result", "criteria", "criteria_from_draws", "example", "fit", "load", "pymc_model"]
+__all__ = ["InputError", "Result", "compare", "criteria", "criteria_from_draws", "example", "fit", "load", "pymc_model"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from enumix.api.folder import STAGING, check_folder, replacing
+from enumix.api.folder import STAGING, check_folder, claimed, replacing
 from enumix.errors import InputError
 
 
@@ -33,9 +35,36 @@ def test_a_run_that_breaks_off_leaves_the_earlier_one_whole(tmp_path):
 
 
 def test_what_a_killed_run_left_is_cleared(tmp_path):
-    (tmp_path / f"{STAGING}99999999").mkdir()
+    (tmp_path / STAGING / "new").mkdir(parents=True)
+    (tmp_path / STAGING / "new" / "stale").touch()
     write(tmp_path, {"last": "1"})
-    assert not list(tmp_path.glob(f"{STAGING}*"))
+    assert contents(tmp_path) == {"last": "1"} and not (tmp_path / STAGING).exists()
+
+
+@pytest.mark.parametrize("held", ["a", "last", "sub/b"])
+def test_a_file_that_is_held_open_leaves_the_earlier_set_whole(held, tmp_path, monkeypatch):
+    earlier = {"last": "1", "a": "1", "sub/b": "1"}
+    write(tmp_path, earlier)
+    replace = Path.replace
+
+    def refusing(path, target):
+        if path == tmp_path / held:
+            raise PermissionError(13, "The file is in use", str(path))
+        return replace(path, target)
+
+    with monkeypatch.context() as patch, pytest.raises(PermissionError):
+        patch.setattr(Path, "replace", refusing)
+        write(tmp_path, {"last": "2", "a": "2", "c": "2"})
+    assert contents(tmp_path) == earlier
+    write(tmp_path, {"last": "3"})
+    assert contents(tmp_path) == {"last": "3"}
+
+
+def test_a_folder_has_one_writer_at_a_time(tmp_path):
+    with claimed(tmp_path), pytest.raises(InputError, match="another fit is writing"), claimed(tmp_path):
+        pass
+    with claimed(tmp_path):
+        write(tmp_path, {"last": "1"})
 
 
 def test_a_users_file_is_never_replaced(tmp_path):

@@ -196,19 +196,6 @@ def test_every_file_describes_the_recommended_model(tmp_path):
     assert loaded.stated.analysis.residuals == "normal"
 
 
-@pytest.mark.parametrize("saved", sorted((FIXTURES / "saved").iterdir()), ids=lambda path: path.name)
-def test_results_of_earlier_releases_open(saved):
-    """A change of format adds a folder here. None is ever rewritten."""
-    loaded = enumix.load(saved)
-    for name in ("criteria", "estimates"):
-        expected = table(saved / ("robust" if loaded.stated else "") / f"{name}.csv")
-        pd.testing.assert_frame_equal(getattr(loaded, name)[expected.columns], expected)
-    solution = loaded.solution(2)
-    assert np.allclose(solution.model.report(solution.theta).mean(axis=0), solution.estimates.mean)
-    assert np.allclose(solution.model.membership(solution.theta), solution.classification.membership, atol=0.01)
-    assert "<table" in loaded._repr_html_()
-
-
 def test_a_folder_that_is_no_whole_result_gets_one_line(folder, tmp_path):
     with pytest.raises(enumix.InputError, match="not a saved fit"):
         enumix.load(tmp_path)

@@ -8,7 +8,7 @@ import pytest
 
 import enumix
 from enumix import families
-from enumix.api.archive import Stored, write_archive
+from enumix.api.archive import write_archive
 from enumix.families.case import cases
 
 PERSON = np.repeat(np.arange(120), 4)
@@ -40,7 +40,7 @@ def test_it_is_sampled_and_compared():
 def test_it_is_tested_and_loaded_as_itself(tmp_path):
     result = fit(sampler="none", bootstrap=19)
     assert result.tests["p_value"].tolist() == [0.05]
-    write_archive(Stored(result.enumeration, result.accounting, None, ""), tmp_path)
+    write_archive(result, tmp_path)
     assert enumix.load(tmp_path).solution().model.parameters == ("share", "rate")
 
 

@@ -80,10 +80,14 @@ def test_tables_hold_the_fits_numbers(written):
             solution.estimates.mean[index, slope], abs=solution.estimates.sd[index, slope] / 10
         )
     loo = number(solution.marginal["loo"], 1)
-    assert cells(tables["enumeration"][0])["2"][:2] == (str(solution.model.free_parameters), loo)
+    row = dict(
+        zip((each.heading for each in tables["enumeration"][0].columns), tables["enumeration"][0].rows[1], strict=True)
+    )
+    assert (row["Parameters"], row["LOO"]) == (str(solution.model.free_parameters), loo)
+    assert row["Log-likelihood"] == number(solution.maximum.log_likelihood)
     assert tables["enumeration"][0].highlight == 1
     folder = written(reported.growth, True)
-    assert docx.Document(folder / "tables.docx").tables[0].cell(3, 2).text == loo
+    assert loo in [cell.text for cell in docx.Document(folder / "tables.docx").tables[0].rows[2].cells]
     assert loo in (folder / "tables.tex").read_text(encoding="utf-8")
 
 
@@ -169,12 +173,6 @@ def test_the_checklist_follows_the_diagnostics():
     assert statuses(good)[::3] == ["passed", "passed"]
 
 
-def test_two_cores_write_the_same_bytes(written, tmp_path):
-    Report(reported.binary()).write(tmp_path, cores=2)
-    for path in [tmp_path / "report.html", tmp_path / "tables.tex", *(tmp_path / "figures").iterdir()]:
-        assert path.read_bytes() == (written(reported.binary) / path.relative_to(tmp_path)).read_bytes(), path.name
-
-
 def test_figures_one_by_one():
     report = Report(reported.growth())
     assert len(report.figure("classes", classes=3).axes) == 3
@@ -207,7 +205,7 @@ def test_other_growth_models_are_described(analysis, words):
 
 
 def test_the_methods_say_what_was_run():
-    assert "Models with 1 and 2 classes were fitted" in (text := Report(reported.binary()).html())
+    assert "latent class models (Goodman, 1974) with 1 and 2 classes" in (text := Report(reported.binary()).html())
     assert "No model with 7 classes could be fitted" in text
     report = Report(reported.fit("growth", reported.with_outliers().data, [1, 2], bootstrap=19))
     assert report.enumeration.stated

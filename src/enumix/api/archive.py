@@ -1,141 +1,199 @@
 """The part of an output folder that `enumix.load` reads: `result.npz`, and the draws in each posterior's own file.
 
-Parameters are stored in the user's units, so they outlast any change to a model's working units.
+docs/saved-format.md describes it. Parameters are stored by name in the user's units, values per person by id, and the
+priors as numbers, so that a saved fit outlasts any change to a model's working units, points or defaults.
 """
 
+import hashlib
+import io
 import json
+import zlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 
-from enumix.api.encoding import decode, encode
+from enumix.api.contents import Contents
+from enumix.api.layout import ARCHIVE, STATED, posterior_name
+from enumix.api.migration import from_format_1
+from enumix.api.records import DATA_KINDS, Arrays, decode, encode
 from enumix.data.sets import Data
 from enumix.data.source import Accounting
-from enumix.data.store import from_arrays, to_arrays
-from enumix.enumeration.recommendation import Recommendation, recommend
-from enumix.enumeration.results import Enumeration, Solution
+from enumix.enumeration.recommendation import Recommendation
+from enumix.enumeration.results import Enumeration, Estimates, Solution
+from enumix.enumeration.sensitivity import Sensitivity
 from enumix.errors import FitError, InputError
-from enumix.families import family_for, family_of
+from enumix.families import FAMILIES, family_of
 from enumix.families.analysis import Analysis
+from enumix.families.model import Model
 from enumix.numerics.arrays import Array
-
-if TYPE_CHECKING:
-    from enumix.enumeration.sensitivity import Sensitivity
+from enumix.report.choice import Choice
 
 FORMAT = 2
-NAME = "result.npz"
-STATED = "stated"  # the folder of the model that was asked for, when another is recommended
+
+type Record = dict[str, Any]
 
 
-class Stored(NamedTuple):
-    enumeration: Enumeration
-    accounting: Accounting
-    sensitivity: "Sensitivity | None"
-    command: str
-
-
-def posterior_name(classes: int) -> str:
-    return f"posterior_{classes}.nc"
-
-
-def write_archive(stored: Stored, folder: Path) -> None:
-    enumeration = stored.enumeration
-    arrays = to_arrays(enumeration.data, "data.")
+def write_archive(contents: Contents, folder: Path) -> None:
+    """Write the draws, and then the record that vouches for them."""
+    enumeration, data, arrays = contents.enumeration, contents.data, Arrays()
     record = {
         "format": FORMAT,
-        "accounting": stored.accounting.plain(),
+        "family": family_of(enumeration.analysis).name,
+        "data": {"kind": next(name for name, kind in DATA_KINDS.items() if type(data) is kind), **encode(data)},
+        "accounting": encode(contents.accounting),
         "seed": enumeration.seed,
-        "command": stored.command,
-        **_model_record(enumeration, arrays),
-        "stated": enumeration.stated and _model_record(enumeration.stated, arrays),
-        "sensitivity": encode(stored.sensitivity, arrays),
+        "command": contents.command,
+        "model": _write_model(enumeration, folder, ""),
+        "stated": enumeration.stated and _write_model(enumeration.stated, folder, f"{STATED}/"),
+        "sensitivity": encode(contents.sensitivity),
+        "choice": encode(contents.choice),
     }
-    text = np.frombuffer(json.dumps(record).encode(), dtype=np.uint8)
-    np.savez_compressed(folder / NAME, allow_pickle=False, record=text, **arrays)
+    text = np.frombuffer(json.dumps(record, default=arrays.take).encode(), dtype=np.uint8)
+    np.savez_compressed(folder / ARCHIVE, allow_pickle=False, record=text, **arrays)
 
 
-def _model_record(enumeration: Enumeration, arrays: dict[str, Array]) -> dict[str, Any]:
+def _write_model(enumeration: Enumeration, folder: Path, prefix: str) -> Record:
+    solutions = enumeration.solutions.values()
     return {
-        "analysis": enumeration.analysis.model_dump(mode="json", by_alias=True),
-        "solutions": encode([_detached(solution) for solution in enumeration.solutions.values()], arrays),
-        "recommendation": encode(enumeration.recommendation, arrays),
+        "analysis": encode(enumeration.analysis),
+        "given": sorted(enumeration.analysis.model_fields_set),
+        "recommendation": encode(enumeration.recommendation),
+        "solutions": [_write_solution(solution, folder, prefix) for solution in solutions],
     }
 
 
-def _detached(solution: Solution) -> Solution:
-    """Without its model and its draws."""
+def _write_solution(solution: Solution, folder: Path, prefix: str) -> Record:
+    """Only the recommended model, whose files have no prefix, has its log-likelihoods stored."""
+    from enumix.enumeration.tree import save_posterior
+
     model, fit, maximum = solution.model, solution.fit, solution.maximum
+    if model is None or solution.failure is not None:
+        return encode(solution)
+    by_id = _per_person(solution, lambda values: values[model.point])
+    record = encode(replace(by_id, maximum=maximum and maximum._replace(theta=model.report(maximum.theta))))
+    if fit is not None:
+        name = prefix + posterior_name(solution.classes)
+        save_posterior(solution, folder / name, log_likelihoods=not prefix)
+        record["sampling"]["draws"] = {"file": name, "sha256": _digest(folder / name)}
+    return record | {"parameters": list(model.parameters), "priors": model.priors if fit else None}
+
+
+def _per_person(solution: Solution, change: Callable[[Array], Array]) -> Solution:
+    """The solution with `change` made to each array that has a row per person."""
+    classification, loo, pareto_k = solution.classification, solution.pointwise_loo, solution.pareto_k
     return replace(
         solution,
-        model=None,
-        blocks=(),
-        fit=fit and replace(fit, theta=np.empty(0)),
-        maximum=maximum._replace(theta=model.report(maximum.theta)) if maximum and model else None,
+        classification=classification and classification._replace(membership=change(classification.membership)),
+        pointwise_loo=None if loo is None else change(loo),
+        pareto_k=None if pareto_k is None else change(pareto_k),
     )
 
 
-def read_archive(folder: Path) -> Stored:
-    path = folder / NAME
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_archive[C: Contents](folder: Path, kind: type[C]) -> C:
+    record = _record(folder)
+    data = decode(DATA_KINDS[record["data"]["kind"]], record["data"])
+
+    def enumeration(own: Record) -> Enumeration:
+        analysis = FAMILIES[record["family"]].analysis.parse(own["analysis"], str(folder / ARCHIVE))
+        analysis = analysis.model_construct(set(own["given"]), **dict(analysis))
+        solutions = {each["classes"]: _read_solution(each, data, analysis, folder) for each in own["solutions"]}
+        return Enumeration(data, analysis, record["seed"], solutions, decode(Recommendation, own["recommendation"]))
+
+    return kind(
+        replace(enumeration(record["model"]), stated=record["stated"] and enumeration(record["stated"])),
+        decode(Accounting, record["accounting"]),
+        decode(Sensitivity, record["sensitivity"]),
+        record["command"],
+        decode(Choice, record["choice"]),
+    )
+
+
+def _record(folder: Path) -> Record:
+    """In the present format. The ZIP file's own checksums reveal any damage."""
+    path = folder / ARCHIVE
     if not path.is_file():
-        raise InputError(f"{folder} is not a saved fit: it has no {NAME}. Name the folder that `enumix fit` wrote")
+        raise InputError(f"{folder} is not a saved fit: it has no {ARCHIVE}. Name the folder that `enumix fit` wrote")
+    stored = io.BytesIO(path.read_bytes())
     try:
-        with path.open("rb") as file:
-            arrays = dict(np.load(file, allow_pickle=False))
-        record: dict[str, Any] = json.loads(arrays["record"].tobytes())
-    except (BadZipFile, EOFError, KeyError, ValueError):
+        arrays = Arrays(np.load(stored, allow_pickle=False))
+        record = json.loads(arrays["record"].tobytes(), object_hook=arrays.put_back)
+        version = record["format"]
+    except (BadZipFile, EOFError, KeyError, ValueError, TypeError, RuntimeError, zlib.error):
         raise InputError(f"{path} is damaged; fit again") from None
-    if record["format"] > FORMAT:
+    if version > FORMAT:
         raise InputError(f"{folder} was written by a later release of enumix; upgrade to read it")
-    data = from_arrays(arrays, "data.")
-    accounting = Accounting.parse(record["accounting"], str(path))
-    block = family_for(type(data), accounting.source.family).analysis
-
-    def enumeration(own: dict[str, Any], place: Path) -> Enumeration:
-        analysis = block.parse(own["analysis"], str(path))
-        solutions = {
-            solution.classes: _attached(replace(solution, robust=None), data, analysis, place)
-            for solution in decode(list[Solution], own["solutions"], arrays)
-        }
-        advice = decode(Recommendation, own["recommendation"], arrays)
-        return Enumeration(data, analysis, record["seed"], solutions, advice)
-
-    found = enumeration(record, folder)
-    if record.get("stated"):
-        found = replace(found, stated=enumeration(record["stated"], folder / STATED))
-    elif record["format"] == 1 and record["recommendation"]["robust"]:
-        stated = replace(found, recommendation=recommend(each.candidate() for each in found.solutions.values()))
-        robust = {
-            "analysis": record["analysis"] | {"residuals": "student_t"},
-            "solutions": [each["robust"] or each for each in record["solutions"]],
-        }
-        found = replace(enumeration(record | robust, folder / "robust"), stated=stated)
-    return Stored(found, accounting, _sensitivity(record["sensitivity"], arrays), record["command"])
+    return from_format_1(record, arrays, folder) if version == 1 else record
 
 
-def _attached(solution: Solution, data: Data, analysis: Analysis, folder: Path) -> Solution:
-    from enumix.enumeration.tree import load_theta
-
+def _read_solution(record: Record, data: Data, analysis: Analysis, folder: Path) -> Solution:
+    solution: Solution = decode(Solution, record)
     try:
         model = family_of(analysis).model(data, analysis, solution.classes)
     except (InputError, FitError):
         if solution.failure is None:
             raise
         return solution
+    if solution.failure is not None:
+        return replace(solution, model=model)
+    model = _with_priors(model, record["priors"])
+    place = {name: column for column, name in enumerate(record["parameters"])}
+    columns, ids = [place[name] for name in model.parameters], np.unique(model.point, return_index=True)[1]
+    assert solution.estimates is not None
+    estimates = Estimates(*(values[:, columns] for values in solution.estimates))
     fit, maximum = solution.fit, solution.maximum
     return replace(
-        solution,
+        _per_person(solution, lambda values: values[ids]),
         model=model,
-        fit=fit and replace(fit, theta=load_theta(model, folder / posterior_name(solution.classes))),
-        maximum=maximum and maximum._replace(theta=model.working(maximum.theta)),
+        estimates=estimates,
+        fit=fit and replace(fit, theta=_draws(model, estimates, folder, **record["sampling"]["draws"])),
+        maximum=maximum and maximum._replace(theta=model.working(maximum.theta[:, columns])),
     )
 
 
-def _sensitivity(value: Any, arrays: dict[str, Array]) -> "Sensitivity | None":
-    if value is None:
-        return None
-    from enumix.enumeration.sensitivity import Sensitivity
+def _with_priors(model: Model, priors: Record | None) -> Model:
+    """The model under the priors that it was fitted with, where this release's defaults would give others."""
+    changed = {key: prior for key, prior in (priors or {}).items() if not _alike(prior, model.priors.get(key))}
+    if not changed:
+        return model
+    values = encode(model.analysis)
+    asked = encode(model.analysis.priors.for_classes(model.classes))  # type: ignore[attr-defined]
+    try:
+        analysis = type(model.analysis).parse(values | {"priors": asked | changed})
+        return family_of(analysis).model(model.data, analysis, model.classes)
+    except InputError:  # The user's units lose too many digits to state them, as with a cubic in calendar years.
+        model.priors = model.priors | changed
+        return model
 
-    return decode(Sensitivity, value, arrays)
+
+def _alike(first: Any, second: Any) -> bool:
+    """Equal but for rounding, which differs between computers."""
+
+    def rounded(value: Any) -> Any:
+        return json.loads(json.dumps(value), parse_float=lambda text: float(f"{float(text):.9g}"))
+
+    return rounded(first) == rounded(second)
+
+
+def _draws(model: Model, estimates: Estimates, folder: Path, file: str, sha256: str | None) -> Array:
+    """A posterior's draws, if they are this fit's. Without a digest, their means must be the saved estimates."""
+    from enumix.enumeration.tree import load_theta
+
+    path = folder / file
+    refusal = InputError(f"{path} is damaged, or belongs to another fit; restore it, or fit again")
+    if sha256 and path.is_file() and _digest(path) != sha256:
+        raise refusal
+    theta = load_theta(model, path)
+    if not sha256:
+        distance = np.abs(model.report(theta).mean(axis=(0, 1)) - estimates.mean)
+        if not (distance <= 1e-6 * (np.abs(estimates.mean) + estimates.sd)).all():
+            raise refusal
+    return theta

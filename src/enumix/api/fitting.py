@@ -1,17 +1,20 @@
 """`enumix.fit`, the twin of the command."""
 
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 from numbers import Integral
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from enumix.api.inputs import AnalysisLike, Prepared, Tabular, class_counts, core_count, prepare
-from enumix.api.progress import ProgressBar
+from enumix.api.inputs import AnalysisLike, Location, Prepared, Tabular, class_counts, core_count, prepare
+from enumix.api.progress import Progress, showing
 from enumix.api.result import Result
+from enumix.api.threads import one_blas_thread
 from enumix.enumeration.run import enumerate_classes
+from enumix.enumeration.sensitivity import sensitivity_analysis
 from enumix.errors import InputError
+from enumix.plugins import load as load_plugins
+from enumix.report.advice import keywords_for
 
 
 def fit(
@@ -29,6 +32,7 @@ def fit(
     seed: int = 0,
     cores: int | None = None,
     sensitivity: bool = False,
+    plugins: Location | Iterable[Location] = (),
     progress: bool = True,
     **options: Any,
 ) -> Result:
@@ -48,7 +52,8 @@ def fit(
         seed: The same seed gives the same result, on any number of cores.
         cores: How many to use. All, by default.
         sensitivity: Also refit under a standard set of other priors.
-        progress: Show a progress bar.
+        plugins: Python files that define criteria of your own.
+        progress: Show a progress bar, in a terminal or a notebook.
         options: Any other flag of `enumix fit` on reading the data, such as `missing=-999`, or any key of the
             analysis block, such as `degree=2`. `draws=500` and `priors="paper"` work as the flags do.
 
@@ -57,14 +62,19 @@ def fit(
     """
     counts, cores = class_counts(classes), core_count(cores)
     columns = {"id": id, "time": time, "outcome": outcome, "times": times, "items": items, "indicators": indicators}
-    prepared = prepare(data, analysis, **columns, count=count, **options)
-    import_module("scipy.linalg")  # The limit below reaches only the libraries that are loaded.
-    with ProgressBar(shown=progress) as bar, threadpool_limits(1):  # Idle BLAS threads would spin beside the chains.
+    load_plugins([Path(each) for each in ([plugins] if isinstance(plugins, str | PathLike) else plugins)])
+    try:
+        prepared = prepare(data, analysis, **columns, count=count, **options)
+    except InputError as error:
+        if keywords := keywords_for(str(error)):
+            error.add_note(f"In Python, a flag is a keyword: {', '.join(keywords)}")
+        raise
+    with showing(shown=progress) as bar, one_blas_thread():
         return fit_prepared(prepared, counts, seed, cores, bar, sensitivity=sensitivity)
 
 
 def fit_prepared(
-    prepared: Prepared, counts: list[int], seed: int, cores: int, bar: ProgressBar, *, sensitivity: bool
+    prepared: Prepared, counts: list[int], seed: int, cores: int, bar: Progress, *, sensitivity: bool
 ) -> Result:
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number from 0, not `{seed}`")
@@ -73,6 +83,4 @@ def fit_prepared(
     enumeration = enumerate_classes(prepared.data, prepared.analysis, counts, int(seed), cores, bar)
     if not sensitivity or enumeration.recommended is None:
         return Result(enumeration, prepared.accounting)
-    from enumix.enumeration.sensitivity import sensitivity_analysis
-
     return Result(enumeration, prepared.accounting, sensitivity_analysis(enumeration, cores, bar))

@@ -2,29 +2,26 @@
 
 import json
 import math
+import shutil
+import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from enumix.api.archive import NAME, STATED, Stored, posterior_name, write_archive
+from enumix.api.archive import FORMAT, write_archive
+from enumix.api.contents import Contents
 from enumix.api.folder import replacing
+from enumix.api.layout import ARCHIVE, STATED
 from enumix.data.writing import inert, write_csv
+from enumix.errors import FitError, InputError
 
-if TYPE_CHECKING:
-    from enumix.api.result import Result
-
-FORMAT = 2
-ALWAYS = (
-    *("criteria.csv", "estimates.csv", "membership.csv", "enumeration.csv", "summary.json"),
-    *("report.html", "tables.docx", "tables.tex", NAME),
-)
 WRITERS = (
-    *("enumix.report.fit.plots", "enumix.report.rendering", "enumix.report.word", "enumix.enumeration.tree"),
-    *("matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "h5py", "h5netcdf"),
+    *("enumix.report.fit.plots", "enumix.report.word", "enumix.enumeration.tree"),
+    *("matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"),
 )
 
 
@@ -36,27 +33,46 @@ def loading_writers(cores: int) -> Iterator[None]:
         yield
 
 
-def write_outputs(result: "Result", folder: Path, cores: int, inputs: list[Path]) -> None:
-    with replacing(folder, NAME, inputs) as staging:
-        result.report.write(staging, cores, meanwhile=lambda: _write_results(result, staging))
+def write_outputs(result: Contents, folder: Path, inputs: list[Path]) -> None:
+    """Write into a claimed folder. If that fails, the folder stays as it was, and the error says where the fit is."""
+    if result.recommended is None and (folder / ARCHIVE).exists():
+        raise FitError(f"no class count could be fitted, so the earlier fit in {folder} is kept")
+    try:
+        _write(result, folder, inputs)
+    except (OSError, InputError) as error:
+        cause = (
+            ": ".join(map(str, filter(None, (error.filename, error.strerror)))) if isinstance(error, OSError) else ""
+        )
+        refuge = _rescued(result, folder)
+        outcome = f"It is saved in {refuge} instead" if refuge else "Nor could it be saved anywhere else"
+        raise OSError(f"the fit could not be saved in {folder} ({cause or error}). {outcome}") from error
 
 
-def _write_results(result: "Result", folder: Path) -> None:
-    """Only the recommended model has its log-likelihoods stored."""
-    from enumix.enumeration.tree import save_posterior
+def _rescued(result: Contents, folder: Path) -> Path | None:
+    """A new folder that holds the fit: beside the one asked for or else, as that disk may be full, further off."""
+    for parent in dict.fromkeys((folder.resolve().parent, Path.home(), Path(tempfile.gettempdir()))):
+        with suppress(OSError):
+            refuge = Path(tempfile.mkdtemp(prefix=f"{folder.resolve().name}_", dir=parent))
+            try:
+                _write(result, refuge, [])
+            except OSError:
+                shutil.rmtree(refuge)
+            else:
+                return refuge
+    return None
 
-    for each, place in ((result, folder), (result.stated, folder / STATED)):
-        if each is not None:
-            place.mkdir(exist_ok=True)
-            _write_tables(each, place)
-            for count, solution in each.solutions.items():
-                if solution.fit is not None:
-                    save_posterior(solution, place / posterior_name(count), log_likelihoods=each is result)
-    _write_summary(result, folder)
-    write_archive(Stored(result.enumeration, result.accounting, result.sensitivity, result.command), folder)
+
+def _write(result: Contents, folder: Path, inputs: list[Path]) -> None:
+    with replacing(folder, ARCHIVE, inputs) as staging:
+        write_archive(result, staging)
+        _write_tables(result, staging)
+        if result.stated:
+            _write_tables(result.stated, staging / STATED)
+        _write_summary(result, staging)
+        result.report.write(staging)
 
 
-def _write_tables(result: "Result", folder: Path) -> None:
+def _write_tables(result: Contents, folder: Path) -> None:
     membership = result.membership
     write_csv(folder / "enumeration.csv", result.table)
     write_csv(folder / "criteria.csv", result.criteria)
@@ -70,24 +86,26 @@ def _write_tables(result: "Result", folder: Path) -> None:
         write_csv(folder / "downweighted.csv", result.downweighted)
 
 
-def _write_summary(result: "Result", folder: Path) -> None:
+def _write_summary(result: Contents, folder: Path) -> None:
     text = json.dumps(_finite(summary(result)), indent=2, ensure_ascii=False)
     (folder / "summary.json").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
     if result.accounting.dropped:
         write_csv(folder / "dropped.csv", result.dropped)
 
 
-def guarded_ids(result: "Result") -> list[str]:
+def guarded_ids(result: Contents) -> list[str]:
     """The ids that get an apostrophe in CSV files, because a spreadsheet would run them."""
     return [name for name in result.data.ids.tolist() if inert(name) != name]
 
 
-def summary(result: "Result") -> dict[str, Any]:
+def summary(result: Contents) -> dict[str, Any]:
     enumeration, accounting = result.enumeration, result.accounting
     recommendation, stated = enumeration.recommendation, enumeration.stated or enumeration
     return {
         "format": FORMAT,
         "recommended": recommendation.classes,
+        "chosen": result.chosen,
+        "class_names": result.choice.names if result.choice else [],
         "stated_recommended": stated.recommendation.classes,
         "recommendation": {"text": recommendation.text} | _without(recommendation._asdict(), "classes", "sentences"),
         "persons": accounting.persons_used,
@@ -108,7 +126,7 @@ def summary(result: "Result") -> dict[str, Any]:
     }
 
 
-def _fits(result: "Result") -> list[dict[str, Any]]:
+def _fits(result: Contents) -> list[dict[str, Any]]:
     return [
         _without(solution.record(), "flags", "robust_loo", "robust_flags")
         | {"verdict": solution.verdict, "priors": solution.model.priors if solution.model and solution.fit else None}

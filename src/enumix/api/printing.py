@@ -1,88 +1,81 @@
-"""A result as plain text, for the terminal."""
+"""A result in about one screen of plain text. The rest is in the report."""
 
-import shutil
-import textwrap
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
 
+from enumix.api.contents import Contents
 from enumix.data.source import Accounting
-from enumix.enumeration.results import Solution
 from enumix.errors import listing
+from enumix.report import terminal
+from enumix.report.advice import as_typed
 from enumix.report.table import Table
-from enumix.report.text import ABSENT, MINUS, printable
+from enumix.report.terminal import aligned, paragraph
+from enumix.report.text import counted
 
-if TYPE_CHECKING:
-    from enumix.api.result import Result
-
-ASCII = str.maketrans({MINUS: "-", ABSENT: "-", "\N{GREEK CAPITAL LETTER DELTA}": "d"})
-
-
-def paragraph(text: str, bullet: str = "") -> str:
-    width = max(60, min(shutil.get_terminal_size((120, 0)).columns, 120))
-    return textwrap.fill(
-        printable(text),
-        width,
-        initial_indent=bullet,
-        subsequent_indent=" " * len(bullet),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+MOST_CAUTIONS = 4
+SPARED = ("Adjusted BIC", "AIC", "LMR p", "DIC", "WAIC", "Parameters", "Log-likelihood")  # in turn, for lack of room
 
 
-def account(accounting: Accounting) -> str:
+class Summary(str):
+    """Text that a notebook or a prompt shows as it is, without quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def account(accounting: Accounting, *, as_flags: bool = False) -> str:
     """Who was read, who was dropped, and how the table was understood."""
-    dropped = [f"Dropped, {reason}: {listing(names, 12)}." for reason, names in accounting.dropped.items()]
-    return "\n".join([paragraph(accounting.describe()), *(paragraph(n, "- ") for n in dropped + accounting.notes)])
+    notes = [f"Dropped, {reason}: {listing(names, 12)}." for reason, names in accounting.dropped.items()]
+    notes += [as_typed(note, as_flags=as_flags) for note in accounting.notes]
+    return "\n".join([paragraph(accounting.describe()), *(paragraph(note, "- ") for note in notes)])
 
 
-def findings(result: "Result") -> str:
-    """The conditional criteria apart, then the enumeration table with its doubts, and last the recommendation."""
-    from enumix.report.fit import tables
+def findings(result: Contents, *, as_flags: bool = False) -> str:
+    """The counts compared, the classes themselves, the cautions about them, and last the answer."""
+    from enumix.report.fit.counts import enumeration_table
+    from enumix.report.fit.tables import classes_table
 
-    enumeration, parts = result.enumeration, []
-    if conditional := tables.conditional_table(enumeration):
-        parts.append(f"{aligned(conditional)}\n{paragraph(conditional.note)}")
-    parts += [aligned(tables.enumeration_table(enumeration)), _doubts(enumeration.solutions)]
-    if tests := tables.tests_table(enumeration):
-        parts.append(aligned(tests))
-    return "\n\n".join(
-        filter(None, [*parts, *map(paragraph, (result.recommendation, result.report.sensitivity_in_words))])
-    )
-
-
-def aligned(table: Table) -> str:
-    """A star marks the highlighted row. Columns that the terminal has no room for follow in a block of their own."""
-    rows = [[printable(cell).translate(ASCII) for cell in row] for row in table.rows]
-    table = replace(table, rows=rows)
-    headings = [
-        textwrap.wrap(column.heading.translate(ASCII), width)
-        for column, width in zip(table.columns, table.widths(), strict=True)
-    ]
-    depth = max(map(len, headings))
-    first, *others = (
-        [(cell.rjust if column.numeric else cell.ljust)(width) for cell in [*[""] * (depth - len(top)), *top, *cells]]
-        for column, width, top, *cells in zip(table.columns, table.widths(), headings, *rows, strict=True)
-    )
-    stub = [("* " if k - depth == table.highlight else "  ") + cell for k, cell in enumerate(first)]
-    blocks, room = [stub], shutil.get_terminal_size((200, 0)).columns
-    for column in others:
-        if len(blocks[-1][0]) + len(column[0]) + 2 > room:
-            blocks.append(stub)
-        blocks[-1] = [f"{line}  {cell}" for line, cell in zip(blocks[-1], column, strict=True)]
-    groups = [group.lower() for group, _ in table.groups if group]
-    body = "\n\n".join("\n".join(filter(None, map(str.rstrip, block))) for block in blocks)
-    return f"{table.title}{f' ({listing(groups)})' * bool(groups)}\n{body}"
+    report = result.report
+    counts = _fitting(enumeration_table(result.enumeration, result.chosen, brief=True))
+    parts = ["\n".join([aligned(counts), *_failures(result)])]
+    if view := report.view:
+        parts += [
+            aligned(classes_table(view)),
+            _cautions([as_typed(each, as_flags=as_flags) for each in view.cautions]),
+        ]
+    answer = (result.recommendation, report.choice_in_words, report.sensitivity_in_words)
+    parts += [paragraph(as_typed(text, as_flags=as_flags)) for text in answer]
+    return "\n\n".join(filter(None, parts))
 
 
-def _doubts(solutions: Mapping[int, Solution]) -> str:
-    """Each failure and flag once, with the counts that it concerns."""
+def whereabouts(folder: Path) -> str:
+    return f"The report is {folder / 'report.html'}, with the write-up and the tables beside it."
+
+
+def _fitting(table: Table) -> Table:
+    """Without as many of the lesser columns as must go for the rest to stand side by side."""
+    for heading in SPARED:
+        if terminal.width(table) > terminal.room():
+            kept = [place for place, column in enumerate(table.columns) if column.heading != heading]
+            rows = [[row[place] for place in kept] for row in table.rows]
+            table = replace(table, columns=[table.columns[place] for place in kept], rows=rows)
+    return table
+
+
+def _failures(result: Contents) -> list[str]:
     counts = defaultdict(list)
-    for count, solution in solutions.items():
-        for message in [f"Not fitted: {solution.failure}"] if solution.failure else [f.message for f in solution.flags]:
-            counts[message].append(count)
-    return "\n".join(
-        paragraph(f"{listing(concerned)} {'class' if concerned == [1] else 'classes'}: {message}", "- ")
-        for message, concerned in counts.items()
-    )
+    for count, solution in result.solutions.items():
+        if solution.failure:
+            counts[solution.failure.rstrip(".")].append(count)
+    return [
+        paragraph(f"{listing(own)} {'class' if own == [1] else 'classes'} could not be fitted: {reason}.", "- ")
+        for reason, own in counts.items()
+    ]
+
+
+def _cautions(cautions: list[str]) -> str:
+    shown = cautions if len(cautions) <= MOST_CAUTIONS else cautions[: MOST_CAUTIONS - 1]
+    if rest := len(cautions) - len(shown):
+        shown = [*shown, f"The report has {counted(rest, 'more caution')}."]
+    return "\n".join(["Read this solution with care:", *(paragraph(text, "- ") for text in shown)]) if shown else ""

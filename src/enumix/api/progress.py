@@ -1,30 +1,44 @@
-"""A progress bar on standard error: redrawn in a terminal or a notebook, and a line per step in a log."""
+"""Progress, shown in a terminal or a notebook while a fit runs, and gone once it ends. A log gets none."""
 
 import sys
-import time
-from typing import Self
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from html import escape
 
-WIDTH = 24
+type Progress = Callable[[int, int, str], None]  # steps done, steps in all, and what is being done
 
 
-class ProgressBar:
-    """Call it with the steps done, the steps in all, and what is going on."""
+def showing(*, shown: bool = True) -> AbstractContextManager[Progress]:
+    if shown and "ipykernel" in sys.modules:
+        return _in_notebook()
+    if shown and sys.stderr and sys.stderr.isatty():
+        return _in_terminal()
+    return nullcontext(lambda *_: None)
 
-    def __init__(self, *, shown: bool = True) -> None:
-        self._shown, self._start, self._length = shown, time.monotonic(), 0
-        self._in_place = sys.stderr.isatty() or "ipykernel" in sys.modules
 
-    def __enter__(self) -> Self:
-        return self
+@contextmanager
+def _in_terminal() -> Iterator[Progress]:
+    from rich import progress
+    from rich.console import Console
 
-    def __exit__(self, *_: object) -> None:
-        if self._in_place and self._length:
-            print(f"\r{'':{self._length}}\r", end="", file=sys.stderr, flush=True)
+    label = progress.TextColumn("{task.description}", markup=False)
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn(), label
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total, text: bar.update(task, completed=done, total=total, description=text)
 
-    def __call__(self, done: int, total: int, label: str) -> None:
-        if not self._shown:
-            return
-        filled, elapsed = "#" * (WIDTH * done // max(total, 1)), time.monotonic() - self._start
-        line = f"[{filled:<{WIDTH}}] {done}/{total} {elapsed:3.0f} s  {label}"
-        self._length = max(self._length, len(line))
-        print(f"\r{line:{self._length}}" if self._in_place else f"{line}\n", end="", file=sys.stderr, flush=True)
+
+@contextmanager
+def _in_notebook() -> Iterator[Progress]:
+    """One output that is updated in place. Unlike rich's bar, it needs no widgets to be installed."""
+    from IPython.display import display  # type: ignore[import-not-found]
+
+    output = display({"text/html": ""}, raw=True, display_id=True)
+
+    def show(done: int, total: int, text: str) -> None:
+        output.update({"text/html": f'<progress value="{done}" max="{total}"></progress> {escape(text)}'}, raw=True)
+
+    try:
+        yield show
+    finally:
+        output.update({"text/html": ""}, raw=True)

@@ -1,128 +1,43 @@
 """What `enumix.fit` gives and `enumix.load` gives back."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+from enumix.api import choosing
 from enumix.api.archive import read_archive
-from enumix.api.folder import check_folder
-from enumix.api.inputs import Location, Tabular, core_count, located
-from enumix.api.outputs import ALWAYS, write_outputs
-from enumix.data.sets import Data
-from enumix.data.source import Accounting, read
+from enumix.api.comparing import Fits, opened
+from enumix.api.contents import Contents
+from enumix.api.folder import check_folder, check_kind, claimed
+from enumix.api.inputs import Location, Tabular, located
+from enumix.api.layout import ARCHIVE, possible_names
+from enumix.api.merging import with_classes
+from enumix.api.outputs import write_outputs
 from enumix.enumeration import frames
-from enumix.enumeration.results import Enumeration, Solution
+from enumix.enumeration.comparison import compare
+from enumix.enumeration.results import Solution
 from enumix.errors import InputError, listing
-from enumix.families.analysis import Analysis
 from enumix.posterior.blocks import Likelihood
+from enumix.report.choice import Choice
 
 if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.figure import Figure
 
-    from enumix.enumeration.sensitivity import Sensitivity
-    from enumix.report.fit import Report
+    from enumix.api.printing import Summary
 
 OF_ONE_FILE = ("file", "names", "header_row", "sheet", "separator", "decimal", "encoding")
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Result:
-    """One data set under several class counts. Its tables are data frames with a column `classes`.
+class Result(Contents):
+    """One data set under several class counts. Everything describes the recommended model.
 
-    Everything describes the recommended model. Leaving out a method's `classes` means the recommended count.
+    Where a method takes `classes`, leaving it out means the recommended count, or the one given to `choose`.
     """
-
-    enumeration: Enumeration
-    accounting: Accounting
-    sensitivity: "Sensitivity | None" = None
-    command: str = ""
-
-    @property
-    def data(self) -> Data:
-        return self.enumeration.data
-
-    @property
-    def analysis(self) -> Analysis:
-        return self.enumeration.analysis
-
-    @property
-    def solutions(self) -> Mapping[int, Solution]:
-        """Each count's model, draws and diagnostics."""
-        return self.enumeration.solutions
-
-    @property
-    def recommended(self) -> int | None:
-        """The number of classes to use; None if no count could be fitted."""
-        return self.enumeration.recommendation.classes
-
-    @property
-    def recommendation(self) -> str:
-        """That answer in words, with how strong the evidence is."""
-        return self.enumeration.recommendation.text
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The enumeration table: a row for each count."""
-        return frames.enumeration_table(self.solutions)
-
-    @property
-    def criteria(self) -> pd.DataFrame:
-        """Every criterion on both likelihoods, with its penalty and errors."""
-        return frames.criteria_table(self.solutions)
-
-    @property
-    def estimates(self) -> pd.DataFrame:
-        """Each class's parameters, in the data's own units."""
-        return frames.estimates_table(self.solutions)
-
-    @property
-    def membership(self) -> pd.DataFrame:
-        """Each id's class probabilities and most likely class."""
-        return frames.membership_table(self.solutions)
-
-    @property
-    def flags(self) -> pd.DataFrame:
-        """The reasons to doubt a solution, with the ids concerned."""
-        return frames.flags_table(self.solutions)
-
-    @property
-    def tests(self) -> pd.DataFrame:
-        """The bootstrap tests of each count against the next; empty unless `bootstrap` was set."""
-        return frames.tests_table(self.solutions)
-
-    @property
-    def dropped(self) -> pd.DataFrame:
-        """The persons who were read but not used, and why."""
-        rows = [(name, reason) for reason, names in self.accounting.dropped.items() for name in names]
-        return pd.DataFrame(rows, columns=["id", "reason"])
-
-    @cached_property
-    def downweighted(self) -> pd.DataFrame:
-        """The observations to which robust residuals give little weight. It has no columns for other fits."""
-        parts = [
-            pd.DataFrame({"classes": count} | columns)
-            for count, solution in self.solutions.items()
-            if solution.model and solution.failure is None and (columns := solution.model.downweighted(solution.theta))
-        ]
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
-
-    @cached_property
-    def stated(self) -> "Result | None":
-        """The result of the model that was asked for, if another model is recommended."""
-        return self.enumeration.stated and Result(self.enumeration.stated, self.accounting)
-
-    @cached_property
-    def report(self) -> "Report":
-        """The report's text, tables and figures. `report.html()` is the whole page."""
-        from enumix.report.fit import Report
-
-        return Report(self.enumeration, self.accounting, self.sensitivity, self.command)
 
     @property
     def figure_names(self) -> tuple[str, ...]:
@@ -134,14 +49,53 @@ class Result:
 
     def solution(self, classes: int | None = None) -> Solution:
         """One count's solution. Raises InputError if it was not fitted or failed."""
-        solution = self.enumeration.recommended if classes is None else self.solutions.get(classes)
-        if solution is None and classes is None:
+        classes = self.chosen if classes is None else classes
+        if classes is None:
             raise InputError("no class count could be fitted")
-        if solution is None:
+        if (solution := self.solutions.get(classes)) is None:
             raise InputError(f"there is no fit with {classes} classes; the counts fitted are {listing(self.solutions)}")
         if solution.failure is not None:
             raise InputError(f"the fit with {classes} classes failed: {solution.failure}")
         return solution
+
+    def choose(
+        self,
+        classes: int | None = None,
+        *,
+        names: str | Sequence[str] | None = None,
+        order: str | Sequence[int] | None = None,
+        beside: Fits | None = None,
+    ) -> Self:
+        """This result, written up for another count, or with its classes named and reordered. Nothing is refitted.
+
+        Args:
+            classes: The count to write up.
+            names: A name for each class, in the new order.
+            order: The classes' present numbers in the order wanted: `[3, 1, 2]` puts class 3 first.
+            beside: Fits of other models that were tried, as for `enumix.compare`. The write-up then reports them.
+        """
+        solution, sensitivity = self.solution(classes), self.sensitivity
+        count = solution.classes
+        kept = self.choice.names if self.choice and self.choice.classes == count else ()
+        if order is not None:
+            places = choosing.class_order(order, count)
+            solution, kept = choosing.reordered(solution, places), kept and tuple(kept[place] for place in places)
+            sensitivity = sensitivity and choosing.reordered_shifts(sensitivity, places)
+        others = self.choice.beside if self.choice else ()
+        if beside is not None:
+            others = compare(opened({"the reported model": self}, beside))
+        choice = Choice(count, kept if names is None else choosing.class_names(names, count), others)
+        enumeration = replace(self.enumeration, solutions={**self.solutions, count: solution})
+        return replace(self, enumeration=enumeration, sensitivity=sensitivity, choice=choice)
+
+    def add_classes(self, frame: pd.DataFrame, classes: int | None = None, *, prefix: str = "") -> pd.DataFrame:
+        """A copy of `frame` with each person's `class` and class probabilities beside every one of their rows.
+
+        The frame needs the fit's id column, in whatever type. Persons who were not in the fit get missing values.
+        """
+        solution = self.solution(classes)
+        table = self.named(frames.membership_table({solution.classes: solution}))
+        return with_classes(frame, table, self.accounting, prefix)
 
     def classify(self, data: Tabular, classes: int | None = None, **columns: Any) -> pd.DataFrame:
         """Class probabilities of new persons, without refitting. Those with no usable data get an empty row.
@@ -149,6 +103,8 @@ class Result:
         The table is read like the fitted one, with the same columns, missing codes and time origin. Keywords change
         any of those, as in `outcome="score"`.
         """
+        from enumix.data.reading import read
+
         solution = self.solution(classes)
         assert solution.model is not None and solution.classification is not None
         fitted = self.accounting.source
@@ -166,7 +122,7 @@ class Result:
         table = frames.membership_table({model.classes: replace(solution, model=model, classification=classification)})
         unused = [name for names in accounting.dropped.values() for name in names]
         rest = pd.DataFrame({"classes": model.classes, table.columns[1]: np.array(unused, dtype=str)})
-        return pd.concat([table.astype({"class": "Int64"}), rest], ignore_index=True)
+        return self.named(pd.concat([table.astype({"class": "Int64"}), rest], ignore_index=True))
 
     def to_arviz(
         self, classes: int | None = None, likelihoods: Likelihood | Iterable[Likelihood] = ("marginal", "conditional")
@@ -176,18 +132,24 @@ class Result:
 
         return to_tree(self.solution(classes), [likelihoods] if isinstance(likelihoods, str) else likelihoods)
 
-    def save(self, folder: Location, *, cores: int | None = 1) -> Path:
+    def save(self, folder: Location) -> Path:
         """Write everything that `enumix fit` writes, in place of any earlier fit in that folder."""
         folder, file = Path(folder).expanduser(), self.accounting.source.file
         inputs = [file] if file else []
-        check_folder(folder, ALWAYS, inputs)
-        write_outputs(self, folder, core_count(cores), inputs)
+        check_kind(folder, ARCHIVE)
+        check_folder(folder, possible_names(self.solutions), inputs)
+        with claimed(folder):
+            write_outputs(self, folder, inputs)
         return folder
 
-    def __repr__(self) -> str:
-        from enumix.api.printing import account, findings
+    def summary(self) -> "Summary":
+        """What `enumix fit` prints: the data, the counts compared, the classes, the cautions and the answer."""
+        from enumix.api.printing import Summary, account, findings
 
-        return f"{account(self.accounting)}\n\n{findings(self)}"
+        return Summary(f"{account(self.accounting)}\n\n{findings(self)}")
+
+    def __repr__(self) -> str:
+        return str(self.summary())
 
     def _repr_html_(self) -> str:
         return self.report.summary_html()
@@ -195,4 +157,4 @@ class Result:
 
 def load(folder: Location) -> Result:
     """The result in a folder that `enumix fit` or `Result.save` wrote."""
-    return Result(*read_archive(Path(folder).expanduser()))
+    return read_archive(Path(folder).expanduser(), Result)

@@ -6,7 +6,6 @@ flags on to another program calls `parser.set_defaults(unknown=[])` and finds th
 """
 
 import argparse
-import gc
 import io
 import os
 import re
@@ -17,11 +16,14 @@ from importlib import import_module
 from typing import NoReturn
 
 import enumix
+from enumix.collector import collect_rarely
 from enumix.errors import FitError, InputError, suggestion
 from enumix.numerics import THREAD_LIMITS
 
 COMMANDS = {
     "fit": "Find the number of classes in one data file.",
+    "report": "Write up any count of a saved fit, with its classes named.",
+    "compare": "Set several saved fits of the same data in one table.",
     "criteria": "Compute the criteria from another sampler's log-likelihood.",
     "classify": "Give new persons their class probabilities, from a saved fit.",
     "example": "Write a simulated data file to try things on.",
@@ -45,13 +47,12 @@ class Parser(argparse.ArgumentParser):
 
 def program() -> NoReturn:
     """`main`, in a process of its own."""
-    gc.set_threshold(100_000)  # The libraries' objects are many and never garbage: a pass over them takes 0.1 s.
+    collect_rarely()
     sys.setswitchinterval(0.0005)  # A thread that returns from a kernel should not wait 5 ms for the interpreter.
     status = main()
     if status == INTERRUPTED and threading.active_count() > 1:  # Python would wait for each running kernel to end.
         sys.stdout.flush()
         os._exit(status)
-    gc.freeze()
     sys.exit(status)
 
 

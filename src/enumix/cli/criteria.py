@@ -23,7 +23,7 @@ def run(options: argparse.Namespace) -> None:
     from enumix.data.writing import check_new_csv, write_csv
     from enumix.enumeration.outside import criteria
     from enumix.errors import InputError
-    from enumix.posterior.criteria import HIGH_PARETO_K
+    from enumix.posterior.criteria import pareto_threshold
 
     if options.out:
         check_new_csv(options.out)
@@ -44,5 +44,7 @@ def run(options: argparse.Namespace) -> None:
         shown = table.drop(columns="high_pareto_k").rename_axis(None)
         print(shown.to_string(float_format="{:.2f}".format, na_rep=""))
         if high := int(table["high_pareto_k"].max()):
-            print(f"Pareto k is above {HIGH_PARETO_K} for {high:,} of the persons, so LOO is not reliable.")
+            print(
+                f"Pareto k is above {pareto_threshold(draws):.2f} for {high:,} of the persons, so LOO is not reliable."
+            )
         print()

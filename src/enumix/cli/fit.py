@@ -47,6 +47,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="The same seed gives the same result. Default: 0.")
     parser.add_argument("--cores", help="How many to use. Default: all.")
     parser.add_argument("--sensitivity", action="store_true", help="Also refit under a standard set of other priors.")
+    parser.add_argument("--plugins", default="", metavar="FILE.py", help="Your own criteria: files, joined by commas.")
+    parser.add_argument("--no-progress", dest="progress", action="store_false", help="Show no progress bar.")
     add_source(parser, but=frozenset(_keys()))
     group = parser.add_argument_group("the analysis (a flag goes before the same key in the file)")
     group.add_argument("--analysis", type=Path, metavar="FILE.yaml", help="A file that holds an analysis block.")
@@ -75,33 +77,38 @@ def keywords(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(options: argparse.Namespace) -> int:
+    from enumix import plugins
     from enumix.api import fitting, inputs, outputs, printing
-    from enumix.api.archive import posterior_name
-    from enumix.api.folder import check_folder
-    from enumix.api.progress import ProgressBar
+    from enumix.api.folder import check_folder, check_kind, claimed
+    from enumix.api.layout import ARCHIVE, possible_names
+    from enumix.api.progress import showing
+    from enumix.report.terminal import paragraph
 
     counts, cores = inputs.class_counts(options.classes), inputs.core_count(options.cores)
     folder = (options.out or Path(f"{options.file.stem}_fit")).expanduser()
     given = [path for path in (options.file, options.analysis) if path]
-    check_folder(folder, [*outputs.ALWAYS, *map(posterior_name, counts)], given)
+    check_kind(folder, ARCHIVE)
+    check_folder(folder, possible_names(counts), given)
+    plugins.load(filter(None, options.plugins.split(",")))
     prepared = inputs.prepare(options.file, options.analysis, **keywords(options))
-    print(printing.account(prepared.accounting), end="\n\n", flush=True)
-
-    with ProgressBar() as bar, outputs.loading_writers(cores):
-        result = fitting.fit_prepared(prepared, counts, options.seed, cores, bar, sensitivity=options.sensitivity)
-    result = replace(result, command=shlex.join(["enumix", *options.typed]))
-    print(printing.findings(result), end="\n\n", flush=True)
-
-    with ProgressBar() as bar:
-        bar(0, 1, "Writing the report")
-        outputs.write_outputs(result, folder, cores, given)
+    with claimed(folder):
+        print(printing.account(prepared.accounting, as_flags=True), end="\n\n", flush=True)
+        with showing(shown=options.progress) as bar, outputs.loading_writers(cores):
+            result = fitting.fit_prepared(prepared, counts, options.seed, cores, bar, sensitivity=options.sensitivity)
+        result = replace(result, command=shlex.join(["enumix", *options.typed]))
+        try:
+            print(printing.findings(result, as_flags=True), end="\n\n", flush=True)
+        finally:  # A reader such as `head` may have closed the output, and the fit must be saved all the same.
+            with showing(shown=options.progress) as bar:
+                bar(0, 1, "Writing the report")
+                outputs.write_outputs(result, folder, given)
     if guarded := outputs.guarded_ids(result):
         note = (
             f"Ids that a spreadsheet would run as a formula ({listing(guarded, 3)}) begin with an apostrophe in the "
             "CSV files. membership.parquet has them as typed."
         )
-        print(printing.paragraph(note))
-    print(f"The report is {folder / 'report.html'}, with the tables beside it.")
+        print(paragraph(note))
+    print(printing.whereabouts(folder))
     if result.recommended is None:
         print("enumix: no class count could be fitted; the table gives the reasons", file=sys.stderr)
         return 1

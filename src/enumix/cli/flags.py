@@ -13,7 +13,7 @@ from enumix.data.source import Source
 from enumix.errors import listing
 from enumix.settings import parse_yaml
 
-REPEATABLE = ("missing", "not_missing", "recode")
+REPEATABLE = ("missing", "not_missing", "recode", "reference", "varying", "time_labels")
 
 
 def flag(key: str) -> str:

@@ -1,9 +1,12 @@
 """A posterior in ArviZ's layout, as an xarray DataTree and as a NetCDF file. Neither ArviZ nor PyMC is needed."""
 
+import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import h5py
 import numpy as np
 import xarray as xr
 
@@ -15,7 +18,7 @@ from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Likelihood
 from enumix.sampling.fit import variable_name
 
-FORMAT = 1
+FORMAT = 1  # of a posterior's file
 
 
 def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS) -> xr.DataTree:
@@ -28,17 +31,18 @@ def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS)
         raise InputError(f"the fit with {solution.classes} classes has no posterior draws ({solution.verdict})")
     chains, draws = fit.theta.shape[:2]
     coordinates = {"chain": np.arange(chains), "draw": np.arange(draws), "class": np.arange(1, model.classes + 1)}
-    values = xr.DataArray(model.report(fit.theta), coordinates, (*coordinates, "parameter"))
-    groups = {"posterior": xr.Dataset(), "constant_data": xr.Dataset()}
-    for column, name in enumerate(model.parameters):
-        variable = values[..., column]
-        if name in model.shared:
-            variable = variable.isel({"class": 0}, drop=True)
-        first = variable.isel(chain=0, draw=0, drop=True)
-        if chains * draws > 1 and (variable == first).all():
-            groups["constant_data"][variable_name(name)] = first
+    variables: dict[str, dict[str, tuple[tuple[str, ...], Array]]] = {"posterior": {}, "constant_data": {}}
+    for name, values in zip(model.parameters, np.moveaxis(model.report(fit.theta), -1, 0), strict=True):
+        axes = ("chain", "draw") if name in model.shared else ("chain", "draw", "class")
+        values = values[..., 0] if name in model.shared else values
+        if chains * draws > 1 and (values == values[0, 0]).all():
+            variables["constant_data"][variable_name(name)] = axes[2:], values[0, 0]
         else:
-            groups["posterior"][variable_name(name)] = variable
+            variables["posterior"][variable_name(name)] = axes, values
+    groups = {
+        name: xr.Dataset(own, {axis: coordinates[axis] for axes, _ in own.values() for axis in axes})
+        for name, own in variables.items()
+    }
     if wanted := tuple(likelihoods):
         groups["log_likelihood"] = _log_likelihoods(solution, model, chains, wanted)
     tree = xr.DataTree.from_dict({name: group for name, group in groups.items() if group.data_vars})
@@ -69,7 +73,10 @@ def _log_likelihoods(solution: Solution, model: Model, chains: int, wanted: tupl
     variables = {}
     for likelihood in wanted:
         values = np.concatenate([block.values for block in blocks if block.likelihood == likelihood])
-        if likelihood == "marginal" and not np.array_equal(points, np.arange(len(values))):
+        if likelihood == "conditional":
+            weights = np.concatenate([block.weights for block in blocks if block.likelihood == likelihood])
+            values = np.repeat(values, weights.astype(int), axis=0) if len(values) < len(points) else values
+        elif not np.array_equal(points, np.arange(len(values))):
             values = values[points]
         variables[likelihood] = (("chain", "draw", "person"), values.T.reshape(chains, draws, -1))
     return xr.Dataset(variables, {"chain": np.arange(chains), "draw": np.arange(draws), "person": _persons(model)})
@@ -90,7 +97,31 @@ def save_posterior(solution: Solution, path: Path, *, log_likelihoods: bool = Tr
     assert solution.fit is not None
     tree["working_units"] = xr.Dataset({"theta": (("chain", "draw", "class", "column"), solution.fit.theta)})
     with whole(path) as partial:
-        tree.to_netcdf(partial, engine="h5netcdf")
+        partial.write_bytes(_netcdf(tree))
+
+
+def _netcdf(tree: xr.DataTree) -> bytes:
+    """The file's bytes, made in memory because HDF5 crashes on a full disk.
+
+    NetCDF-4 is HDF5 in which each axis is a "dimension scale". It is written so directly, because xarray's writers
+    take a time that grows with the square of the number of variables.
+    """
+    memory = io.BytesIO()
+    with h5py.File(memory, "w", track_order=True) as file:
+        file.attrs.update(tree.attrs)
+        for name, node in tree.children.items():
+            group, scales = file.create_group(name, track_order=True), {}
+            for axis, size in node.sizes.items():
+                labels = node[axis].to_numpy() if axis in node.coords else np.arange(size)
+                text = labels.dtype.kind in "OU"
+                scales[axis] = group.create_dataset(axis, data=labels.astype(h5py.string_dtype()) if text else labels)
+                scales[axis].make_scale(axis)
+            for key, variable in node.variables.items():
+                if key not in scales:
+                    stored = group.create_dataset(key, data=variable.to_numpy())
+                    for dimension, axis in zip(stored.dims, variable.dims, strict=True):
+                        dimension.attach_scale(scales[axis])
+    return memory.getvalue()
 
 
 def open_tree(path: Path) -> xr.DataTree:
@@ -103,18 +134,32 @@ def open_tree(path: Path) -> xr.DataTree:
         raise InputError(f"{path}: not a NetCDF-4 file, or a damaged one") from None
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[h5py.File]:
+    """A saved posterior, as HDF5. Damage may show only when a part of it is read."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file")
+    try:
+        with h5py.File(path, locking=False) as file:
+            yield file
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, RuntimeError, TypeError):
+        raise InputError(f"{path} is damaged, or belongs to another fit; restore it, or fit again") from None
+
+
 def load_theta(model: Model, path: Path) -> Array:
     """(chains, draws, classes, columns): the draws that `save_posterior` wrote, in this model's working units."""
-    with open_tree(path) as tree:
-        if tree.attrs.get("format", FORMAT) > FORMAT:
-            raise InputError(f"{path} was written by a later release of enumix: upgrade to read it")
-        stored = {name: values for group in tree.children.values() for name, values in group.data_vars.items()}
-        if missing := [name for name in model.parameters if variable_name(name) not in stored]:
-            raise InputError(f"{path} holds no draws of `{missing[0]}`, so it belongs to another model")
-        classes = xr.DataArray(np.arange(model.classes), dims="class")
-        _, *columns = xr.broadcast(classes, *(stored[variable_name(name)].load() for name in model.parameters))
-        values = np.stack([column.transpose("chain", "draw", "class") for column in columns], axis=-1)
-        theta = model.working(values)
-        exact = tree["working_units"]["theta"].to_numpy() if "working_units" in tree.children else theta
+    with reading(path) as file:
+        exact = file["working_units/theta"][()] if "working_units" in file else np.empty(0)
+        groups = (file[name] for name in ("posterior", "constant_data") if name in file)
+        stored = {name: values for group in groups for name, values in group.items()}
+        values = np.empty((len(stored["chain"]), len(stored["draw"]), model.classes, len(model.parameters)))
+        for column, name in enumerate(model.parameters):
+            if variable_name(name) not in stored:
+                raise InputError(f"{path} holds no draws of `{name}`, so it belongs to another model")
+            own = stored[variable_name(name)][()]
+            values[..., column] = own[..., None] if own.ndim == 2 else own
+    theta = model.working(values)
     # Another release may have other working units, and then only the reported values count.
     return exact if exact.shape == theta.shape and np.allclose(model.report(exact), values, 1e-9, 0) else theta

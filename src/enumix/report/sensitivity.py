@@ -16,7 +16,7 @@ from enumix.report.text import ABSENT, counted, number
 
 @dataclass(frozen=True)
 class Findings:
-    """A sensitivity analysis, seen from the baseline's solution with the recommended number of classes."""
+    """A sensitivity analysis, seen from one of the baseline's solutions."""
 
     sensitivity: Sensitivity
     model: Model
@@ -42,13 +42,18 @@ class Findings:
     def largest(self) -> pd.DataFrame:
         return largest_shifts(self.shifts, self.model.classes)
 
+    @property
+    def recommended(self) -> int:
+        """Under the baseline. The solution that is written up may have another number of classes."""
+        return int(self.priors["chosen"].iloc[0])
+
     def others(self, *kinds: str) -> list[str]:
         """The priors of these kinds, or all that were tried but for the longer run. The baseline is left out."""
         kind = self.priors["kind"].iloc[1:]
         return list(kind.index[kind.isin(kinds) if kinds else ~kind.isin(["length", "not run"])])
 
     def stable(self, names: list[str], limit: float = NOTABLE_SHIFT) -> bool:
-        same = (self.priors.loc[names, "chosen"] == self.model.classes).all()
+        same = (self.priors.loc[names, "chosen"] == self.recommended).all()
         return bool(same and (self.largest["shift"].reindex(names).abs() < limit).all())
 
     def in_words(self, names: list[str]) -> str:
@@ -56,11 +61,11 @@ class Findings:
         chosen = self.priors.loc[names, "chosen"]
         changes = [
             f"{count or 'none'} under {listing(f'“{name}”' for name in group.index)}"
-            for count, group in chosen[chosen != self.model.classes].groupby(chosen)
+            for count, group in chosen[chosen != self.recommended].groupby(chosen)
         ]
-        text = f"The choice stays at {counted(self.model.classes, 'class')}."
+        text = f"The choice stays at {counted(self.recommended, 'class')}."
         if changes:
-            text = f"The choice of {counted(self.model.classes, 'class')} becomes {', and '.join(changes)}."
+            text = f"The choice of {counted(self.recommended, 'class')} becomes {', and '.join(changes)}."
         moves = self.largest.reindex(names)["shift"].abs().dropna()
         if moves.empty:
             return text
@@ -79,7 +84,7 @@ class Findings:
         if priors["description"].any():
             columns[Column("What changes", numeric=False)] = list(priors["description"])
         columns[Column("Classes chosen")] = [
-            str(count) if count == self.model.classes else Strong(count or ABSENT) for count in priors["chosen"]
+            str(count) if count == self.recommended else Strong(count or ABSENT) for count in priors["chosen"]
         ]
         for count, distance in loo.sub(loo.min(axis="columns"), axis="index").items():
             columns[Column(str(count), group="\N{GREEK CAPITAL LETTER DELTA}LOO by classes")] = [

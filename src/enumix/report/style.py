@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from threading import RLock
 from typing import Any, Literal
 
 import matplotlib.style
@@ -64,6 +65,7 @@ _PRINT: dict[str, Any] = {
 }
 _UNDATED: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _MEDIA = {"png": "image/png", "svg": "image/svg+xml"}
+_drawing = RLock()  # The style is the whole process's, so threads take turns, and each gives back what it found.
 
 
 @contextmanager
@@ -74,7 +76,7 @@ def print_style() -> Iterator[None]:
     functions follow them too. Since no text is read as mathematics, a log axis needs a plain formatter.
     """
     styles: list[Any] = ["default", "seaborn-v0_8-ticks", "seaborn-v0_8-paper", _PRINT]
-    with matplotlib.style.context(styles), warnings.catch_warnings():
+    with _drawing, matplotlib.style.context(styles), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 

@@ -1,13 +1,16 @@
 """A table of text that renders as HTML, LaTeX and Word. Cells hold plain text, and each format escapes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
+from math import isnan, nan
 from pathlib import Path
 from typing import Self
 
-from enumix.report.text import latex
+from enumix.report.text import latex, number
+
+ROWS_ON_A_PAGE = 28
 
 _PREAMBLE = r"""\documentclass{article}
 % Names in a script other than Latin need XeLaTeX or LuaLaTeX, and \setmainfont with a font that has it.
@@ -20,6 +23,14 @@ _PREAMBLE = r"""\documentclass{article}
 
 class Strong(str):
     """A cell that is set in bold, such as the best value of its column."""
+
+
+def numbers(values: Iterable[float | None], decimals: int, *, best: bool = False) -> list[str]:
+    """A column's cells. With `best`, the smallest of several is bold."""
+    floats = [nan if value is None else float(value) for value in values]
+    known = [value for value in floats if not isnan(value)]
+    marked = min(known) if best and len(known) > 1 else nan
+    return [Strong(number(value, decimals)) if value == marked else number(value, decimals) for value in floats]
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,11 @@ class Table:
         spans = [(group, len(list(members))) for group, members in groupby(self.columns, lambda column: column.group)]
         return spans if any(group for group, _ in spans) else []
 
+    @property
+    def fits_a_page(self) -> bool:
+        """Such a table is never split over two."""
+        return len(self.rows) <= ROWS_ON_A_PAGE
+
     def is_subheading(self, row: Sequence[str]) -> bool:
         return len(row) == 1 < len(self.columns)
 
@@ -58,7 +74,7 @@ class Table:
         """Each column's longest cell, or its heading's longest word, in characters."""
         body = [row for row in self.rows if not self.is_subheading(row)]
         return [
-            max([1, *map(len, column.heading.split()), *(len(row[index]) for row in body)])
+            max([1, *map(len, column.heading.split(" ")), *(len(row[index]) for row in body)])
             for index, column in enumerate(self.columns)
         ]
 
@@ -109,10 +125,10 @@ class Table:
         lines += [*head, r"\endfirsthead", *head, r"\endhead"]
         for row in self.rows:
             if self.is_subheading(row):
-                lines.append(rf"\multicolumn{{{len(self.columns)}}}{{l}}{{\emph{{{latex(row[0])}}}}} \\")
+                lines.append(rf"\multicolumn{{{len(self.columns)}}}{{l}}{{\emph{{{latex(row[0])}}}}} \\*")
             else:
                 cells = (rf"\textbf{{{latex(cell)}}}" if isinstance(cell, Strong) else latex(cell) for cell in row)
-                lines.append(" & ".join(cells) + r" \\")
+                lines.append(" & ".join(cells) + r" \\" + "*" * self.fits_a_page)
         lines += [r"\bottomrule", r"\end{longtable}"]
         if self.note:
             lines.append(rf"\noindent\emph{{Note.}} {latex(self.note)}\par")

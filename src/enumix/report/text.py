@@ -5,6 +5,7 @@ import re
 
 MINUS = "\N{MINUS SIGN}"
 ABSENT = "\N{EN DASH}"
+DELTA = "\N{GREEK CAPITAL LETTER DELTA}"
 
 _CONTROL = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")
 _LATEX = str.maketrans(
@@ -25,7 +26,7 @@ _LATEX = str.maketrans(
         "\N{PLUS-MINUS SIGN}": r"$\pm$",
         "\N{LESS-THAN OR EQUAL TO}": r"$\le$",
         "\N{GREATER-THAN OR EQUAL TO}": r"$\ge$",
-        "\N{GREEK CAPITAL LETTER DELTA}": r"$\Delta$",
+        DELTA: r"$\Delta$",
     }
 )
 
@@ -56,6 +57,17 @@ def number(value: float | None, decimals: int = 2) -> str:
 
 def interval(lower: float, upper: float, decimals: int = 2) -> str:
     return f"[{number(lower, decimals)}, {number(upper, decimals)}]"
+
+
+def with_error(value: float, se: float) -> str:
+    """`12.3 (4.5)`, or the value alone where it has no error."""
+    decimals = int(se < 20)
+    return f"{number(value, decimals)} ({number(se, decimals)})" if se > 0 else number(value, 0)
+
+
+def p_value(value: float, decimals: int = 3, *, least: float = 0.001, sign: bool = False) -> str:
+    """`0.042` or `< 0.001`. With `sign`, the first is `= 0.042`."""
+    return f"< {least:g}" if value < least else "= " * sign + number(value, decimals)
 
 
 def decimals_for(uncertainty: float) -> int:

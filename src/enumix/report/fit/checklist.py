@@ -1,6 +1,6 @@
 """The WAMBS checklist of Depaoli and van de Schoot, filled in where a computation can answer it."""
 
-import numpy as np
+from collections.abc import Callable
 
 from enumix.enumeration.sensitivity import NOTABLE_SHIFT
 from enumix.errors import listing
@@ -15,14 +15,15 @@ EFFICIENCY = 0.02  # effective draws per kept draw
 DOUBLED_SHIFT = 0.25  # posterior SDs: well above the Monte Carlo error of EFFECTIVE_DRAWS draws
 
 PASSED, LOOK, AUTHOR = "passed", Strong("look closer"), "for the author"
-NOT_RUN = "not run", "Add --sensitivity to the command."
+NOT_RUN = "not run", "Fit again with `sensitivity: true`."
 
 
-def checklist(view: View, findings: Findings | None) -> Table | None:
+def checklist(view: View, findings: Findings | None, typed: Callable[[str], str]) -> Table | None:
+    """`typed` writes a setting as its reader would type it."""
     if view.solution.fit is None:
         return None
     points = {
-        "The priors are understood": (AUTHOR, "They are listed above. Say where each comes from."),
+        "The priors are understood": (AUTHOR, "The table of priors lists them. Say where each comes from."),
         "The chains converge": _convergence(view),
         "Twice the iterations give the same answer": _under(findings, "length", DOUBLED_SHIFT),
         "There are enough draws for smooth histograms": _enough_draws(view),
@@ -31,38 +32,39 @@ def checklist(view: View, findings: Findings | None) -> Table | None:
         "Other priors on the variances change little": _under(findings, "variance"),
         "Non-informative priors change little": _under(findings, "diffuse"),
         "Other settings of the priors change little": _under(findings, "setting"),
-        "The reporting is Bayesian": (AUTHOR, "Give credible intervals, the priors and these checks; see Methods."),
+        "The reporting is Bayesian": (
+            AUTHOR,
+            "Give credible intervals, the priors and these checks; see the write-up.",
+        ),
     }
-    rows = [[f"{index}. {point}", *answer] for index, (point, answer) in enumerate(points.items(), start=1)]
+    rows = [
+        [f"{index}. {point}", status, typed(evidence)]
+        for index, (point, (status, evidence)) in enumerate(points.items(), start=1)
+    ]
     columns = [Column(heading, numeric=False) for heading in ("Point", "Status", "Evidence")]
     return Table(f"WAMBS checklist for the {view.classes}-class model", columns, rows)
 
 
-def _worst(view: View, values: np.ndarray, *, largest: bool) -> tuple[float, str]:
-    """The extreme over the parameters shown, and whose it is."""
-    pick = np.fmax if largest else np.fmin
-    each = {label.text: float(pick.reduce(values[:, view.column[name]])) for name, label in view.labels.items()}
-    name = min(each, key=lambda name: np.nan_to_num(-each[name] if largest else each[name], nan=np.inf))
-    return each[name], name
-
-
 def _convergence(view: View) -> tuple[str, str]:
-    rhat, name = _worst(view, view.estimates.rhat, largest=True)
+    rhat, name = view.worst_rhat
     status = PASSED if view.solution.converged and rhat <= RHAT else LOOK
-    evidence = f"The largest R-hat of a parameter is {number(rhat, 3)} ({name}); up to {RHAT} passes."
+    evidence = f"The largest R-hat of a parameter is {number(rhat, 3)} ({view.in_prose(name)}); up to {RHAT} passes."
     return status, f"{view.solution.verdict.capitalize()}. {evidence} See the trace plots too."
 
 
 def _enough_draws(view: View) -> tuple[str, str]:
-    ess, name = _worst(view, view.estimates.ess, largest=False)
-    remedy = f"{EFFECTIVE_DRAWS} or more pass" + "; raise sampler.thin or sampler.draws" * (ess < EFFECTIVE_DRAWS)
-    return PASSED if ess >= EFFECTIVE_DRAWS else LOOK, f"The fewest effective draws are {ess:,.0f} ({name}); {remedy}."
+    ess, name = view.worst_ess
+    remedy = f"{EFFECTIVE_DRAWS} or more pass" + "; raise `thin` or `draws`" * (ess < EFFECTIVE_DRAWS)
+    evidence = f"The fewest effective draws are {ess:,.0f} ({view.in_prose(name)}); {remedy}."
+    return PASSED if ess >= EFFECTIVE_DRAWS else LOOK, evidence
 
 
 def _autocorrelation(view: View) -> tuple[str, str]:
-    ess, name = _worst(view, view.estimates.ess, largest=False)
+    ess, name = view.worst_ess
     efficiency = ess / len(view.solution.theta)
-    evidence = f"At worst, {number(1 / efficiency, 1)} kept draws are worth one independent draw ({name})"
+    evidence = (
+        f"At worst, {number(1 / efficiency, 1)} kept draws are worth one independent draw ({view.in_prose(name)})"
+    )
     return PASSED if efficiency >= EFFICIENCY else LOOK, f"{evidence}; up to {1 / EFFICIENCY:.0f} pass."
 
 

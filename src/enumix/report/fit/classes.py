@@ -47,8 +47,8 @@ def solutions_figure(views: Sequence[View]) -> Figure:
         sizes = "/".join(f"{100 * share:.0f}" for share in shares)
         shown = f"{': ' if items else '\n'}{sizes}%" if view.classes < 8 else ""
         axes.set_title(counted(view.classes, "class") + shown, fontsize=8)
-        _scale(axes, curves, style.WIDTH / columns, named=index >= len(views) - columns)
-    _name_axes(figure, panels, all_curves[0])
+        set_scale(axes, curves, style.WIDTH / columns, named=index >= len(views) - columns)
+    name_axes(figure, panels, all_curves[0])
     return figure
 
 
@@ -57,11 +57,11 @@ def comparison_figure(view: View) -> Figure:
     curves, names = view.display.comparison(view.solution.theta, view.rng())
     figure, (axes,) = style.new_panels(1, 1, 2.3)
     for line, name in enumerate(names):
-        _draw_line(axes, curves, line, marker=style.marker(line), markersize=3.5, linewidth=0.6, label=name)
+        draw_line(axes, curves, line, marker=style.marker(line), markersize=3.5, linewidth=0.6, label=name)
     keys = [*axes.lines, Patch(color=style.MUTED, alpha=0.25, linewidth=0, label="Simulated data, 95%")]
     figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
-    _scale(axes, curves, style.WIDTH)
-    _name_axes(figure, [axes], curves)
+    set_scale(axes, curves, style.WIDTH)
+    name_axes(figure, [axes], curves)
     return figure
 
 
@@ -71,13 +71,13 @@ def _profiles(curves: Curves, names: list[str]) -> Figure:
     figure, panels = style.new_panels(len(names) if apart else 1, 1, 0.9 if apart else 2.9, shared=True)
     for line, name in enumerate(names):
         axes = panels[line * apart]
-        _draw_line(axes, curves, line, marker=style.marker(line), markersize=4 - apart, linewidth=1.2, clip_on=False)
+        draw_line(axes, curves, line, marker=style.marker(line), markersize=4 - apart, linewidth=1.2, clip_on=False)
         if apart:
             axes.set_title(name, color=style.colour(line), fontweight="bold")
     for axes in panels:
         axes.grid(axis="y")
-        _scale(axes, curves, style.WIDTH, named=axes is panels[-1])
-    _name_axes(figure, panels, curves)
+        set_scale(axes, curves, style.WIDTH, named=axes is panels[-1])
+    name_axes(figure, panels, curves)
     if not apart:
         style.class_legend(figure, names, markers=True)
     return figure
@@ -96,11 +96,11 @@ def _trajectories(trajectories: Trajectories, names: list[str]) -> Figure:
         for other, centre in enumerate(means.centre):
             if other != line:
                 axes.plot(means.x, centre, color=style.colour(other), linewidth=0.9, linestyle=(0, (4, 2)))
-        _draw_line(axes, means, line, linewidth=2)
+        draw_line(axes, means, line, linewidth=2)
         axes.set_title(name, color=style.colour(line), fontweight="bold")
-        _scale(axes, means, style.WIDTH)
+        set_scale(axes, means, style.WIDTH)
     panels[0].set_ylim(_outcome_range(members))
-    _name_axes(figure, panels, means)
+    name_axes(figure, panels, means)
     return figure
 
 
@@ -175,13 +175,13 @@ def _shades(depth: Array) -> Array:
     return colormaps["Blues"](0.15 + 0.8 * depth)
 
 
-def _draw_line(axes: Axes, curves: Curves, line: int, **look: object) -> None:
+def draw_line(axes: Axes, curves: Curves, line: int, **look: object) -> None:
     colour = style.colour(line)
     axes.fill_between(curves.x, curves.lower[line], curves.upper[line], color=colour, alpha=0.22, linewidth=0)
     axes.plot(curves.x, curves.centre[line], color=colour)[0].set(**look)
 
 
-def _scale(axes: Axes, curves: Curves, inches: float, *, named: bool = True) -> None:
+def set_scale(axes: Axes, curves: Curves, inches: float, *, named: bool = True) -> None:
     """Ticks and limits. Items' names stand upright if they would not fit side by side."""
     if curves.limits:
         axes.set_ylim(curves.limits)
@@ -198,7 +198,7 @@ def _scale(axes: Axes, curves: Curves, inches: float, *, named: bool = True) -> 
         figure.set_figheight(figure.get_figheight() + CHARACTER * max(map(len, labels)))
 
 
-def _name_axes(figure: Figure, panels: Sequence[Axes], curves: Curves) -> None:
+def name_axes(figure: Figure, panels: Sequence[Axes], curves: Curves) -> None:
     x_name, y_name = shorten(curves.x_name, 70), shorten(curves.y_name, 42)
     if len(panels) == 1:
         panels[0].set(xlabel=x_name, ylabel=y_name)

@@ -5,10 +5,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
-from enumix.posterior.criteria import labels, selecting
+from enumix.posterior.criteria import label
 from enumix.report import style
 
 LINEAR_UP_TO = 10
+SHOWN = ("loo", "waic", "dic", "aic", "bic", "abic")
 
 
 @style.print_style()
@@ -16,14 +17,14 @@ def criteria_figure(table: pd.DataFrame, criterion: str, recommended: int | None
     """Each criterion's distance from its own best. `table` is the enumeration table; `criterion` stands out."""
     figure, (axes,) = style.new_panels(1, 1, 2.2)
     counts, highest = table["classes"], float(LINEAR_UP_TO)
-    names = sorted((name for name in selecting() if name in table), key=lambda name: name != criterion)
+    names = sorted((name for name in SHOWN if name in table), key=lambda name: name != criterion)
     for index, name in enumerate(names):
         distance, leading = table[name] - table[name].min(), name == criterion
         highest = max(highest, distance.max())
         axes.plot(
             counts,
             distance,
-            label=labels()[name],
+            label=label(name),
             color=style.INK if leading else style.colour(index - 1),
             marker=style.marker(index),
             markersize=5.5 if leading else 3.5,

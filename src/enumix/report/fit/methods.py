@@ -1,98 +1,128 @@
-"""A methods section to adapt for a paper: what the GRoLTS checklist asks for, as far as the fit knows it."""
+"""A method section that can go into a paper: what was analysed, how it was estimated, and how the count was chosen."""
 
 from math import isnan
 
+from enumix.data.sets import Panel, Profiles
 from enumix.enumeration.results import Enumeration
 from enumix.errors import listing
-from enumix.posterior.criteria import labels, selecting
+from enumix.report.fit import design
 from enumix.report.fit.view import View
 from enumix.report.page import software_versions
-from enumix.report.sensitivity import Findings
-from enumix.report.text import counted, number, percent
+from enumix.report.text import counted
 from enumix.settings import to_yaml
 
-ENGINES = {"gibbs": "Gibbs sampling", "pymc": "the No-U-Turn sampler in PyMC"}
+ENGINES = {"gibbs": "Gibbs sampling", "pymc": "the No-U-Turn sampler (Hoffman & Gelman, 2014) in PyMC"}
+LONGEST_PRIOR = 50  # characters: a longer statement is left to the table of priors
 
 
-def methods(enumeration: Enumeration, view: View, findings: Findings | None) -> list[str]:
-    """Paragraphs on the data and model, on estimation, and on the choice."""
-    return [
-        f"{view.display.data_in_words()} {view.display.model_in_words()}",
-        " ".join(_estimation(enumeration, view)),
-        " ".join(_selection(enumeration, view, findings)),
+def method(enumeration: Enumeration, view: View) -> list[str]:
+    """A paragraph each on the data, the model, its estimation and the rule for choosing."""
+    data = enumeration.data
+    paragraphs = [
+        [view.display.data_in_words(), design.times_in_words(data) if isinstance(data, Panel) else ""],
+        _model(enumeration, view),
+        _estimation(enumeration, view),
+        _selection(enumeration, view),
     ]
+    return [text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))]
 
 
 def settings(enumeration: Enumeration, view: View | None) -> dict[str, str]:
     """By heading, in YAML: the analysis, as a file for `--analysis`, and the numbers that its priors came to."""
-    found = {"The analysis": enumeration.analysis.plain()}
+    found = {"The analysis": (enumeration.stated or enumeration).analysis.plain()}
+    if enumeration.stated:
+        found["The recommended model"] = enumeration.analysis.plain()
     if view and view.solution.fit:
         found[f"The priors of the {view.classes}-class model"] = view.model.priors
     return {heading: to_yaml(values) for heading, values in found.items()}
 
 
-def _estimation(enumeration: Enumeration, view: View) -> list[str]:
-    fit, peak, analysis = view.solution.fit, view.solution.maximum, enumeration.analysis
+def _model(enumeration: Enumeration, view: View) -> list[str]:
+    data, predictors = enumeration.data, enumeration.analysis.predictors
+    kind = "latent profile", "Gibson, 1959"
+    if isinstance(data, Panel):
+        varying = getattr(enumeration.analysis, "random_effects", None)
+        kind = ("growth mixture", "Muthén & Shedden, 1999") if varying else ("latent class growth", "Nagin, 1999")
+    elif not isinstance(data, Profiles):
+        kind = "latent class", "Goodman, 1974"
     counts = [count for count, solution in enumeration.solutions.items() if not solution.failure]
-    models = f"Models with {listing(counts, 20)} classes were" if len(counts) > 1 else f"A {counts[0]}-class model was"
-    how = ENGINES[analysis.engine] if fit else "maximum likelihood"
-    version = software_versions()["enumix"]
-    sentences = [f"{models} fitted by {how} with enumix {version} (seed {enumeration.seed})."]
+    models = f"{kind[0]} models" if len(counts) > 1 else f"a {kind[0]} model"
+    sentences = [
+        f"We fitted {models} ({kind[1]}) with {listing(counts, 20)} {'class' if counts == [1] else 'classes'}."
+    ]
     if failed := [count for count in enumeration.solutions if count not in counts]:
         sentences.append(f"No model with {listing(failed, 20).replace(' and ', ' or ')} classes could be fitted.")
-    if fit:
-        priors = "; ".join(f"{subject}, {prior}" for subject, prior in view.display.priors_in_words().items())
-        chains, draws = fit.theta.shape[:2]
-        thinning = f", one in every {fit.thin} iterations," * (fit.thin > 1)
-        labelling = (
-            "were relabelled to undo label switching" if view.model.exchangeable else "took labels from the priors"
-        )
-        sentences += [
-            f"The priors were: {priors}. {view.display.priors_origin()}".strip(),
-            f"For the {view.classes}-class model, {counted(chains, 'chain')} kept {draws:,} draws"
-            f"{' each' * (chains > 1)}{thinning} after {fit.warmup:,} warm-up iterations"
-            + f", and the draws {labelling}" * (view.classes > 1)
-            + ".",
-            f"Sampling {'converged' if fit.converged else 'did not converge'}, judged on quantities that ignore class "
-            f"labels (largest R-hat {number(fit.rhat, 3)}, at least {fit.ess:,.0f} effective draws).",
-        ]
-    if peak:
+    sentences.append(view.display.model_in_words())
+    if predictors:
         sentences.append(
-            f"The likelihood was {'also ' * bool(fit)}maximised by EM from {counted(peak.starts, 'start')}; the best "
-            f"log-likelihood, {number(peak.log_likelihood, 3)}, was reached {counted(peak.replicated, 'time')}."
+            f"Class membership was regressed on {listing(predictors, 20)} by a multinomial logit, estimated together "
+            "with the classes."
         )
     return sentences
 
 
-def _selection(enumeration: Enumeration, view: View, findings: Findings | None) -> list[str]:
+def _estimation(enumeration: Enumeration, view: View) -> list[str]:
+    fit, peak = view.solution.fit, view.solution.maximum
+    how = ENGINES[enumeration.analysis.engine] if fit else "maximum likelihood"
+    sentences = [f"Estimation was by {how}, with enumix {software_versions()['enumix']} (seed {enumeration.seed})."]
+    if fit:
+        chains, draws = fit.theta.shape[:2]
+        thinning = f", one in every {fit.thin} iterations," * (fit.thin > 1)
+        labelling = "took labels from the priors"
+        if view.model.exchangeable:
+            labelling = "were relabelled to undo label switching (Stephens, 2000)"
+        sentences += [
+            _priors(view),
+            view.display.priors_origin(),
+            f"For the {view.classes}-class model, {counted(chains, 'chain')} kept {draws:,} draws"
+            f"{' each' * (chains > 1)}{thinning} after {fit.warmup:,} warm-up iterations"
+            + f", and the draws {labelling}" * (view.classes > 1)
+            + ".",
+            "Convergence was judged by R-hat and the effective sample size (Vehtari et al., 2021), and fit by "
+            "posterior predictive checks (Gelman et al., 1996).",
+        ]
+    if peak:
+        sentences.append(
+            f"The likelihood was {'also ' * bool(fit)}maximised by the EM algorithm (Dempster et al., 1977) from "
+            f"{counted(peak.starts, 'start')}, of which {peak.replicated} reached the highest value."
+        )
+    return sentences
+
+
+def _priors(view: View) -> str:
+    """Each prior by its kind, with its numbers if they are few."""
+    priors = view.display.priors_in_words()
+    short = {
+        subject: words if len(words) <= LONGEST_PRIOR and "(" not in words else words.split(" with ")[0]
+        for subject, words in priors.items()
+    }
+    parts = "; ".join(f"for the {subject}, {words}" for subject, words in short.items())
+    return f"The priors were: {parts}." + " The table of priors gives all their numbers." * (short != priors)
+
+
+def _selection(enumeration: Enumeration, view: View) -> list[str]:
     advice, sentences = enumeration.recommendation, []
     if advice.strength != "none":
-        criterion = labels()[advice.criterion]
-        spelled = (
-            "Pareto-smoothed leave-one-person-out cross-validation (LOO)" if advice.criterion == "loo" else criterion
-        )
+        criterion = "the Bayesian information criterion (BIC; Schwarz, 1978)"
+        if advice.criterion == "loo":
+            criterion = (
+                "Pareto-smoothed leave-one-person-out cross-validation (LOO; Vehtari et al., 2017) on the marginal "
+                "likelihood (Merkle et al., 2019)"
+            )
         sentences.append(
-            f"The number of classes was chosen by {spelled} on the marginal likelihood. Each further class had to "
-            f"lower it by at least {advice.margin:.1f} points, and we passed over solutions that were not identified, "
-            "had not converged, or had empty, tiny or indistinguishable classes."
+            f"The numbers of classes were compared by {criterion}. Each further class had to lower it by at least "
+            f"{advice.margin:.1f} points, and we passed over solutions that were not identified, had not converged, "
+            "or had empty, tiny or indistinguishable classes."
         )
-        if others := [
-            labels()[name] for name in selecting() if name in view.solution.marginal and name != advice.criterion
-        ]:
-            sentences.append(f"{listing(others)} were computed too.")
     if tested := sorted({test.classes for test in enumeration.tests if not isnan(test.p_value)}):
         pairs = listing((f"{count} against {count + 1}" for count in tested), 20)
         sentences.append(
-            f"A parametric bootstrap of up to {enumeration.analysis.bootstrap:,} data sets tested {pairs} classes; "
-            "it had no part in the choice."
+            f"A parametric bootstrap (McLachlan, 1987) of up to {enumeration.analysis.bootstrap:,} data sets tested "
+            f"{pairs} classes; it had no part in that rule."
         )
-    sentences += advice.sentences
-    if view.classes > 1:
-        sizes = listing((f"{size:,.0f}" for size in view.classification.assigned), 20)
+    if enumeration.stated:
         sentences.append(
-            f"The classes' estimated shares were {listing(map(percent, view.shares), 20)} ({sizes} "
-            f"persons by most likely class), and the entropy was {number(view.classification.entropy)}."
+            "Because a wrong distribution within classes can pass for extra classes (Bauer & Curran, 2003), the model "
+            "above was itself chosen among rivals. Intervals and tests are conditional on that choice."
         )
-    if findings:
-        sentences.append(findings.summary())
     return sentences

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from enumix.enumeration import frames
 from enumix.enumeration.results import Enumeration
 from enumix.report import sensitivity_figures
-from enumix.report.fit import classes, criteria, traces
+from enumix.report.fit import classes, criteria, predictors, traces
 from enumix.report.fit.view import View
+from enumix.report.names import FIGURES
 from enumix.report.sensitivity import Findings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-NAMES = ("classes", "criteria", "solutions", "fit", "traces", "priors", "sensitivity", "sensitivity_priors")
 
 
 class Plot(NamedTuple):
@@ -41,6 +40,13 @@ def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> di
             lambda: classes.comparison_figure(view),
         ),
     }
+    if view.logits:
+        found["predictors"] = Plot(
+            "Class probabilities by predictor",
+            "In each panel the other predictors are held at their means."
+            + " Bands and bars are 95% credible intervals." * sampled,
+            lambda: predictors.predictors_figure(view),
+        )
     if len(views) > 1:
         found["criteria"] = Plot(
             "Marginal criteria by number of classes",
@@ -71,7 +77,7 @@ def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> di
         )
     if findings:
         found |= _sensitivity_plots(findings)
-    return {name: found[name] for name in NAMES if name in found}
+    return {name: found[name] for name in FIGURES if name in found}
 
 
 def _sensitivity_plots(findings: Findings) -> dict[str, Plot]:

@@ -11,7 +11,8 @@ from enumix.enumeration.results import Classification, Estimates, Solution
 from enumix.errors import listing
 from enumix.families.display import Display, Label, display_of
 from enumix.families.model import Model
-from enumix.report.text import percent
+from enumix.numerics.arrays import Array
+from enumix.report.text import decimals_for, percent, shorten
 
 MOST_IDS = 30
 
@@ -22,13 +23,14 @@ class View:
     model: Model
     estimates: Estimates
     classification: Classification
+    given_names: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, solution: Solution | None) -> "View | None":
+    def of(cls, solution: Solution | None, names: tuple[str, ...] = ()) -> "View | None":
         """None for a count that failed."""
         if solution is None or solution.model is None or solution.estimates is None or solution.classification is None:
             return None
-        return cls(solution, solution.model, solution.estimates, solution.classification)
+        return cls(solution, solution.model, solution.estimates, solution.classification, names)
 
     @property
     def classes(self) -> int:
@@ -38,9 +40,64 @@ class View:
     def display(self) -> Display[Any]:
         return display_of(self.model)
 
-    @property
+    @cached_property
+    def record(self) -> dict[str, Any]:
+        return self.solution.record()
+
+    @cached_property
+    def logits(self) -> dict[str, int]:
+        """The column of each predictor's coefficient, by the term's name. Empty if there are none, or one class."""
+        predictors = self.model.analysis.predictors
+        if not predictors or self.classes == 1:
+            return {}
+        terms = self.model.data.person_design(predictors).names
+        own = [(column, each.index[0]) for column, each in enumerate(self.model.records) if each.kind == "logit"]
+        return {terms[index - 1]: column for column, index in own if index}
+
+    @cached_property
     def labels(self) -> dict[str, Label]:
-        return self.display.labels
+        """Of the parameters that describe the classes. The predictors have a table of their own."""
+        if not self.model.analysis.predictors:
+            return self.display.labels
+        logits = {each.name for each in self.model.records if each.kind == "logit"}
+        return {name: label for name, label in self.display.labels.items() if name not in logits}
+
+    def in_prose(self, parameter: str) -> str:
+        """A label within a sentence. One that starts with a user's own name keeps its case."""
+        text = self.labels[parameter].text
+        return text if parameter[0] == text[0] else text[0].lower() + text[1:]
+
+    def decimals(self, parameter: str) -> int:
+        if (decimals := self.labels[parameter].decimals) is not None:
+            return decimals
+        column = self.column[parameter]
+        precision = np.fmin.reduce(self.estimates.sd[:, column])
+        return decimals_for(precision if precision > 0 else np.abs(self.estimates.estimate[:, column]).max() / 100)
+
+    def telling(self, most: int) -> list[str]:
+        """The parameters of the first section, such as the mean trajectory, or those that best tell classes apart."""
+        own = [name for name in self.labels if name != "share" and (name not in self.model.shared or self.classes == 1)]
+        first = [name for name in own if self.labels[name].section == self.labels[own[0]].section]
+        estimates, columns = self.estimates, [self.column[name] for name in first]
+        distance = np.ptp(estimates.estimate[:, columns], axis=0)
+        if any(self.labels[name].decimals is None for name in first):  # Only probabilities share a scale.
+            distance /= np.nan_to_num(np.fmax.reduce(estimates.sd[:, columns]), nan=1.0) + 1e-300
+        return [first[place] for place in sorted(np.argsort(-distance, kind="stable")[:most])]
+
+    @property
+    def worst_rhat(self) -> tuple[float, str]:
+        """The largest over the parameters shown, and whose it is."""
+        return self._largest(self.estimates.rhat)
+
+    @property
+    def worst_ess(self) -> tuple[float, str]:
+        value, name = self._largest(-self.estimates.ess)
+        return -value, name
+
+    def _largest(self, values: Array) -> tuple[float, str]:
+        each = {name: float(np.fmax.reduce(values[:, self.column[name]])) for name in self.labels}
+        name = max(each, key=lambda name: np.nan_to_num(each[name], nan=-np.inf))
+        return each[name], name
 
     @cached_property
     def column(self) -> dict[str, int]:
@@ -51,8 +108,17 @@ class View:
         return self.estimates.estimate[:, 0].tolist()
 
     @property
+    def names(self) -> list[str]:
+        return list(self.given_names) or [f"Class {index + 1}" for index in range(self.classes)]
+
+    @property
+    def names_in_prose(self) -> list[str]:
+        return [f"“{name}”" for name in self.given_names] or [name.lower() for name in self.names]
+
+    @property
     def class_names(self) -> list[str]:
-        return [f"Class {index} ({percent(share)})" for index, share in enumerate(self.shares, 1)]
+        """For figures: each name with its share."""
+        return [f"{shorten(name, 24)} ({percent(share)})" for name, share in zip(self.names, self.shares, strict=True)]
 
     @cached_property
     def cautions(self) -> list[str]:
@@ -61,10 +127,7 @@ class View:
         for flag in self.solution.flags:
             if flag.kind not in ("misfit", RESIDUALS_REJECTED):
                 named = flag.kind == "high_pareto_k" and all(name in flag.message for name in flag.ids)
-                found.append(
-                    flag.message.replace("`", "")
-                    + f" Ids: {listing(flag.ids, MOST_IDS)}." * bool(flag.ids and not named)
-                )
+                found.append(flag.message + f" Ids: {listing(flag.ids, MOST_IDS)}." * bool(flag.ids and not named))
         rejected = (check.name for check in self.solution.checks if check.rejected)
         return found + [self.display.remedy(name, self.solution.theta) for name in rejected]
 

@@ -1,0 +1,80 @@
+"""The user's own choice of a solution: its classes named, and put in another order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from enumix.enumeration.estimates import at_maximum, of_posterior
+from enumix.enumeration.results import Classification, Solution
+from enumix.enumeration.sensitivity import Sensitivity
+from enumix.errors import InputError
+from enumix.report.text import counted
+
+LONGEST_NAME = 60
+
+
+def class_names(names: str | Sequence[str], classes: int) -> tuple[str, ...]:
+    found = tuple(str(name).strip() for name in _parts(names))
+    if len(found) != classes:
+        raise InputError(f"the solution has {counted(classes, 'class')}, so give a name for each, not {len(found)}")
+    if len(set(found)) < classes or not all(0 < len(name) <= LONGEST_NAME for name in found):
+        raise InputError(f"each class needs a name of its own, of 1 to {LONGEST_NAME} characters")
+    return found
+
+
+def class_order(order: str | Sequence[int], classes: int) -> list[int]:
+    """From the classes' present numbers in their new order, the same from 0."""
+    numbers, present = [str(number).strip() for number in _parts(order)], [str(k + 1) for k in range(classes)]
+    if sorted(numbers) != sorted(present):
+        raise InputError(f"the order must hold each class's number once, such as {','.join(reversed(present))}")
+    return [int(number) - 1 for number in numbers]
+
+
+def _parts(given: str | Sequence[object]) -> Sequence[object]:
+    return given.split(",") if isinstance(given, str) else given
+
+
+def reordered(solution: Solution, order: list[int]) -> Solution:
+    """The same solution, in which class k is the former class `order[k]`."""
+    model, fit, maximum, old = solution.model, solution.fit, solution.maximum, solution.classification
+    assert model is not None and old is not None
+    if fit and not model.exchangeable:
+        raise InputError("these priors differ by class, which fixes the classes' order; they can still be named")
+    fit = fit and replace(fit, theta=np.ascontiguousarray(fit.theta[:, :, order]))
+    maximum = maximum and maximum._replace(theta=maximum.theta[order])
+    # The estimates are made afresh, since some, such as the predictors' logits, are relative to the first class.
+    if fit:
+        estimates = of_posterior(model, fit, maximum)
+    else:
+        assert maximum is not None
+        estimates = at_maximum(model, maximum, solution.seed)
+    square = np.ix_(order, order)
+    classification = Classification(
+        old.membership[:, order],
+        old.entropy,
+        old.sizes[order],
+        old.assigned[order],
+        old.table[square],
+        old.distinguishability[square],
+    )
+    flags = tuple(flag._replace(message=_renumbered(flag.message, order)) for flag in solution.flags)
+    return replace(solution, fit=fit, maximum=maximum, estimates=estimates, classification=classification, flags=flags)
+
+
+def _renumbered(message: str, order: list[int]) -> str:
+    """A flag speaks of `class 2` or of `Classes 1 and 3`."""
+    new = {str(former + 1): str(place + 1) for place, former in enumerate(order)}
+    return re.sub(
+        r"\b[Cc]lass(es)? \d+((, | and )\d+)*\b",
+        lambda words: re.sub(r"\d+", lambda number: new.get(number[0], number[0]), words[0]),
+        message,
+    )
+
+
+def reordered_shifts(sensitivity: Sensitivity, order: list[int]) -> Sensitivity:
+    shifts = sensitivity.shifts.copy()
+    rows = shifts["classes"] == len(order)
+    shifts.loc[rows, "class"] = np.argsort(order)[shifts.loc[rows, "class"] - 1] + 1
+    return sensitivity._replace(shifts=shifts)
