@@ -4,8 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+import pandas as pd
+
 from enumix.data.source import Columns, Source, series
 from enumix.errors import InputError, listing, suggestion
+from enumix.numerics.arrays import Array
 
 NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|[.*]|NA|")
 
@@ -13,6 +16,11 @@ NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|[.*]|NA|")
 def folded(text: str) -> str:
     """Text without its differences of case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
+
+
+def id_spellings(ids: Array) -> pd.Series:
+    """Ids without the differences of case, spacing and a closing `.0`, which may hide one person."""
+    return pd.Series([folded(name) for name in ids], dtype="str").str.replace(r"\.0+$", "", regex=True)
 
 
 def position(name: str, header: Sequence[str]) -> int | None:

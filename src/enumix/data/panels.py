@@ -9,7 +9,7 @@ import pandas as pd
 
 from enumix.data.codes import LONG_CODES, numeric, suspects
 from enumix.data.limits import within
-from enumix.data.names import expand, folded, locate, position
+from enumix.data.names import expand, id_spellings, locate, position
 from enumix.data.numbers import decimal_mark, numbers, refuse_codes
 from enumix.data.persons import Persons, read_persons, repeats
 from enumix.data.sets import Panel
@@ -219,7 +219,7 @@ def _check(panel: Panel, table: Table) -> None:
     if np.ptp(panel.time) == 0:
         raise InputError(f"`{panel.time_name}` is constant: every time is {panel.time[0]:g}; choose another --time")
     sizes = np.bincount(panel.person)
-    spellings = pd.Series(panel.ids).map(folded).str.replace(r"\.0+$", "", regex=True)
+    spellings = id_spellings(panel.ids)
     for group in spellings[spellings.duplicated(keep=False)].pipe(lambda same: same.groupby(same).groups).values():
         if sizes[group].sum() <= sizes.max() and not _overlap(panel, group):
             raise InputError(

@@ -16,6 +16,17 @@ if TYPE_CHECKING:
 
     from enumix.data.sets import Data
 
+OF_THE_FILE = ("names", "header_row", "sheet", "separator", "decimal", "encoding")
+OF_THE_STUDY = ("missing", "not_missing", "recode")  # likely to hold for its other files too
+READING = (
+    "id",
+    "categorical",
+    "continuous",
+    "reference",
+    "categories",
+    *OF_THE_STUDY,
+    *OF_THE_FILE,
+)  # for any variable
 OF_PANELS = ("time", "times", "wave", "waves", "time_origin", "time_labels", "date_format", "varying")
 SERIES = re.compile(r"(.*?)(\d+)\s*[-:]\s*\1(\d+)")
 

@@ -1,0 +1,145 @@
+"""`Result.relate`, the twin of `enumix relate`."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from enumix.api.folder import check_folder, replacing, written_earlier
+from enumix.api.inputs import Location, Tabular, located
+from enumix.data.linking import link
+from enumix.data.names import expand, position
+from enumix.data.sets import Data
+from enumix.data.source import OF_THE_FILE, OF_THE_STUDY, READING, Accounting, Names, Source
+from enumix.enumeration.results import Solution
+from enumix.errors import InputError
+from enumix.relations import analysis
+from enumix.report.relations.document import FILES, RelationsReport
+from enumix.settings import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Request(Settings):
+    predictors: Names = ()
+    distal: Names = ()
+    adjust: Names = ()
+
+
+class RelationsTable(pd.DataFrame):
+    """The rows of `relations.csv`, as a data frame that also has the tests, the figures and the report."""
+
+    _metadata = ["report", "inputs"]
+    report: RelationsReport
+    inputs: list[Path]
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """For each variable, the test that the classes do not differ, and the check of BCH's assumption."""
+        return self.report.frames["tests"]
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Each pair of classes."""
+        return self.report.frames["differences"]
+
+    @property
+    def dropped(self) -> pd.DataFrame:
+        """The ids that did not match or that lack a variable."""
+        return self.report.frames["dropped"]
+
+    @property
+    def cautions(self) -> list[str]:
+        return self.report.cautions
+
+    def figure(self, name: str | None = None) -> "Figure":
+        """`predictors` or `distal`; by default the first that there is."""
+        return self.report.figure(name)
+
+    def save(self, folder: Location) -> Path:
+        """Write everything that `enumix relate` writes, in place of any earlier relations in that folder."""
+        folder = Path(folder).expanduser()
+        check_out(folder, self.inputs)
+        with replacing(folder, "relations.csv", self.inputs) as staging:
+            self.report.write(staging)
+        return folder
+
+
+def check_out(folder: Path, inputs: list[Path]) -> None:
+    if (earlier := written_earlier(folder)) and "relations.csv" not in earlier:
+        raise InputError(f"{folder} holds a fit or its report; choose another folder, such as {folder / 'relations'}")
+    check_folder(folder, FILES, inputs)
+
+
+def relate(
+    solution: Solution,
+    accounting: Accounting,
+    data: Tabular,
+    predictors: str | Sequence[str] | None = None,
+    distal: str | Sequence[str] | None = None,
+    adjust: str | Sequence[str] | None = None,
+    *,
+    class_names: str | Sequence[str] | None = None,
+    warn: bool = True,
+    **columns: Any,
+) -> RelationsTable:
+    assert solution.model is not None
+    fitted, given = solution.model.data, {"predictors": predictors, "distal": distal, "adjust": adjust}
+    request = Request.parse({role: names for role, names in given.items() if names is not None})
+    _check(request, accounting.source)
+    names = _class_names(class_names, solution.classes)
+    source, frame = _source(data, request, fitted, accounting, columns)
+    linked = link(source, frame, fitted, accounting)
+    found = analysis.relate(solution, linked.variables, linked.values, analysis.Roles(**dict(request)))
+    report = RelationsReport(found, linked, names)
+    for caution in report.cautions if warn else ():
+        warnings.warn(caution, stacklevel=3)
+    table = RelationsTable(report.frames["relations"])
+    table.report, table.inputs = report, [source.file] if source.file else []
+    return table
+
+
+def _check(request: Request, fitted: Source) -> None:
+    if not request.predictors and not request.distal:
+        raise InputError("name what to relate the classes to, with --predictors, --distal or both")
+    if request.adjust and not request.distal:
+        raise InputError("--adjust is for distal outcomes; predictors adjust one another, so add these to --predictors")
+    if both := set(request.adjust) & set(request.distal):
+        raise InputError(f"`{min(both)}` cannot be adjusted for itself")
+    defining = [name for typed in (fitted.outcome, fitted.items, fitted.indicators) for name in expand(typed, [])]
+    for name in (*request.predictors, *request.distal, *request.adjust):
+        if position(name, defining) is not None:
+            raise InputError(
+                f"the classes were fitted to `{name}`, so it cannot be related to them; see the fit's report"
+            )
+
+
+def _class_names(given: str | Sequence[str] | None, classes: int) -> list[str]:
+    if given is None:
+        return [f"Class {k + 1}" for k in range(classes)]
+    names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
+    if len(set(filter(None, names))) != classes or len(names) != classes:
+        raise InputError(f"--class-names needs {classes} different names, one for each class")
+    return names
+
+
+def _source(
+    data: Tabular, request: Request, fitted: Data, accounting: Accounting, columns: dict[str, Any]
+) -> tuple[Source, pd.DataFrame | None]:
+    """The table is read with the fit's id column and missing codes and, if it is the same file, in the same way."""
+    if unknown := columns.keys() - set(READING):
+        raise InputError(f"`{min(unknown)}` does not apply here; the keys for reading are {', '.join(READING)}")
+    names, before = list(dict.fromkeys((*request.predictors, *request.distal, *request.adjust))), accounting.source
+    same_file = before.file is not None and not isinstance(data, pd.DataFrame) and Path(data).name == before.file.name
+    inherited = before.model_dump(include={*OF_THE_STUDY, *(OF_THE_FILE if same_file else ())}, exclude_defaults=True)
+    inherited |= {
+        key: [name for name in getattr(before, key) if name in names] for key in ("categorical", "continuous")
+    }
+    inherited["reference"] = {name: category for name, category in before.reference.items() if name in names}
+    if before.id or fitted.id_name != "row":
+        inherited["id"] = fitted.id_name
+    # A source names the columns by which a header is found. Here they are the variables.
+    return located(data, inherited | columns | {"items": names, "variables": names})

@@ -1,0 +1,1 @@
+"""Predictors and distal outcomes of classes that are already fitted, corrected for misclassification."""
