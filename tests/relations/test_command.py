@@ -38,7 +38,9 @@ def test_the_command_writes_what_python_gives(result, table, tmp_path, capsys):
     assert main(["relate", fit, file, "--id", "id", *roles, "--class-names", "Low,High", "--out", out]) == 0
     assert "Ids not in the table: 3 (000, 001 and 002)" in capsys.readouterr().out
     written = pd.read_csv(tmp_path / "out" / "relations.csv")
-    given = result.relate(other, predictors="sex,age", distal=["age", "<b>job"], reference={"sex": "male"})
+    given = result.choose(names="Low,High").relate(
+        other, predictors="sex,age", distal=["age", "<b>job"], reference={"sex": "male"}
+    )
     pd.testing.assert_frame_equal(written, pd.DataFrame(given), check_dtype=False)
     assert written["variable"].tolist()[:4] == ["sex=female", "age", "age", "age"]
     truth = [-np.log(0.7 / 0.3 * 0.6 / 0.4), 0.05, 40, 45]

@@ -69,6 +69,7 @@ def test_a_separating_predictor_stays_finite(persons):
     assert 4 < found.estimate[1, 2] < 15
 
 
+@pytest.mark.filterwarnings("ignore:Within a class")  # as each change is, among so many
 def test_standard_errors_are_those_of_refitting_with_one_more_of_each_person():
     """A table of exact expected counts, so large that a small change in one is a derivative."""
     cells = np.array(list(product((0, 1), repeat=6)))
@@ -122,7 +123,7 @@ def test_corrected_estimates_find_the_truth_and_naive_ones_do_not(growth):
 def test_only_the_outcome_that_breaks_the_assumption_is_flagged(growth):
     data = growth[1].model.data
     values = data.person_design(["age", "pay", "tied"]).matrix
-    values[(growth[1].classification.membership[:, 0] < 0.5) & (np.arange(4000) < 10), 1] = np.nan
+    values[(growth[0].data_set(1, 1).classes == 1) & (np.arange(4000) % 3 > 0), 1] = np.nan  # one class drops out
     found = relate(growth[1], data.variables, values, Roles(distal=["pay", "tied"]))
     (caution,) = cautions(found, ["A", "B"])
     assert "`tied` is related" in caution

@@ -1,19 +1,16 @@
 """`Result.relate`, the twin of `enumix relate`."""
 
-import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from enumix.api.folder import check_folder, replacing, written_earlier
+from enumix.api.folder import check_folder, check_kind, claimed, replacing
 from enumix.api.inputs import Location, Tabular, located
 from enumix.data.linking import link
 from enumix.data.names import expand, position
 from enumix.data.sets import Data
 from enumix.data.source import OF_THE_FILE, OF_THE_STUDY, READING, Accounting, Names, Source
-from enumix.enumeration.results import Solution
 from enumix.errors import InputError
 from enumix.relations import analysis
 from enumix.report.relations.document import FILES, RelationsReport
@@ -21,6 +18,8 @@ from enumix.settings import Settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from enumix.api.result import Result
 
 
 class Request(Settings):
@@ -63,40 +62,26 @@ class RelationsTable(pd.DataFrame):
         """Write everything that `enumix relate` writes, in place of any earlier relations in that folder."""
         folder = Path(folder).expanduser()
         check_out(folder, self.inputs)
-        with replacing(folder, "relations.csv", self.inputs) as staging:
+        with claimed(folder), replacing(folder, "relations.csv", self.inputs) as staging:
             self.report.write(staging)
         return folder
 
 
 def check_out(folder: Path, inputs: list[Path]) -> None:
-    if (earlier := written_earlier(folder)) and "relations.csv" not in earlier:
-        raise InputError(f"{folder} holds a fit or its report; choose another folder, such as {folder / 'relations'}")
+    check_kind(folder, "relations.csv")
     check_folder(folder, FILES, inputs)
 
 
-def relate(
-    solution: Solution,
-    accounting: Accounting,
-    data: Tabular,
-    predictors: str | Sequence[str] | None = None,
-    distal: str | Sequence[str] | None = None,
-    adjust: str | Sequence[str] | None = None,
-    *,
-    class_names: str | Sequence[str] | None = None,
-    warn: bool = True,
-    **columns: Any,
-) -> RelationsTable:
-    assert solution.model is not None
-    fitted, given = solution.model.data, {"predictors": predictors, "distal": distal, "adjust": adjust}
-    request = Request.parse({role: names for role, names in given.items() if names is not None})
+def relate(result: "Result", data: Tabular, roles: dict[str, Any], columns: dict[str, Any]) -> RelationsTable:
+    """For the count and the class names that `result` has chosen. `roles` has the keys of `Request`."""
+    solution, accounting = result.solution(), result.accounting
+    request = Request.parse({role: names for role, names in roles.items() if names is not None})
     _check(request, accounting.source)
-    names = _class_names(class_names, solution.classes)
-    source, frame = _source(data, request, fitted, accounting, columns)
-    linked = link(source, frame, fitted, accounting)
+    source, frame = _source(data, request, result.data, accounting, columns)
+    linked = link(source, frame, result.data, accounting)
     found = analysis.relate(solution, linked.variables, linked.values, analysis.Roles(**dict(request)))
+    names = (result.choice and result.choice.names) or [f"Class {k + 1}" for k in range(solution.classes)]
     report = RelationsReport(found, linked, names)
-    for caution in report.cautions if warn else ():
-        warnings.warn(caution, stacklevel=3)
     table = RelationsTable(report.frames["relations"])
     table.report, table.inputs = report, [source.file] if source.file else []
     return table
@@ -115,15 +100,6 @@ def _check(request: Request, fitted: Source) -> None:
             raise InputError(
                 f"the classes were fitted to `{name}`, so it cannot be related to them; see the fit's report"
             )
-
-
-def _class_names(given: str | Sequence[str] | None, classes: int) -> list[str]:
-    if given is None:
-        return [f"Class {k + 1}" for k in range(classes)]
-    names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
-    if len(set(filter(None, names))) != classes or len(names) != classes:
-        raise InputError(f"--class-names needs {classes} different names, one for each class")
-    return names
 
 
 def _source(

@@ -1,5 +1,6 @@
 """What `enumix.fit` gives and `enumix.load` gives back."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from enumix.api.inputs import Location, Tabular, located
 from enumix.api.layout import ARCHIVE, possible_names
 from enumix.api.merging import with_classes
 from enumix.api.outputs import write_outputs
+from enumix.data.source import OF_THE_FILE
 from enumix.enumeration import frames
 from enumix.enumeration.comparison import compare
 from enumix.enumeration.results import Solution
@@ -29,8 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from enumix.api.printing import Summary
-
-OF_ONE_FILE = ("file", "names", "header_row", "sheet", "separator", "decimal", "encoding")
+    from enumix.api.relating import RelationsTable
 
 
 class Result(Contents):
@@ -112,7 +113,9 @@ class Result(Contents):
             isinstance(data, str | Path) and fitted.file is not None and Path(data).suffix == fitted.file.suffix
         )
         replaced = {"count", *(("time", "times", "wave", "waves") if columns.keys() & {"time", "times"} else ())}
-        inherited = fitted.model_dump(exclude_defaults=True, exclude=replaced.union(() if same_format else OF_ONE_FILE))
+        inherited = fitted.model_dump(
+            exclude_defaults=True, exclude=replaced.union(() if same_format else ("file", *OF_THE_FILE))
+        )
         source, frame = located(data, inherited | columns)
         if source.kind is not type(self.data):
             raise InputError("new persons must have the same kind of data as the fitted ones")
@@ -123,6 +126,35 @@ class Result(Contents):
         unused = [name for names in accounting.dropped.values() for name in names]
         rest = pd.DataFrame({"classes": model.classes, table.columns[1]: np.array(unused, dtype=str)})
         return self.named(pd.concat([table.astype({"class": "Int64"}), rest], ignore_index=True))
+
+    def relate(
+        self,
+        data: Tabular,
+        *,
+        predictors: str | Sequence[str] | None = None,
+        distal: str | Sequence[str] | None = None,
+        adjust: str | Sequence[str] | None = None,
+        classes: int | None = None,
+        **columns: Any,
+    ) -> "RelationsTable":
+        """Predictors and distal outcomes of the classes as they were fitted, corrected for misclassification.
+
+        Args:
+            data: Any table with the fit's ids and these variables.
+            predictors: The variables that predict the class.
+            distal: The outcomes whose mean or proportion is wanted in each class.
+            adjust: The variables that the distal outcomes are adjusted for.
+            classes: Which solution to use.
+            columns: How to read the table, as in `id="person"` or `reference={"sex": "female"}`.
+        """
+        from enumix.api.relating import relate
+
+        table = relate(
+            self.choose(classes), data, {"predictors": predictors, "distal": distal, "adjust": adjust}, columns
+        )
+        for caution in table.cautions:
+            warnings.warn(caution, stacklevel=2)
+        return table
 
     def to_arviz(
         self, classes: int | None = None, likelihoods: Likelihood | Iterable[Likelihood] = ("marginal", "conditional")

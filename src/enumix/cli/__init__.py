@@ -26,6 +26,7 @@ COMMANDS = {
     "compare": "Set several saved fits of the same data in one table.",
     "criteria": "Compute the criteria from another sampler's log-likelihood.",
     "classify": "Give new persons their class probabilities, from a saved fit.",
+    "relate": "Relate a saved fit's classes to predictors and distal outcomes.",
     "example": "Write a simulated data file to try things on.",
     "priors": "Turn a finished fit into priors for new data.",
     "init": "Write a study file to start from.",

@@ -6,6 +6,7 @@ The classes stay as they were fitted. FILE may be the fitted file, or any other 
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from enumix.cli.flags import add_source, source_values
@@ -19,7 +20,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--predictors", help="The variables that predict the class.")
     parser.add_argument("--distal", help="The outcomes whose mean or proportion is wanted in each class.")
     parser.add_argument("--adjust", help="The variables that the distal outcomes are adjusted for.")
-    parser.add_argument("--classes", type=int, help="Which solution to use. Default: the recommended one.")
+    parser.add_argument("--classes", type=int, help="Which solution to use. Default: the one that is written up.")
     parser.add_argument("--class-names", help="Names for the tables and figures, such as Stable,Rising.")
     parser.add_argument("--out", type=Path, metavar="DIR", help="The output folder. Default: the fit's + _relations.")
     add_source(parser, but=frozenset(Source.model_fields) - set(READING))
@@ -27,22 +28,26 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from enumix.api.printing import aligned, paragraph
     from enumix.api.relating import check_out, relate
     from enumix.api.result import load
+    from enumix.report.terminal import aligned, paragraph
 
     fit = options.fit.expanduser()
     folder = (options.out or fit.resolve().with_name(f"{fit.resolve().name}_relations")).expanduser()
     check_out(folder, [options.file])
-    result, roles = load(fit), (options.predictors, options.distal, options.adjust)
-    solution, columns = result.solution(options.classes), source_values(options)
-    table = relate(
-        solution, result.accounting, options.file, *roles, class_names=options.class_names, warn=False, **columns
-    )
+    result = load(fit).choose(options.classes, names=options.class_names)
+    roles = {role: getattr(options, role) for role in ("predictors", "distal", "adjust")}
+    table = relate(result, options.file, roles, source_values(options))
     report = table.report
     print("\n".join(map(paragraph, report.account)), end="\n\n")
     for shown in report.main_tables:
-        print(f"{shown.title}\n{aligned(shown)}", end="\n\n")
+        headed = [
+            replace(column, heading=f"{column.group}: {column.heading}")
+            if column.heading in ("Odds ratio", "Estimate")
+            else column
+            for column in shown.columns
+        ]
+        print(aligned(replace(shown, columns=headed)), paragraph(shown.note), sep="\n", end="\n\n")
     for caution in report.cautions:
         print(paragraph(caution, "! "), end="\n\n")
     table.save(folder)

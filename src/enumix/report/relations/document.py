@@ -44,7 +44,7 @@ class RelationsReport:
     def frames(self) -> dict[str, pd.DataFrame]:
         left_out = [(name, reason) for reason, ids in self.linked.left_out.items() for name in ids]
         return {
-            "relations": frames.estimates(self.found),
+            "relations": frames.estimates(self.found, self.names),
             "tests": frames.tests(self.found),
             "differences": frames.differences(self.found),
             "dropped": pd.DataFrame(left_out, columns=["id", "reason"]),

@@ -1,5 +1,7 @@
 """The relations as data frames, unrounded. Classes are numbered from 1."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from enumix.relations.analysis import Relations
 from enumix.relations.effects import Z
 
 
-def estimates(found: Relations) -> pd.DataFrame:
+def estimates(found: Relations, names: Sequence[str]) -> pd.DataFrame:
     """A predictor has no row for class 1, its reference."""
     parts = []
     for effect, naive, check in found.relations:
@@ -20,6 +22,7 @@ def estimates(found: Relations) -> pd.DataFrame:
             "se": effect.se,
             "lower": lower,
             "upper": upper,
+            "class_name": np.array(names)[classes],
             "odds_ratio": np.exp(effect.raw.clip(max=700)) if effect.kind == "logit" else blank,
             "naive": naive.estimate,
             "allowing_dependence": check.allowing.estimate if check else blank,
