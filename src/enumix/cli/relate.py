@@ -6,7 +6,6 @@ The classes stay as they were fitted. FILE may be the fitted file, or any other 
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from enumix.cli.flags import add_source, source_values
@@ -30,6 +29,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from enumix.api.relating import check_out, relate
     from enumix.api.result import load
+    from enumix.report.relations.tables import compact
     from enumix.report.terminal import aligned, paragraph
 
     fit = options.fit.expanduser()
@@ -41,13 +41,7 @@ def run(options: argparse.Namespace) -> None:
     report = table.report
     print("\n".join(map(paragraph, report.account)), end="\n\n")
     for shown in report.main_tables:
-        headed = [
-            replace(column, heading=f"{column.group}: {column.heading}")
-            if column.heading in ("Odds ratio", "Estimate")
-            else column
-            for column in shown.columns
-        ]
-        print(aligned(replace(shown, columns=headed)), paragraph(shown.note), sep="\n", end="\n\n")
+        print(aligned(compact(shown)), paragraph(shown.note), sep="\n", end="\n\n")
     for caution in report.cautions:
         print(paragraph(caution, "! "), end="\n\n")
     table.save(folder)

@@ -137,14 +137,6 @@ def _worded(name: str, index: Array, spellings: list[str], empty: set[str], tabl
     scale = None if set(order) & set(forms) else in_order(unlisted)
     keys = scale or [key for key in order if key in forms] + unlisted
     ordered = len(keys) < 3 or not unlisted or scale is not None
-    if not ordered:
-        note = "Text answers that follow no known scale are in alphabetical order; --categories gives another."
-    elif scale and (scale != unlisted or len(scale) > 2):
-        note = f"Text answers were put in the order {listing((f'`{forms[key][0]}`' for key in keys), 11)}."
-    else:
-        note = None
-    if note and note not in table.notes:
-        table.notes.append(note)
     mapping = np.array([keys.index(key) if key in forms else -1 for key in map(folded, spellings)])
     return Item(name, mapping[index], tuple(forms[key][0] for key in keys), ordered=ordered)
 

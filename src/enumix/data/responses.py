@@ -44,6 +44,7 @@ def read_responses(table: Table, source: Source, like: Responses | None) -> tupl
         items = _as_fitted(items, like, persons.rows[present], table)
     elif items:
         _check(items, persons.rows[present], table, source)
+        _note_orders(items, table, source)
         _note_odd_categories(items, persons.rows[present], table, source)
     answers = np.full((len(counts), len(items)), -1, dtype=np.int16)
     for k, item in enumerate(items):
@@ -142,6 +143,18 @@ def _refuse_scores(items: list[Item], source: Source) -> None:
             f"`{names[0]}` has {len(scores[0].categories)} values ({listing(scores[0].categories, 4)}); give "
             f"--indicators {','.join(names)} for latent profiles or, if they are categories, list them in --categorical"
         )
+
+
+def _note_orders(items: list[Item], table: Table, source: Source) -> None:
+    """Say how words were ordered, unless the user has done that."""
+    if not all(item.ordered for item in items):
+        table.notes.append("Text answers that follow no known scale are in alphabetical order; see --categories.")
+    scales = (
+        item.categories for item in items if item.ordered and item.codes is None and item.name not in table.orders
+    )
+    for scale in () if source.categories else dict.fromkeys(scales):
+        if len(scale) > 2 or list(scale) != sorted(scale, key=folded):
+            table.notes.append(f"Text answers were put in the order {listing((f'`{step}`' for step in scale), 11)}.")
 
 
 def _note_odd_categories(items: list[Item], rows: Array, table: Table, source: Source) -> None:

@@ -64,7 +64,7 @@ def _points(axes: Axes, labels: Sequence[str], values: Array, lower: Array, uppe
     for g in range(classes):
         axes.vlines(places[:, g], lower[:, g], upper[:, g], color=style.colour(g), lw=1.2)
         axes.plot(places[:, g], values[:, g], style.marker(g), color=style.colour(g), ms=4.5)
-    texts = [shorten(label, 16) for label in labels]
+    texts = [shorten(label, 22) for label in labels]
     slanted = (
         {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if len(texts) * max(map(len, texts)) > 26 else {}
     )

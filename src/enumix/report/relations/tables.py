@@ -28,12 +28,17 @@ def predictors_table(found: Relations, names: Sequence[str], variables: Sequence
         f"{categories[0]} for {name}" for name, categories in variables if categories and name in found.roles.predictors
     ]
     note = (
-        f"Two-step estimates of the odds of each class against {names[0]}, for one unit of a number, with the other "
-        f"predictors held constant (n = {effects[0].persons:,}). "
+        f"Two-step odds ratios, with 95% intervals, of each class against {names[0]}, for one unit of a number, "
+        f"with the other predictors held constant (n = {effects[0].persons:,}). "
         + f"The reference is {listing(references, 100)}. "
         * bool(references)
     )
-    return Table("Predictors of class", [Column("Predictor", numeric=False), *columns, *TEST], rows, note + UNCERTAINTY)
+    return Table(
+        "Odds ratios for the predictors of class",
+        [Column("Predictor", numeric=False), *columns, *TEST],
+        rows,
+        note + UNCERTAINTY,
+    )
 
 
 def distal_table(found: Relations, names: Sequence[str]) -> Table:
@@ -43,7 +48,7 @@ def distal_table(found: Relations, names: Sequence[str]) -> Table:
             persons = f"{effect.persons:,}" * (k == 0)
             rows.append([term, persons, *_by_class(effect, k), *_test(effect.test(), shown=k == 0)])
     adjusted = f", adjusted linearly to the mean of {listing(found.roles.adjust, 100)}" * bool(found.roles.adjust)
-    note = f"BCH estimates of each class's mean or proportion{adjusted}. {UNCERTAINTY}"
+    note = f"BCH estimates of each class's mean or proportion, with 95% intervals{adjusted}. {UNCERTAINTY}"
     columns = [Column("Outcome", numeric=False), Column("n"), *_class_columns(names), *TEST]
     return Table("Distal outcomes by class", columns, rows, note)
 
@@ -92,12 +97,22 @@ def classification_table(found: Relations, names: Sequence[str]) -> Table:
     return Table("The errors of classification", columns, rows, note)
 
 
+def compact(table: Table) -> Table:
+    """For a terminal, which has no upper headings: each class's estimate and interval in one cell, under its name."""
+    limits = [column.heading == "95% interval" for column in (*table.columns, Column(""))]
+    kept = [k for k in range(len(table.columns)) if not limits[k]]
+    columns = [Column(table.columns[k].group) if limits[k + 1] else table.columns[k] for k in kept]
+    rows = [[" ".join(row[k : k + 1 + limits[k + 1]]) for k in kept] for row in table.rows]
+    return Table(table.title, columns, rows, table.note)
+
+
 def _class_columns(names: Sequence[str]) -> list[Column]:
     return [Column(heading, group=name) for name in names for heading in ("Estimate", "95% interval")]
 
 
 def _by_class(effect: Effect, k: int) -> list[str]:
-    decimals = 2 if effect.kind == "proportion" else decimals_for(float(np.median(effect.se[k])))
+    decimals = decimals_for(float(np.median(effect.se[k])))
+    decimals = min(decimals, 3) if effect.kind == "proportion" else decimals
     cells = zip(effect.estimate[k], *(limit[k] for limit in effect.interval), strict=True)
     return [
         text for value, *limits in cells for text in (number(value, decimals), interval(*limits, decimals=decimals))
