@@ -78,13 +78,15 @@ class Table:
             for index, column in enumerate(self.columns)
         ]
 
-    def ems(self, wrapped: int = 14) -> list[float]:
-        """The room that each column needs in a wide font, if text wraps at so many characters.
+    def ems(self, wrapped: int = 14, character: float = 0.64) -> list[float]:
+        """The room that each column needs if text wraps at so many characters, each of so many ems.
 
         A page or a document shrinks a wide table's type to fit.
         """
         sizes = zip(self.columns, self.widths(), strict=True)
-        return [1.2 + 0.64 * (width if column.numeric else min(width, wrapped)) for column, width in sizes]
+        widths = [width if column.numeric else min(width, wrapped) for column, width in sizes]
+        above = [max(map(len, group.split(" "))) / span for group, span in self.groups for _ in range(span)]
+        return [1.2 + character * max(pair) for pair in zip(widths, above or widths, strict=True)]
 
     def __html__(self) -> str:
         """Jinja calls this, so `{{ table }}` is enough in a template."""

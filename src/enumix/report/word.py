@@ -21,6 +21,7 @@ from enumix.report.text import printable
 
 _PAGE_WIDTH, _PAGE_HEIGHT, _TEXT_WIDTH, _SIZE = 792, 612, 712, 10  # points
 _TALLEST_IMAGE = 450  # points
+_CHARACTER = 0.53  # ems, in Times
 _TWIPS = 20  # to the point
 _RULE = 'w:val="single" w:sz="6" w:color="000000"'
 
@@ -138,7 +139,7 @@ def _table(table: Table) -> str:
 
 def _layout(table: Table) -> tuple[float, list[float]]:
     """The type's size and the columns' widths, in points. Numbers never wrap, and text gets the room that is left."""
-    least, most = table.ems(), table.ems(wrapped=80)
+    least, most = table.ems(24, _CHARACTER), table.ems(80, _CHARACTER)
     size = min(_SIZE, _TEXT_WIDTH / sum(least))
     spare = min(1.0, (_TEXT_WIDTH / size - sum(least)) / (sum(most) - sum(least) or 1))
     return size, [size * (low + spare * (high - low)) for low, high in zip(least, most, strict=True)]

@@ -12,7 +12,7 @@ from enumix.report.table import Column, Table, numbers
 from enumix.report.text import ABSENT, DELTA, counted, number, p_value, percent, with_error
 
 CLASSES = Column("Classes")
-OF_THE_MAXIMUM = ("aic", "bic", "abic")
+OF_THE_MAXIMUM = ("aic", "bic", "sabic")
 WITHOUT_A_MAXIMUM = ("dic", "waic")
 TESTS = {"bootstrap_lrt": "Likelihood ratio", "bootstrap_loo": "Marginal LOO"}
 P_VALUES = {

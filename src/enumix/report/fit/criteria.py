@@ -9,7 +9,7 @@ from enumix.posterior.criteria import label
 from enumix.report import style
 
 LINEAR_UP_TO = 10
-SHOWN = ("loo", "waic", "dic", "aic", "bic", "abic")
+SHOWN = ("loo", "waic", "dic", "aic", "bic", "sabic")
 
 
 @style.print_style()

@@ -97,7 +97,7 @@ def _priors(view: View) -> str:
         for subject, words in priors.items()
     }
     parts = "; ".join(f"for the {subject}, {words}" for subject, words in short.items())
-    return f"The priors were: {parts}." + " The table of priors gives all their numbers." * (short != priors)
+    return f"The priors were: {parts}." + " The table of priors gives their numbers." * (short != priors)
 
 
 def _selection(enumeration: Enumeration, view: View) -> list[str]:

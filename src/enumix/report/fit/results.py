@@ -31,12 +31,13 @@ DOUBTS = {
 
 
 def results(enumeration: Enumeration, view: View, findings: Findings | None) -> list[str]:
-    """A paragraph each on the number of classes, the classes, their predictors, and how far all that can be trusted."""
+    """A paragraph each on the number of classes, the classes, their predictors, dropout, and the diagnostics."""
     data = enumeration.data
     paragraphs = [
         _number_of_classes(enumeration, view),
-        [*_classes(view), design.dropout_in_words(view, data) if isinstance(data, Panel) else ""],
+        _classes(view),
         _predictors(view),
+        [design.dropout_in_words(view, data)] if isinstance(data, Panel) else [],
         [*_convergence(view), *_checks(view), findings.summary() if findings else ""],
     ]
     return [text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))]
@@ -48,15 +49,10 @@ def _number_of_classes(enumeration: Enumeration, view: View) -> list[str]:
     if best is None or advice.strength == "none":
         return [f"Only the {view.classes}-class model was fitted, so no numbers of classes were compared."]
     values = {count: each.marginal[advice.criterion] for count, each in solutions.items() if each.marginal}
-    others = [
-        f"{number(abs(values[count] - values[best]), 1)} {'higher' if values[count] > values[best] else 'lower'} "
-        f"with {counted(count, 'class')}"
-        for count in (best - 1, best + 1)
-        if count in values
-    ]
+    others = [f"{number(values[count], 1)} with {count}" for count in (best - 1, best + 1) if count in values]
     sentences = [
         f"The data favoured {'at least ' * advice.try_more}{counted(best, 'class')}, on {advice.strength} evidence "
-        f"({name} = {number(values[best], 1)}{f', which was {listing(others)}' * bool(others)})."
+        f"({name} = {number(values[best], 1)}{f', against {listing(others)}' * bool(others)})."
     ]
     if advice.close:
         sentences.append(f"They could not clearly tell that number from {' or '.join(map(str, advice.close))}.")
@@ -91,7 +87,7 @@ def _classes(view: View) -> list[str]:
         for parameter in shown:
             at, decimals = (index, view.column[parameter]), view.decimals(parameter)
             ends = "" if isnan(estimates.lower[at]) else interval(estimates.lower[at], estimates.upper[at], decimals)
-            parts.append(f"{view.in_prose(parameter)} {number(estimates.estimate[at], decimals)} {ends}".strip())
+            parts.append(f"{view.in_prose(parameter)} = {number(estimates.estimate[at], decimals)} {ends}".strip())
         size = f"{percent(view.shares[index])} of the persons (n = {table.assigned[index]:,.0f} by most likely class)"
         subject = f"{f'The class “{name}”' if view.given_names else name} held {size}, with"
         sentences.append(f"{subject if view.classes > 1 else 'The estimates were'} {listing(parts)}.")
