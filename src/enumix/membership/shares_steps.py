@@ -21,6 +21,14 @@ def _set_log_shares(shares: Array, density: Array) -> None:
             row[block] = value
 
 
+@step
+def _draw_shares(sampler: "SharesSampler", sizes: Array, rng: np.random.Generator) -> None:
+    """Dirichlet(concentration + class sizes)."""
+    for g in range(len(sampler.shares)):
+        sampler.shapes[g] = sampler.concentration[g] + sizes[g]
+    draw_dirichlet(rng, sampler.shapes, sampler.shares)
+
+
 class SharesSampler(NamedTuple):
     shares: Array  # (classes,)
     concentration: Array
@@ -32,14 +40,18 @@ class SharesSampler(NamedTuple):
 
     @step
     def update(self, members: Array, rng: np.random.Generator, stream: Array) -> None:
-        """Dirichlet(concentration + class sizes)."""
         for g in range(len(members)):
-            self.shapes[g] = self.concentration[g] + class_size(members, g)
-        draw_dirichlet(rng, self.shapes, self.shares)
+            self.shapes[g] = class_size(members, g)
+        _draw_shares(self, self.shapes, rng)
 
     @step
-    def log_prior(self, g: int, label: int) -> float:
-        return self.concentration[label] * math.log(self.shares[g])
+    def log_prior_of_size(self, size: float, label: int) -> float:
+        """Of so many members under that label, with the shares integrated out: for the move over labels."""
+        return math.lgamma(self.concentration[label] + size)
+
+    @step
+    def draw_given_sizes(self, sizes: Array, rng: np.random.Generator) -> None:
+        _draw_shares(self, sizes, rng)
 
 
 class SharesClimber(NamedTuple):

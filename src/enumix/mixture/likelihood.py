@@ -21,6 +21,13 @@ RMS_ERROR, LARGEST_ERROR, TOTAL_ERROR = 1e-3, 1e-2, 0.1  # in a person's log-lik
 MOST_DRAWN, COPIES = 20_000, 16  # past so many persons, a row of counts is drawn for only so many times
 
 
+def _rows(rows: int, draws: int) -> Array:
+    """Unfilled, and starting on a cache line: sixteen draws that straddle two take twice as long to store."""
+    memory = np.empty(rows * draws + WIDTH, np.float32)
+    skip = -memory.ctypes.data % 64 // memory.itemsize
+    return memory[skip : skip + rows * draws].reshape(rows, draws)
+
+
 class Evaluation(NamedTuple):
     results: Results
     scorers: tuple[Any, ...]  # with their tallies
@@ -52,9 +59,9 @@ class Pointwise:
         visits, visit = np.unique(points, return_inverse=True)
         draws, classes, _ = theta.shape
         results = Results(
-            np.empty((len(visits) * marginal, draws), np.float32),
+            _rows(len(visits) * marginal, draws),
             lane_zeros(len(visits) * membership, classes),
-            np.empty((0 if stream is None else len(points), draws), np.float32),
+            _rows(0 if stream is None else len(points), draws),
             np.empty((len(visits) * expected, draws), np.float32),
         )
         store = lane_zeros(self._table.size)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from enumix.mixture.allocation import MAX_CLASSES, divide_crowd, draw_class, to_odds, to_probabilities
+from enumix.mixture.allocation import MAX_CLASSES, class_size, divide_crowd, draw_class, to_odds, to_probabilities
 from enumix.mixture.arrays import Allocation
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import single
@@ -13,6 +13,7 @@ from enumix.numerics.lanes import as_lanes, scratch
 from enumix.numerics.methods import generic, on_each
 
 add_log_density, update, log_prior = map(on_each, ("add_log_density", "update", "log_prior"))
+log_prior_of_size, draw_given_sizes = map(on_each, ("log_prior_of_size", "draw_given_sizes"))
 
 
 @step
@@ -31,8 +32,13 @@ def _allocate(allocation: Allocation, crowded: Array | None, stream: Array) -> N
 
 
 @step
-def _permute_labels(samplers: tuple[Any, ...], store: Array, index: Array, rng: np.random.Generator) -> None:
-    """A Metropolis move for priors that differ by class: a few random swaps, which only the prior can judge."""
+def _permute_labels(
+    samplers: tuple[Any, ...], members: Array, store: Array, index: Array, rng: np.random.Generator
+) -> None:
+    """A Metropolis move for priors that differ by class: a few random swaps, which only the prior can judge.
+
+    The shares are integrated out, since under a tight prior the drawn ones would hold the labels where they are.
+    """
     classes, source, row = len(index), scratch(0, MAX_CLASSES), scratch(0.0, MAX_CLASSES)
     for g in range(classes):
         source[g] = g
@@ -43,12 +49,20 @@ def _permute_labels(samplers: tuple[Any, ...], store: Array, index: Array, rng: 
     gain = 0.0
     for label in range(classes):
         for sign, g in ((1.0, source[label]), (-1.0, label)):
-            gain += sign * log_prior(samplers, g, label) if source[label] != label else 0.0
-    for column in range(index.shape[1] if gain > -rng.standard_exponential() else 0):
+            if source[label] != label:
+                gain += sign * (
+                    log_prior(samplers, g, label) + log_prior_of_size(samplers, class_size(members, g), label)
+                )
+    if not gain > -rng.standard_exponential():
+        return
+    for column in range(index.shape[1]):
         for g in range(classes):
             row[g] = store[index[source[g], column]]
         for g in range(classes):
             store[index[g, column]] = row[g]
+    for g in range(classes):
+        row[g] = class_size(members, source[g])
+    draw_given_sizes(samplers, row, rng)
 
 
 @generic
@@ -73,7 +87,7 @@ def run_sweeps(
             _allocate(allocation, crowded, stream)
         update(samplers, allocation.members, rng, stream)
         if permute:
-            _permute_labels(samplers, store, index, rng)
+            _permute_labels(samplers, allocation.members, store, index, rng)
         if sweep >= 0 and (sweep + 1) % thin == 0:
             for g in range(index.shape[0]):
                 for column in range(index.shape[1]):
