@@ -12,6 +12,8 @@ def part_for(keys: GrowthKeys) -> type[GrowthPart]:
         raise InputError("this kind of outcome cannot be fitted")
 
     if "effects" in features:
-        raise InputError("skewed effects cannot be fitted")
+        from enumix.parts.skewed.part import SkewedGrowth
+
+        return SkewedGrowth
 
     raise InputError("this growth model cannot be fitted")

@@ -1,0 +1,59 @@
+"""The validation suite's growth models with skewed random effects."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from enumix.data.design import Variable
+from enumix.data.sets import Panel
+from enumix.families.growth.cases import BOTH, PER_OCCASION, case, panel
+
+
+def _with_variables(data: Panel) -> Panel:
+    """`stress` changes over time, and `age` does not."""
+    rng = np.random.default_rng(1)
+    values = np.column_stack([rng.normal(1, 1, data.observations), rng.normal(0.5, 1, data.persons)[data.person]])
+    return replace(data, variables=(Variable("stress"), Variable("age")), values=values)
+
+
+FEW = _with_variables(panel(30, irregular=8))
+EFFECTS = {"covariates": {"mean": 0.1, "variance": 0.1}}
+
+SKEWED_CASES = (
+    case("skewed", "Skewed random effects", FEW, effects="skewed"),
+    case(
+        "skewed_class_specific",
+        "Skewed effects; all else is class-specific, priors too; a variance per occasion",
+        FEW,
+        effects="skewed",
+        covariates=["stress"],
+        class_specific=[*BOTH, "covariates"],
+        time_specific=PER_OCCASION,
+        priors=EFFECTS
+        | {
+            "means": {"mean": [[0, 0], [1, 0.5]], "variance": 0.3},
+            "covariance": {"df": [6, 9], "scale": [[[1.5, 0.3], [0.3, 0.6]], [[2, 0], [0, 1]]]},
+        },
+    ),
+    case(
+        "skewed_intercept",
+        "A skewed random intercept, with covariates and a predictor of class",
+        FEW,
+        effects="skewed",
+        random_effects=["intercept"],
+        covariates=["stress"],
+        slope_covariates=["age"],
+        predictors=["age"],
+        priors=EFFECTS | {"shares": None, "covariance": {"distribution": "half_normal", "scale": 1}},
+    ),
+    case(
+        "skewed_three",
+        "Three skewed random effects in one class",
+        panel(30, 5, irregular=8),
+        1,
+        effects="skewed",
+        knots=[2.5],
+        random_effects=["intercept", "slope", "slope2"],
+        priors={"covariance": {"df": 7, "scale": 1}},
+    ),
+)
