@@ -18,6 +18,7 @@ from enumix.parts.categorical.climber import CategoricalClimber
 from enumix.parts.categorical.items import TINY, Items
 from enumix.parts.categorical.patterns import Patterns, layout, numbered
 from enumix.parts.categorical.prior import ItemPrior
+from enumix.parts.categorical.rows import TOGETHER
 from enumix.parts.categorical.sampler import CategoricalSampler, Normals
 from enumix.parts.categorical.scorer import CategoricalScorer
 from enumix.parts.categorical.simulation import divide_crowds, draw_answers, pooled
@@ -102,9 +103,10 @@ class Categorical(ItemPart):
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> CategoricalScorer:
         answers, partial, missing = self.patterns
-        chances, logs = lane_zeros(2, self.classes, missing + 1, dtype=np.float32)
+        fours = -(-self.classes // TOGETHER)
+        chances, logs = lane_zeros(2, fours, missing + 1, TOGETHER, dtype=np.float32)
         chances[:, missing], tallies = 1.0, lane_zeros(len(visits), answers.shape[1], dtype=np.float32)
-        return CategoricalScorer(theta, answers, partial, chances, logs, lane_zeros(self.classes), tallies)
+        return CategoricalScorer(theta, answers, partial, chances, logs, lane_zeros(fours * TOGETHER), tallies)
 
     def simulate(self, theta: Array, persons: Simulated, rng: np.random.Generator) -> Simulated:
         data = persons.data

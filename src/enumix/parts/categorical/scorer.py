@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from enumix.mixture.allocation import MAX_CLASSES, of_drawn_class
+from enumix.mixture.allocation import of_drawn_class
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, log, maximum, single
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, as_lanes, scratch
+from enumix.parts.categorical.rows import TOGETHER
 from enumix.priors.dirichlet import LEAST
 
 
@@ -14,9 +15,9 @@ class CategoricalScorer(NamedTuple):
     theta: Array
     answers: Array  # as in `Patterns`
     partial: Array
-    chances: Array  # (classes, answers) float32 lanes
+    chances: Array  # (fours of classes, answers, 4) float32 lanes
     logs: Array  # their logarithms
-    given: Array  # (classes,) lanes: the latest point's log density
+    given: Array  # (classes, up to a whole four) lanes: the latest point's log density
     tallies: Array  # (visits, joint items) float32 lanes: the probability of each answer given, summed over draws
 
     @step
@@ -28,18 +29,23 @@ class CategoricalScorer(NamedTuple):
                 while entry < len(self.partial) and self.partial[entry, 0] == answer:
                     chance += theta[self.partial[entry, 1]]
                     entry += 1
-                as_lanes(self.chances)[g, answer] = single(chance)
-                as_lanes(self.logs)[g, answer] = single(log(maximum(chance, LEAST)))
+                as_lanes(self.chances)[g // TOGETHER, answer, g % TOGETHER] = single(chance)
+                as_lanes(self.logs)[g // TOGETHER, answer, g % TOGETHER] = single(log(maximum(chance, LEAST)))
 
     @step
     def add_point_density(self, point: int, density: Lanes) -> None:
-        answers = self.answers[point]
-        for g in range(len(density)):
-            logs, within = as_lanes(self.logs)[g], single(0.0)
+        answers, given, within = self.answers[point], as_lanes(self.given), scratch(single(0.0), TOGETHER)
+        for four in range(len(self.logs)):
+            logs = as_lanes(self.logs)[four]
+            for k in range(TOGETHER):
+                within[k] = 0.0
             for joint in range(len(answers)):
-                within += logs[answers[joint]]
-            as_lanes(self.given)[g] = double(within)
-            density[g] += double(within)
+                for k in range(TOGETHER):
+                    within[k] += logs[answers[joint], k]
+            for k in range(TOGETHER):
+                given[four * TOGETHER + k] = double(within[k])
+        for g in range(len(density)):
+            density[g] += given[g]
 
     @step
     def conditional(self, point: int, member: Lanes, stream: Array) -> Lanes:
@@ -47,15 +53,14 @@ class CategoricalScorer(NamedTuple):
 
     @step
     def tally(self, visit: int, point: int, chances: Lanes, counted: Lanes) -> None:
-        answers, tallies, weights = (
-            self.answers[point],
-            as_lanes(self.tallies)[visit],
-            scratch(single(0.0), MAX_CLASSES),
-        )
-        for g in range(len(chances)):
-            weights[g] = single(chances[g])
-        for joint in range(len(answers)):
-            summed = tallies[joint]
-            for g in range(len(chances)):
-                summed += weights[g] * as_lanes(self.chances)[g, answers[joint]]
-            tallies[joint] = summed
+        answers, tallies, weights = self.answers[point], as_lanes(self.tallies)[visit], scratch(single(0.0), TOGETHER)
+        for four in range(len(self.logs)):
+            own = as_lanes(self.chances)[four]
+            for k in range(TOGETHER):
+                g = four * TOGETHER + k
+                weights[k] = single(chances[g]) if g < len(chances) else single(0.0)
+            for joint in range(len(answers)):
+                summed = tallies[joint]
+                for k in range(TOGETHER):
+                    summed += weights[k] * own[answers[joint], k]
+                tallies[joint] = summed
