@@ -1,20 +1,24 @@
-"""Time latent class analysis: a sweep beside JAGS's, and how the work grows with persons and items.
+"""Time latent class analysis: a sweep beside JAGS's, the search beside poLCAParallel's, and how the work grows.
 
     python -m benchmarks.lca
 
-Times are CPU seconds, the least of several runs. JAGS runs where `Rscript` is found, and needs rjags and jsonlite.
+Times are CPU seconds, the least of several runs. The peers run where `Rscript` is found, and need rjags, jsonlite and
+poLCAParallel.
 """
 
 import json
 import shutil
 import subprocess
+import tempfile
 import tracemalloc
 from collections import deque
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import ROOT, lca, seconds
+from benchmarks.measure import ROOT, data_file, lca, seconds
 from enumix.data.sets import Responses
+from enumix.enumeration.maximum import find_maximum
 from enumix.families import FAMILIES
 from enumix.families.model import State
 from enumix.sampling.driver import sample
@@ -43,6 +47,32 @@ def beside_jags() -> None:
         print(f"JAGS: {theirs * 1e6:.0f} us, {theirs / ours:.0f} times as long")
 
 
+def beside_polca(persons: int, items: int, categories: int, classes: int, missing: float, predictor: bool) -> None:
+    """The search from 100 starts, on classes whose probabilities are drawn at random."""
+    chances = np.random.default_rng(1).dirichlet([1.0] * categories, (classes, items))
+    population = lca(persons, items, classes, probabilities=chances.tolist(), missing=missing)
+    population["predictors"] = {"x": {"logits": np.linspace(0, 1, classes).tolist()}} if predictor else {}
+    data, names = LCA.population.parse(population).data_set(1, 1).data, list(population["predictors"])
+    analysis, tops = LCA.analysis.parse({"predictors": names}), []
+    ours = seconds(lambda: tops.append(find_maximum(LCA.model(data, analysis, classes), 1, 100).log_likelihood))
+    line = f"{persons:>8,} {items:>5} {categories:>10} {classes:>7} {missing:>7.0%} {len(names):>10} {ours:>8.3f}"
+    if shutil.which("Rscript"):
+        with tempfile.TemporaryDirectory() as folder:
+            data_file(population, file := Path(folder) / "items.csv")
+            command = ["Rscript", ROOT / "benchmarks/polca.R", file, str(classes), "100", *names]
+            theirs, top = map(float, subprocess.check_output(command).split())
+        line += f" {theirs:>8.3f} {theirs / ours:>6.1f} {tops[0] - top:>+z10.3f}"
+    print(line)
+
+
+def searches() -> None:
+    print("\nThe search for the maximum, and by how much its log-likelihood is above poLCAParallel's.")
+    print(" persons items categories classes missing predictors   ours/s theirs/s  ratio     higher")
+    for shape in ((300, 6, 2, 3, 0.0), (1000, 6, 2, 3, 0.03), (2000, 12, 2, 4, 0.0), (1800, 12, 4, 3, 0.03)):
+        for predictor in (False, True):
+            beside_polca(*shape, predictor)
+
+
 def scaling(persons: int, items: int, missing: float, sweeps: int) -> None:
     data = LCA.population.parse(lca(persons, items, 3, missing=missing)).data_set(1, 1).data
     sweep = seconds(lambda: chain(data, {}, sweeps)) / sweeps
@@ -63,6 +93,7 @@ def scaling(persons: int, items: int, missing: float, sweeps: int) -> None:
 
 if __name__ == "__main__":
     beside_jags()
+    searches()
     print("\nThree classes, default priors. Sampling is the default run, diagnostics included, and gives 4,000 draws.")
     print(" persons items missing patterns   sweep/us  sampling/s  likelihoods/s  peak/MB")
     for items, missing, sweeps in ((6, 0.0, 8000), (6, 0.03, 8000), (40, 0.03, 400)):

@@ -15,18 +15,13 @@ RATE_BIAS = 0.05  # by which missing answers may move an answer's overall rate
 
 def prior_conflict(model: Mixture, part: ItemPart) -> str:
     """Each answer's rate in the data, against its rate under priors that the user stated."""
-    items, data = part.items, part.data
+    items = part.items
     stated = cast(Any, model.analysis).priors.for_classes(model.classes)
     if not (stated.probabilities or stated.thresholds):
         return ""
     prior = model.draw_prior(np.random.default_rng(0), CONFLICT_DRAWS)
     rates = np.einsum("sg,sgc->sc", prior[..., 0], items.probabilities(model.own(prior, part)))
-    counts = np.concatenate(
-        [
-            np.bincount(answers + 1, data.counts, size + 1)[1:]
-            for answers, size in zip(data.answers.T, items.sizes, strict=True)
-        ]
-    )
+    counts = part.answer_counts()
     answered = np.maximum(items.totals(counts), 1)
     spread = np.sqrt(rates.var(axis=0) + 0.25 / answered + RATE_BIAS**2)
     far = items.split(abs(rates.mean(axis=0) - counts / answered) > CONFLICT * spread)

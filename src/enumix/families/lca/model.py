@@ -1,11 +1,15 @@
 """Latent class analysis: a mixture of categorical items."""
 
+from collections.abc import Iterable, Sequence
+from functools import partial
+
 from enumix.data.sets import Data, Responses
 from enumix.families.lca import conflict
-from enumix.families.lca.identification import identified_parameters, possible_patterns
+from enumix.families.lca.identification import free_parameters, identified_parameters, possible_patterns
 from enumix.families.lca.pairs import dependent_items
 from enumix.families.lca.priors import resolve
 from enumix.families.lca.spec import ItemPriors, LcaAnalysis
+from enumix.families.lca.trait import trait_part
 from enumix.families.mixture import Mixture
 from enumix.mixture.part import Flag
 from enumix.numerics.arrays import Array
@@ -13,13 +17,17 @@ from enumix.parts.categorical.base import ItemPart
 from enumix.parts.categorical.part import Categorical
 
 
-def items_part(
-    data: Data, priors: ItemPriors, classes: int, dependent: tuple[tuple[str, ...], ...] = ()
-) -> Categorical:
+def items_part(data: Data, priors: ItemPriors, classes: int, dependent: Iterable[Sequence[str]] = ()) -> Categorical:
     """The part for the items of any data set that has some."""
     assert isinstance(data, Responses)
     items = dependent_items(data.items, data.categories, dependent)
     return Categorical(data, items, resolve(priors, items, classes))
+
+
+def _parts(analysis: LcaAnalysis, classes: int, data: Data) -> list[ItemPart]:
+    if analysis.trait:
+        return [trait_part(data, analysis.priors, classes)]
+    return [items_part(data, analysis.priors, classes, analysis.dependent)]
 
 
 class LcaModel(Mixture):
@@ -27,9 +35,7 @@ class LcaModel(Mixture):
     analysis: LcaAnalysis
 
     def __init__(self, data: Responses, analysis: LcaAnalysis, classes: int) -> None:
-        super().__init__(
-            data, analysis, classes, lambda points: [items_part(points, analysis.priors, classes, analysis.dependent)]
-        )
+        super().__init__(data, analysis, classes, partial(_parts, analysis, classes))
 
     @property
     def part(self) -> ItemPart:
@@ -39,12 +45,13 @@ class LcaModel(Mixture):
     @property
     def _own_parameters(self) -> int:
         """Those of the shares and the items."""
-        return self.part.free_parameters + self.classes - 1
+        return free_parameters(self.part.items, self.classes, self.analysis.trait)
 
     def flags(self, theta: Array) -> list[Flag]:
         """Predictors of class may identify what the items alone do not, but only as far as their logit is right."""
         answers = self.part.data.answers
-        if (rank := identified_parameters(self.part.items, self.classes, answers)) >= self._own_parameters:
+        rank = identified_parameters(self.part.items, self.classes, self.analysis.trait, answers)
+        if rank >= self._own_parameters:
             return super().flags(theta)
         which = "These items" if (answers >= 0).all() else "The items that persons answered together"
         chooser = "the priors" if self.analysis.sampler else "the starting values"
@@ -63,8 +70,9 @@ class LcaModel(Mixture):
         patterns = possible_patterns(self.part.items)
         if self._own_parameters < patterns or not self.exchangeable:
             return None
+        model = f"{self.classes} class{'es' * (self.classes > 1)}{' and a trait' * self.analysis.trait}"
         return (
-            f"{self.classes} classes have {self._own_parameters} free parameters, but the {patterns} possible "
+            f"{model} have {self._own_parameters} free parameters, but the {patterns} possible "
             f"response patterns can determine at most {patterns - 1}"
         )
 

@@ -50,15 +50,13 @@ def resolve(priors: ItemPriors, items: Items, classes: int) -> ItemPrior:
     if thresholds is None:
         return ItemPrior(concentration, np.empty((classes, 0)), np.empty((classes, 0)), "logit")
     names = [items.names[item] for item in items.binary]
-    mean = _table("thresholds.mean", thresholds.mean, names, classes, "binary items")
-    variance = _table("thresholds.variance", thresholds.variance, names, classes, "binary items")
+    mean = class_table("thresholds.mean", thresholds.mean, names, classes, "binary items")
+    variance = class_table("thresholds.variance", thresholds.variance, names, classes, "binary items")
     return ItemPrior(concentration, mean, variance, thresholds.link)
 
 
 def _check_thresholds_apply(priors: ItemPriors, items: Items) -> None:
     others = [name for name, size in zip(items.names, items.sizes, strict=True) if size != 2]
-    if items.dependent:
-        raise InputError("priors.thresholds does not go with `dependent`: give priors.probabilities instead")
     if not len(items.binary):
         raise InputError("priors.thresholds is for binary items, and none is binary: give priors.probabilities instead")
     if others and not priors.probabilities:
@@ -87,11 +85,11 @@ def _concentration(given: Any, items: Items, counted: list[int], classes: int) -
         categories = list(items.categories[item])
         if isinstance(counts, dict) and counts.keys() >= set(categories):  # nobody here chose the others
             counts = {category: counts[category] for category in categories}
-        tables[item][:] = _table(f"{key} of {name}", counts, categories, classes, "categories")
+        tables[item][:] = class_table(f"{key} of {name}", counts, categories, classes, "categories")
     return concentration
 
 
-def _table(key: str, given: Any, names: list[str], classes: int, kind: str) -> Array:
+def class_table(key: str, given: Any, names: list[str], classes: int, kind: str) -> Array:
     """(classes, names) from a number, a row, a table, or a mapping from names to a number or one per class."""
     if isinstance(given, dict):
         _check_names(key, given, names, kind)

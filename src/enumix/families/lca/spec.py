@@ -1,8 +1,8 @@
 """The analysis block of a latent class analysis."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from enumix.families.analysis import Analysis, Sampler
 from enumix.families.priors import Count, Priors
@@ -13,6 +13,7 @@ type Name = Annotated[str, BeforeValidator(str)]  # YAML reads the category 1 as
 type Location = Annotated[float, Field(ge=-1e6, le=1e6)]
 type Variance = Annotated[float, Field(ge=1e-12, le=1e30)]
 type PerItem[T] = T | list[T] | list[list[T]] | dict[Name, T | list[T]]
+type ByItem[T] = T | list[T] | dict[Name, T]
 type PerCategory = Count | list[Count] | dict[Name, Count | list[Count]]
 
 
@@ -34,6 +35,20 @@ class Thresholds(Settings):
     variance: PerItem[Variance] = Field(description="In any of the forms of `mean`.")
 
 
+class Loadings(Settings):
+    """A normal prior on each item's loading on the trait."""
+
+    mean: ByItem[Annotated[float, Field(ge=-10, le=10)]] = Field(
+        0.0, description="A number, one per item, or a mapping from items' names."
+    )
+    variance: ByItem[Annotated[float, Field(ge=1e-12, le=25)]] = Field(
+        4.0, description="In any of the forms of `mean`."
+    )
+
+
+TRAIT_THRESHOLDS = Thresholds(variance=9.0)
+
+
 class ItemPriors(Priors):
     """The priors of any family that has categorical items."""
 
@@ -43,6 +58,7 @@ class ItemPriors(Priors):
 
 class LcaPriors(ItemPriors):
     preset: Literal["default", "paper", "diffuse"] = "default"
+    loadings: Loadings | None = None
 
 
 class LcaSampler(Sampler):
@@ -55,6 +71,7 @@ class LcaAnalysis(Analysis):
     dependent: tuple[Annotated[tuple[Name, ...], Field(min_length=2)], ...] = Field(
         (), description="Pairs of items that may be associated within a class."
     )
+    trait: bool = Field(False, description="One continuous factor also runs through the items, within each class.")
     sampler: LcaSampler | None = Field(LcaSampler(), description="`none` fits by maximum likelihood alone.")
     priors: LcaPriors = LcaPriors()
 
@@ -64,6 +81,21 @@ class LcaAnalysis(Analysis):
         if twice := [pair for pair in pairs if len(set(pair)) < len(pair)]:
             raise ValueError(f"[{', '.join(twice[0])}] names one item twice")
         return pairs
+
+    @model_validator(mode="after")
+    def _supported(self) -> Self:
+        if self.trait and self.dependent:
+            raise ValueError("`trait` and `dependent` cannot be combined: give one of them")
+        for priors in (self.priors, *map(self.priors.for_classes, self.priors.by_classes)):
+            if priors.loadings and not self.trait:
+                raise ValueError("priors.loadings needs `trait: true`")
+            if self.trait and (priors.probabilities or (priors.thresholds and priors.thresholds.link != "logit")):
+                raise ValueError(
+                    "with a trait, the items' priors are priors.thresholds, as logits, and priors.loadings"
+                )
+            if self.dependent and priors.thresholds:
+                raise ValueError("priors.thresholds does not go with `dependent`: give priors.probabilities instead")
+        return self
 
     @property
     def measure(self) -> str:

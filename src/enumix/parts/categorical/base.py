@@ -32,6 +32,11 @@ class ItemPart(Part):
         """The probability of every category but each item's lowest."""
         return np.delete(self.items.probabilities(theta), self.items.bounds[:-1], axis=-1)
 
+    def answer_counts(self) -> Array:
+        """(cells,) how many persons gave each answer."""
+        pairs = zip(self.data.answers.T, self.items.sizes, strict=True)
+        return np.concatenate([np.bincount(given + 1, self.data.counts, size + 1)[1:] for given, size in pairs])
+
     @cached_property
     def _by_item(self) -> Array:
         return self.data.answers.T.astype(np.int8, order="C")

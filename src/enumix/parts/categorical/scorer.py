@@ -52,6 +52,13 @@ class CategoricalScorer(NamedTuple):
         return of_drawn_class(as_lanes(self.given), member)
 
     @step
+    def expected_conditional(self, point: int, chances: Lanes) -> Lanes:
+        result = double(0.0)
+        for g in range(len(chances)):
+            result += chances[g] * as_lanes(self.given)[g]
+        return result
+
+    @step
     def tally(self, visit: int, point: int, chances: Lanes, counted: Lanes) -> None:
         answers, tallies, weights = self.answers[point], as_lanes(self.tallies)[visit], scratch(single(0.0), TOGETHER)
         for four in range(len(self.logs)):

@@ -1,0 +1,227 @@
+"""Each class has its own thresholds, and all share the loadings. `steps.py` gives the model and `theta`'s columns."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from enumix.data.sets import Responses
+from enumix.errors import InputError, listing
+from enumix.mixture.part import Flag, Parameter, Simulated
+from enumix.mixture.records import Climb
+from enumix.numerics.arrays import Array
+from enumix.numerics.lanes import WIDTH, lane_zeros
+from enumix.parts.categorical.base import OFF_BOUNDARY, ItemPart
+from enumix.parts.categorical.items import PART, TINY, Items, distribution
+from enumix.parts.categorical.prior import number_or_named, same_in_all_classes
+from enumix.parts.categorical.simulation import divide_crowds, pooled
+from enumix.parts.trait import graded
+from enumix.parts.trait.climber import STEEPEST, TraitClimber
+from enumix.parts.trait.sampler import TraitSampler
+from enumix.parts.trait.scorer import TraitScorer
+from enumix.parts.trait.steps import MOST_NODES, Grid, Layout, new_grid
+
+LOGISTIC_VARIANCE = 1.7**2  # that of the normal which is closest to the logistic
+
+
+class TraitPrior(NamedTuple):
+    """Normal priors. All of an item's thresholds have the same one, and are held in order."""
+
+    threshold_mean: Array  # (classes, items)
+    threshold_variance: Array
+    loading_mean: Array  # (1, items)
+    loading_variance: Array
+
+    def plain(self, items: Items) -> dict[str, Any]:
+        """The same as keys of a `priors` block."""
+        brief = [number_or_named(table, list(items.names)) for table in self]
+        return {
+            "thresholds": {"link": "logit", "mean": brief[0], "variance": brief[1]},
+            "loadings": {"mean": brief[2], "variance": brief[3]},
+        }
+
+
+def trait_parameters(items: Items) -> tuple[Parameter, ...]:
+    names, places = items.names, zip(graded.owners(items), items.category[graded.cells_below(items)], strict=True)
+    return (
+        *items.parameters[: items.cells],
+        *(Parameter(f"{names[j]}${k + 1}", PART, "threshold", (int(j), int(k))) for j, k in places),
+        *(Parameter(f"{name}_loading", PART, "loading", (j,), shared=True) for j, name in enumerate(names)),
+    )
+
+
+class Trait(ItemPart):
+    has_latent = True
+
+    def __init__(self, data: Responses, items: Items, prior: TraitPrior) -> None:
+        self.items, self.prior, self.classes = items, prior, len(prior.threshold_mean)
+        self.parameters, self.columns = trait_parameters(items), 2 * items.cells
+        self.priors, self.exchangeable = prior.plain(items), all(map(same_in_all_classes, prior))
+        self.free_parameters = self.classes * items.free_parameters + len(items.names)
+        self.shared_coordinates = np.arange(items.cells + len(items.names)) >= items.cells
+        self._owners = graded.owners(items)
+        self.bind(data)
+        self._rates, self._component = self.answer_counts() + 0.5, _first_component(data)
+        # Loadings and their negatives fit alike. The sign that agrees with this direction is the one reported.
+        leading = self._component / np.linalg.norm(self._component) + len(items.names) ** -0.5
+        self._direction = prior.loading_mean[0] if prior.loading_mean.any() else leading
+
+    def thresholds(self, theta: Array) -> Array:
+        """(..., classes, thresholds), a view."""
+        return theta[..., self.items.cells : -len(self.items.names)]
+
+    def loadings(self, theta: Array) -> Array:
+        """(..., classes, items), a view."""
+        return theta[..., -len(self.items.names) :]
+
+    def _columns(self, thresholds: Array, loadings: Array) -> Array:
+        """Like `theta`, with 0 for the probabilities."""
+        theta = np.zeros((*thresholds.shape[:-1], self.columns))
+        self.thresholds(theta)[...], self.loadings(theta)[...] = thresholds, loadings
+        return theta
+
+    def oriented(self, loadings: Array) -> Array:
+        """`loadings` (..., items) with the sign that is reported."""
+        return np.where((loadings @ self._direction < 0)[..., None], -loadings, loadings)
+
+    def complete(self, theta: Array) -> None:
+        self.loadings(theta)[...] = self.oriented(self.loadings(theta))
+        self._average(theta)
+
+    def finish_draws(self, theta: Array) -> None:
+        """A prior that is not centred on 0 settles the sign itself."""
+        (self._average if self.prior.loading_mean.any() else self.complete)(theta)
+
+    def _average(self, theta: Array) -> None:
+        draws = theta.reshape(-1, self.classes, self.columns)
+        cells = graded.averaged(self.items, self.thresholds(draws), self.loadings(draws)[:, :1])
+        self.items.probabilities(theta)[...] = cells.reshape(*theta.shape[:-1], -1)
+
+    def _thresholds_for(self, cells: Array, loadings: Array) -> Array:
+        """Those under which the probabilities, over all values of the trait, are about `cells`."""
+        return graded.thresholds_of(self.items, cells) * np.sqrt(1 + loadings**2 / LOGISTIC_VARIANCE)[..., self._owners]
+
+    def start(self, rng: np.random.Generator) -> Array:
+        """The trait may be the items' first principal component or, if the classes are that, a general one."""
+        cells, loadings = self._rates[None], 2.5 * self._component
+        if self.classes > 1:
+            cells = cells * self._leaning(rng)
+            loadings = rng.uniform(0.3, 1.0) * (loadings if rng.random() < 0.6 else 1.5)
+        loadings = loadings + rng.normal(0, 0.2, len(self.items.names))
+        theta = self._columns(self._thresholds_for(cells, loadings), loadings)
+        self.items.probabilities(theta)[...] = cells / self.items.totals(cells)
+        return theta
+
+    def with_values(self, theta: Array, values: Array, stated: Array) -> Array:
+        """Stated probabilities set an item's thresholds, unless its loading is stated along with those."""
+        loadings, thresholds = self.loadings(values)[0], self.thresholds(values)
+        by_cells = np.logical_or.reduceat(self.items.probabilities(stated), self.items.bounds[:-1])[self._owners]
+        by_cells &= ~(self.thresholds(stated) & self.loadings(stated)[self._owners])
+        implied = self._thresholds_for(self._stated_cells(values, stated) + OFF_BOUNDARY, loadings)
+        thresholds = np.where(by_cells, implied, thresholds)
+        if (np.diff(thresholds)[:, np.diff(self._owners) == 0] < 0).any():
+            raise InputError("sampler.start: an item's thresholds must rise, so state all of them or none")
+        if np.abs(loadings).max() > 2 * STEEPEST:
+            raise InputError(f"sampler.start: a loading can be at most {2 * STEEPEST:g} in size")
+        self._average(result := self._columns(thresholds.clip(-100, 100), loadings))
+        return result
+
+    def free(self, theta: Array) -> Array:
+        lower, upper = np.full((2, self.classes, self.items.cells), [[[-np.inf]], [[np.inf]]])
+        below = graded.cells_below(self.items)
+        lower[:, below + 1] = upper[:, below] = self.thresholds(theta)
+        cells = distribution(upper, "logit") * distribution(-lower, "logit") * -np.expm1(lower - upper)
+        angles = STEEPEST * np.arcsin((self.loadings(theta) / STEEPEST).clip(-1, 1))
+        return np.hstack([np.log(np.maximum(cells, TINY)), angles])
+
+    @cached_property
+    def _layout(self) -> Layout:
+        items, given = self.items, self.data.answers
+        answers = np.full((-(-len(given) // WIDTH) * WIDTH, len(items.names) + 1), items.cells, np.uint32)
+        answers[: len(given), :-1] = np.where(given < 0, items.cells, given + items.bounds[:-1])
+        answers[:, -1] += 1
+        return Layout(items.bounds, answers)
+
+    def _room(self) -> tuple[Layout, Grid, Array, Array]:
+        grid = new_grid(self._layout, self.classes, MOST_NODES // WIDTH)
+        return (
+            self._layout,
+            grid,
+            np.empty((self.classes, len(self._layout.answers))),
+            lane_zeros(*grid.table.shape[:3]),
+        )
+
+    def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> TraitSampler:
+        prior = self.prior
+        mean = self._columns(prior.threshold_mean[:, self._owners], prior.loading_mean)
+        precision = self._columns(1 / prior.threshold_variance[:, self._owners], 1 / prior.loading_variance)
+        return TraitSampler(theta, *self._room(), np.empty(MOST_NODES), lane_zeros(MOST_NODES), mean, precision)
+
+    def climber(self, climb: Climb, *, polish: bool) -> TraitClimber:
+        return TraitClimber(climb.theta, climb.free, climb.score, *self._room())
+
+    def scorer(self, theta: Array, visits: Array, fineness: float) -> TraitScorer:
+        room = lane_zeros(MOST_NODES, self.classes), lane_zeros(self.classes)
+        grid, tallies = new_grid(self._layout, self.classes, MOST_NODES), lane_zeros(len(visits), len(self.items.names))
+        return TraitScorer(theta, self._layout, grid, *room, tallies)
+
+    def _by_node(self, theta: Array) -> tuple[Array, Array]:
+        """At one `theta`, the probabilities (classes, nodes, cells) on a fine grid, and the nodes' weights."""
+        loadings = self.loadings(theta)
+        nodes, weights = graded.quadrature(1 / np.sqrt(2 + (loadings[0] ** 2).sum()))
+        return graded.cells_of(
+            self.items, graded.at_nodes(self.items, self.thresholds(theta), loadings, nodes)
+        ), weights
+
+    def simulate(self, theta: Array, persons: Simulated, rng: np.random.Generator) -> Simulated:
+        """A crowd is divided among the nodes, each of which then acts as a class."""
+        data = persons.data
+        assert isinstance(data, Responses)
+        if data.persons == len(data.ids):
+            answers = graded.draw_graded(
+                self.items, self.thresholds(theta), self.loadings(theta)[0], persons.classes, rng
+            )
+            answers[data.answers < 0] = -1
+            return persons._replace(data=replace(data, answers=answers))
+        (data, classes), (cells, weights) = pooled(data, persons.classes), self._by_node(theta)
+        rows, node = np.nonzero(counts := rng.multinomial(data.counts, weights))
+        data, places = replace(data.select(rows), counts=counts[rows, node]), classes[rows] * len(weights) + node
+        data, places = divide_crowds(self.items, np.vstack(cells), data, places, rng)
+        return Simulated(data, places // len(weights))
+
+    def draw_prior(self, rng: np.random.Generator, draws: int) -> Array:
+        prior, owners = self.prior, self._owners
+        mean, spread = prior.threshold_mean[:, owners], np.sqrt(prior.threshold_variance[:, owners])
+        thresholds = rng.normal(mean, spread, (draws, *mean.shape))
+        for own in np.split(thresholds, np.cumsum(self.items.sizes - 1), axis=-1):
+            own.sort(axis=-1)
+        loadings = rng.normal(prior.loading_mean, np.sqrt(prior.loading_variance), (draws, *prior.loading_mean.shape))
+        self.finish_draws(theta := self._columns(thresholds, loadings))
+        return theta
+
+    def two_way(self, shares: Array, theta: Array) -> Array:
+        cells, weights = self._by_node(theta)
+        return np.vstack(cells).T * np.outer(shares, weights).ravel() @ np.vstack(cells)
+
+    def flags(self, theta: Array) -> list[Flag]:
+        steep = np.abs(self.loadings(theta)[:, 0]).mean(axis=0) > 0.99 * STEEPEST
+        if not steep.any():
+            return []
+        message = (
+            f"The loadings of {listing(self.items.names[item] for item in np.flatnonzero(steep))} reach their limit "
+            f"of {STEEPEST:g}, so the trait merely repeats those answers. If two items ask nearly the same thing, "
+            "name them in `dependent` instead."
+        )
+        return [Flag("runaway_loading", message)]
+
+
+def _first_component(data: Responses) -> Array:
+    """(items,) roughly, their correlations with their first principal component, of which most are positive."""
+    answered, weights = data.answers >= 0, data.counts[:, None]
+    means = (data.answers * answered * weights).sum(axis=0) / np.maximum((answered * weights).sum(axis=0), 1)
+    centred = (data.answers - means) * answered * np.sqrt(weights)
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+    values, vectors = np.linalg.eigh(centred.T @ centred)
+    component = vectors[:, -1] * np.sqrt(max(values[-1] - 0.7, 0.1))
+    return component if component.sum() >= 0 else -component

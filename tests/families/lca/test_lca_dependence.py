@@ -1,0 +1,187 @@
+"""Dependent items and the trait, against plain formulas and brute-force integration."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import optimize, special, stats
+
+from enumix.enumeration.maximum import find_maximum
+from enumix.errors import InputError
+from enumix.families import FAMILIES
+from enumix.families.lca.pairs import unexplained_pairs
+
+LCA = FAMILIES["lca"]
+GRID = np.linspace(-9, 9, 1801)
+SIZES = [2, 3, 2, 4, 2, 2]
+LINKED = {"dependent": [["u2", "u1"], ["u3", "u5"], ["u5", "u4"]]}
+MODELS = pytest.mark.parametrize("keys", [LINKED, {"trait": True}], ids=["dependent", "trait"])
+
+
+def random_answers(persons, sizes, missing=0.2):
+    rng = np.random.default_rng(persons)
+    return np.where(rng.random((persons, len(sizes))) < missing, -1, rng.integers(sizes, size=(persons, len(sizes))))
+
+
+def named(model, theta):
+    return dict(zip(model.parameters, model.report(theta).T, strict=True))
+
+
+def given_trait(model, theta, answers):
+    """(rows, classes, grid, items): the probability of each answer."""
+    values, chances = named(model, theta), []
+    for item, size, given in zip(model.data.items, model.part.items.sizes, answers.T, strict=True):
+        edge = np.full(model.classes, np.inf)
+        cuts = np.array([-edge, *(values[f"{item}${k}"] for k in range(1, size)), edge])
+        at_most = special.expit(cuts[..., None] - values[f"{item}_loading"][0] * GRID)
+        chances.append(np.concatenate([np.diff(at_most, axis=0), np.ones((1, *at_most.shape[1:]))])[given])
+    return np.stack(chances, axis=-1)
+
+
+def within_class(model, theta, answers):
+    """(rows, classes): the probability of each row of answers, from the parameters by name."""
+    if model.analysis.trait:
+        return given_trait(model, theta, answers).prod(axis=-1) @ stats.norm.pdf(GRID) * (GRID[1] - GRID[0])
+    values, result = named(model, theta), np.ones((len(answers), model.classes))
+    for members in ([0, 1], [2, 3, 4], [5]):
+        for row, own in zip(answers, result, strict=True):
+            possible = itertools.product(*([row[j]] if row[j] >= 0 else range(SIZES[j]) for j in members))
+            own *= sum(values["&".join(f"u{j + 1}={k}" for j, k in zip(members, ks, strict=True))] for ks in possible)
+    return result
+
+
+@MODELS
+def test_the_likelihood_and_the_items_own_probabilities(model_of, keys):
+    model, rng = model_of(random_answers(40, SIZES), SIZES, 5, **keys), np.random.default_rng(0)
+    theta = model.draw_prior(rng, 3)
+    joint = np.log([within_class(model, each, model.data.answers) * each[:, 0] for each in theta])
+    np.testing.assert_allclose(model.log_joint(theta[0])[model.point], joint[0], atol=1e-4)
+    np.testing.assert_allclose(
+        next(model.pointwise(theta)).values[model.point].T, special.logsumexp(joint, 2), atol=1e-4
+    )
+    single = np.full((1, 6), -1)
+    single[0, 3] = 2
+    np.testing.assert_allclose(named(model, theta[0])["u4=2"], within_class(model, theta[0], single)[0], atol=1e-5)
+    again = model.with_values(model.start(rng), named(model, theta[0]))
+    np.testing.assert_allclose(again, theta[0], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "loadings"),
+    [([2] * 8, 0.3), ([2] * 8, 1.6), ([2] * 6, [10, 10, 1, 1, 1, 1]), ([2] * 40, 3), ([5] * 30, 2.5), ([7] * 4, 6)],
+)
+def test_the_quadrature_holds_over_a_sample_at_one_class(model_of, sizes, loadings):
+    model, rng = model_of(random_answers(100, sizes, 0.05), sizes, 1, trait=True), np.random.default_rng(1)
+    stated = {f"u{j + 1}_loading": value for j, value in enumerate(np.full(len(sizes), loadings))}
+    theta = model.with_values(model.start(rng), stated | {"u1=0": 0.5})
+    model = model.with_data(model.simulate(theta, rng).data)
+    exact = np.log(within_class(model, theta, model.data.answers))
+    for found in (model.log_joint(theta), next(model.pointwise(np.stack([theta] * 16))).values):
+        assert abs(found[model.point] - exact).sum(axis=0).max() < 0.01
+
+
+@MODELS
+def test_the_score_is_the_gradient(model_of, keys):
+    model = model_of(random_answers(60, SIZES), SIZES, 2, **keys)
+    theta = model.start(np.random.default_rng(2))
+    climber = model.climber(theta)
+    here, position = climber.log_likelihood(), climber.position()
+    numerical = optimize.approx_fprime(position, lambda at: climber.move_to(at)[0], 1e-7)
+    height, gradient = climber.move_to(position)
+    assert height == pytest.approx(here)
+    assert gradient == pytest.approx(numerical, abs=2e-3)
+
+
+def test_the_conditional_likelihood_draws_the_class_and_the_trait(model_of):
+    model, rng = model_of(random_answers(4, SIZES), SIZES, 2, trait=True), np.random.default_rng(3)
+    theta = model.draw_prior(rng, 1)[0]
+    (block,) = (block for block in model.pointwise(np.stack([theta] * 8000), rng) if block.likelihood == "conditional")
+    chances = given_trait(model, theta, model.data.answers)
+    posterior = chances.prod(axis=-1) * stats.norm.pdf(GRID) * theta[:, :1]
+    posterior /= posterior.sum(axis=(1, 2), keepdims=True)
+    logs = np.log(np.maximum(chances, 1e-300)).sum(axis=-1)
+    for power in (1, 2):
+        drawn = block.values.astype(float) ** power
+        gap = drawn.mean(axis=1) - (posterior * logs**power).sum(axis=(1, 2))
+        assert (abs(gap) < 4 * drawn.std(axis=1) / 8000**0.5).all()
+    assert block.plug_in == pytest.approx(np.log(np.einsum("pgn,pgnj->pj", posterior, chances)).sum(axis=1), abs=1e-4)
+
+
+@MODELS
+@pytest.mark.parametrize("rows", [1, 60_000])
+def test_persons_and_crowds_are_simulated_from_the_model(model_of, keys, rows):
+    priors = {"thresholds": {"variance": 1}} if "trait" in keys else {"probabilities": {"concentration": 10}}
+    model = model_of([[0, 0, 0, -1, 0, 0]] * rows, SIZES, 2, priors, [60_000 // rows] * rows, **keys)
+    theta = model.draw_prior(rng := np.random.default_rng(4), 1)[0]
+    simulated = model.with_data(model.simulate(theta, rng).data)
+    expected = 60_000 * within_class(model, theta, simulated.part.data.answers) @ theta[:, 0]
+    assert stats.chi2.sf(((simulated.weights - expected) ** 2 / expected).sum(), 47) > 1e-3
+    assert simulated.discrepancies(simulated.data, theta)["worst_item_pair"] < 20
+
+
+def test_a_dependent_pair_at_one_class_is_its_table(model_of):
+    table = np.array([[50, 10], [15, 25]])
+    answers = [[*cell, other] for cell in np.ndindex(2, 2) for other in (0, 1)]
+    plain = model_of(answers, [2] * 3, 1, counts=table.repeat(2))
+    worst = unexplained_pairs(plain, find_maximum(plain, 1, 2).theta)[0]
+    test = stats.chi2_contingency(2 * table, correction=False)
+    assert worst == (("u1", "u2"), pytest.approx(test.statistic), 1, pytest.approx(test.pvalue))
+    model = model_of(answers, [2] * 3, 1, counts=table.repeat(2), dependent=[worst.items])
+    theta = find_maximum(model, 1, 2).theta
+    values = named(model, theta)
+    assert model.free_parameters == 4
+    assert (values["u1=1&u2=0"], values["u1=1"]) == pytest.approx((0.15, 0.4))
+    assert values["u1_u2_association"] == pytest.approx((test.statistic / 200) ** 0.5)
+    assert [pair.p_value for pair in unexplained_pairs(model, theta)] == pytest.approx([1, 1], abs=1e-3)
+
+
+def test_twin_items_stop_at_the_limit_of_a_loading_and_are_flagged(model_of):
+    answers = random_answers(300, [2] * 5, 0)
+    answers[:, 1] = answers[:, 0]
+    model = model_of(answers, [2] * 5, 1, trait=True)
+    (flag,) = model.flags(find_maximum(model, 1, 2).theta[None])
+    assert "u1 and u2 reach their limit" in flag.message
+
+
+@pytest.mark.parametrize(
+    ("sizes", "classes", "keys", "verdict"),
+    [
+        ([2] * 3, 1, {"trait": True}, "fine"),
+        ([2] * 3, 2, {"trait": True}, "refused"),
+        ([2] * 6, 4, {"trait": True}, "fine"),
+        ([3] * 5, 3, {"trait": True}, "fine"),
+        ([2] * 4, 2, {"dependent": [["u1", "u2"]]}, "fine"),
+        ([2] * 4, 2, {"dependent": [["u1", "u2"], ["u3", "u4"]]}, "flagged"),
+    ],
+)
+def test_identification(model_of, sizes, classes, keys, verdict):
+    model = model_of([[0] * len(sizes)], sizes, classes, **keys)
+    assert (model.unidentified() is not None) == (verdict == "refused")
+    assert bool(model.flags(model.draw_prior(np.random.default_rng(0), 1))) == (verdict != "fine")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "keys", "message"),
+    [
+        ([2] * 4, {"dependent": [["u1", "U2"]]}, "did you mean `u2`"),
+        ([2] * 4, {"dependent": [["u1", "u1"]]}, "one item twice"),
+        ([2] * 4, {"dependent": [["u1"]]}, "dependent"),
+        ([11] * 4, {"dependent": [["u1", "u2"], ["u2", "u3"]]}, "1,331 combinations"),
+        ([2] * 4, {"dependent": [["u1", "u2"]], "trait": True}, "cannot be combined"),
+        ([2] * 4, {"dependent": [["u1", "u2"]], "priors": {"thresholds": {"variance": 1}}}, "does not go with"),
+        ([2] * 2, {"trait": True}, "from 3 to 150 items"),
+        ([2] * 4, {"priors": {"loadings": {"variance": 1}}}, "needs `trait: true`"),
+        ([2] * 4, {"trait": True, "priors": {"probabilities": {"concentration": 1}}}, "with a trait"),
+        ([2] * 4, {"trait": True, "priors": {"thresholds": {"variance": 1e10}}}, "at most 400"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused(model_of, sizes, keys, message):
+    with pytest.raises(InputError, match=message):
+        model_of([[0] * len(sizes)], sizes, 2, **keys)
+
+
+def test_a_trait_needs_ordered_categories(model_of):
+    data = replace(model_of([[0] * 3], [2, 3, 3], 1).data, unordered=("u1", "u2"))
+    with pytest.raises(InputError, match="those of u2 are words"):
+        LCA.model(data, LCA.analysis(trait=True), 1)
