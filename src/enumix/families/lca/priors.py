@@ -6,10 +6,11 @@ import numpy as np
 
 from enumix.errors import InputError, listing, suggestion
 from enumix.families.lca.spec import ItemPriors, Thresholds
-from enumix.families.priors import DIFFUSE_VARIANCE, check_classes
+from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items
 from enumix.parts.categorical.prior import ItemPrior
+from enumix.priors.tables import check_classes
 
 
 def check_priors(priors: ItemPriors, classes: int) -> None:
