@@ -41,6 +41,7 @@ class Family:
 FAMILIES = {
     "growth": Family("growth", "Panel"),
     "lca": Family("lca", "Responses"),
+    "profiles": Family("profiles", "Profiles"),
 }
 
 

@@ -1,0 +1,1 @@
+"""Latent profile analysis: continuous indicators, alone or beside categorical items."""

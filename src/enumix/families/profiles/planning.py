@@ -1,0 +1,49 @@
+"""What `enumix plan` needs of latent profile analysis: a fit as a population."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from enumix.errors import InputError
+from enumix.families.lca import planning as item_planning
+from enumix.families.profiles.population import ProfilePopulation
+from enumix.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    from enumix.families.profiles.model import ProfileModel
+
+fitted_analysis = item_planning.fitted_analysis
+
+
+def fitted_population(model: "ProfileModel", values: Array, theta: Array | None = None) -> dict[str, Any]:
+    """The family's keys of a population with these `values` (classes, model.parameters), and the data's gaps."""
+    part, data = model.gaussian, model.data
+    own = values[:, [record in part.parameters for record in model.records]]
+    population = {"means": part.layout.means(own).tolist(), "covariance": part.layout.covariances(own).tolist()}
+    if model.analysis.transform:
+        population["transform"] = part.plain_transformations(own[0])  # type: ignore[attr-defined]
+    if data.items:
+        population["probabilities"] = item_planning.fitted_population(model, values)["probabilities"]
+    return population | {"missing": np.hstack([np.isnan(data.scores), data.answers < 0]).mean(axis=0).round(6).tolist()}
+
+
+def can_fit(population: ProfilePopulation, classes: int) -> bool:
+    """Only the sample size limits the number of classes."""
+    return True
+
+
+def right_analysis(population: ProfilePopulation) -> dict[str, Any]:
+    """The simplest model that has this population's covariances and scales."""
+    matrices = population.covariances()
+    analysis = {
+        "correlated": np.count_nonzero(matrices) > population.classes * population.size,
+        "class_specific": ["covariance"] if (matrices != matrices[0]).any() else [],
+        "transform": population.is_transformed,
+    }
+    return {key: value if isinstance(value, list) else True for key, value in analysis.items() if value}
+
+
+def design_factors(population: ProfilePopulation, waves: list[int], dropout: list[float]) -> dict[str, Any]:
+    if waves or dropout:
+        raise InputError("--waves and --dropout are for growth mixtures: a latent profile analysis has one occasion")
+    return {}

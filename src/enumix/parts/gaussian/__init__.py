@@ -1,0 +1,1 @@
+"""Continuous indicators that are multivariate normal within a class."""

@@ -1,0 +1,60 @@
+"""How far data are from what a fit expects: in each indicator's distribution, and in each pair's correlation."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from enumix.numerics.arrays import Array
+
+QUANTILES = (0, 0.02, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 0.98, 1)
+PILE_SHARE, PILE_PERSONS = 0.02, 5  # a value with at least both gets a bin of its own
+LEAST_PAIRS = 5
+
+
+def between(distinct: Array) -> Array:
+    """The edges of the intervals that rising values stand for: halfway between them, and as far out at the ends."""
+    if len(distinct) < 2:
+        return np.append(distinct - 0.5, distinct + 0.5)
+    padded = np.pad(distinct, 1, mode="reflect", reflect_type="odd")
+    return (padded[1:] + padded[:-1]) / 2
+
+
+def bin_edges(values: Array) -> Array:
+    """(edges, indicators), of which the last may repeat. They lie between values, so rounding is no misfit."""
+    columns = []
+    for column in values.T:
+        distinct, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        piles = np.flatnonzero(counts >= max(PILE_SHARE * counts.sum(), PILE_PERSONS))
+        at_quantiles = np.searchsorted(np.append(0, np.cumsum(counts)), np.multiply(QUANTILES, counts.sum()))
+        chosen = np.unique(np.concatenate([at_quantiles, piles, piles + 1]))
+        columns.append(between(distinct)[chosen] if len(distinct) else np.zeros(1))
+    most = max(map(len, columns))
+    return np.column_stack([np.pad(edges, (0, most - len(edges)), mode="edge") for edges in columns])
+
+
+def bin_counts(values: Array, edges: Array) -> Array:
+    """(edges + 1, indicators): the values below, between and above the edges."""
+    below = np.array([(values < row).sum(axis=0) for row in edges])
+    return np.diff(below, axis=0, prepend=0, append=(~np.isnan(values)).sum(axis=0)[None])
+
+
+def distribution_misfits(values: Array, edges: Array, shares: Array, means: Array, spreads: Array) -> Array:
+    """(indicators,) Freeman and Tukey's statistic, which an all but impossible bin does not blow up."""
+    observed = bin_counts(values, edges)
+    below = np.einsum("g,egj->ej", shares, ndtr((edges[:, None] - means) / spreads))
+    expected = observed.sum(axis=0) * np.diff(below, axis=0, prepend=0, append=1).clip(0)
+    return ((np.sqrt(observed) + np.sqrt(observed + 1) - np.sqrt(4 * expected + 1)) ** 2).sum(axis=0)
+
+
+def correlation_misfits(values: Array, shares: Array, means: Array, covariances: Array) -> Array:
+    """(indicators, indicators) above the diagonal: squared differences of Fisher's z, in standard errors."""
+    centre = shares @ means
+    expected = np.tensordot(shares, covariances, 1) + (means - centre).T * shares @ (means - centre)
+    seen = ~np.isnan(values)
+    filled, present = np.where(seen, values - centre, 0.0), seen.astype(float)
+    pairs, sums = present.T @ present, filled.T @ present
+    with np.errstate(all="ignore"):  # two indicators may have no persons in common
+        squares = (filled**2).T @ present - sums**2 / pairs
+        observed = (filled.T @ filled - sums * sums.T / pairs) / np.sqrt(squares * squares.T)
+        spread = np.sqrt(np.diag(expected))
+        misfits = (pairs - 3) * (np.arctanh(observed) - np.arctanh(expected / np.outer(spread, spread))) ** 2
+    return np.triu(np.where((pairs >= LEAST_PAIRS) & np.isfinite(misfits), misfits, 0.0), 1)

@@ -1,0 +1,95 @@
+"""The latent profile model's densities, climbs and sweeps, against SciPy."""
+
+import numpy as np
+import pytest
+from scipy import optimize, special, stats
+
+from enumix.errors import InputError
+from enumix.families import FAMILIES
+from enumix.families.case import cases
+from enumix.families.model import State
+from enumix.validation.geweke import geweke
+
+PROFILES = FAMILIES["profiles"]
+OWN = {"class_specific": ["covariance"]}
+STRUCTURES = {"EEI": {}, "VVI": OWN, "EEE": {"correlated": True}, "VVV": OWN | {"correlated": True}}
+MODELS = STRUCTURES | {"VVV transformed": STRUCTURES["VVV"] | {"transform": True}}
+POPULATION = {
+    "n": 150,
+    "shares": [0.6, 0.4],
+    "means": [[10, 0, 300], [13, -2, 380]],
+    "covariance": [[1, 0.3, 10], [0.3, 0.5, 0], [10, 0, 900]],
+    "missing": 0.2,
+}
+
+
+def model_of(analysis, classes=2, **population):
+    data = PROFILES.population.parse(POPULATION | population).data_set(1, 1).data
+    return PROFILES.model(data, PROFILES.analysis.parse(analysis), classes)
+
+
+def log_densities(model, values):
+    """(persons, classes) from one draw in the user's units, person by person."""
+    scores, jacobian = model.data.scores.copy(), np.zeros(model.data.persons)
+    means, covariances = np.zeros((len(values), 3)), np.zeros((len(values), 3, 3))
+    for record, value in zip(model.records, values.T, strict=True):
+        if record.kind == "mean":
+            means[:, *record.index] = value
+        elif record.kind in ("variance", "covariance"):
+            i, j = record.index[0], record.index[-1]
+            covariances[:, i, j] = covariances[:, j, i] = value
+    if model.analysis.transform:
+        for j, each in enumerate(model.gaussian.transformations):
+            bends = values[0, [record.kind == "bend" and record.index[0] == j for record in model.records]]
+            raw = type(each)(np.nanmean(scores[:, j]) + np.nanstd(scores[:, j]) * each.knots)
+            jacobian += np.where(np.isnan(scores[:, j]), 0, raw.log_slope(scores[:, j], bends))
+            scores[:, j] = raw.apply(scores[:, j], bends)
+    result = np.empty((len(scores), len(values)))
+    for seen in np.unique(~np.isnan(scores), axis=0):
+        rows = (np.isnan(scores) != seen).all(axis=1)
+        for g, (mean, covariance) in enumerate(zip(means, covariances, strict=True)):
+            normal = stats.multivariate_normal(mean[seen], covariance[np.ix_(seen, seen)])
+            result[rows, g] = normal.logpdf(scores[np.ix_(rows, seen)])
+    return result + jacobian[:, None]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_both_likelihoods(name):
+    model, rng = model_of(MODELS[name], 3), np.random.default_rng(0)
+    theta = model.gibbs(rng, State(model.start(rng)), 50, 19, 1)[0]
+    values = model.report(theta)
+    given = np.array([log_densities(model, draw) for draw in values])
+    joint = given + np.log(values[:, None, :, 0])
+    marginal, conditional = model.pointwise(theta, rng)
+    assert marginal.values == pytest.approx(special.logsumexp(joint, axis=2).T, abs=1e-4)
+    assert np.abs(conditional.values.T[..., None] - given).min(axis=2).max() < 1e-4
+    own = np.einsum("sng,sgc->nc", special.softmax(joint, axis=2), values) / len(values)
+    for person in range(5):
+        assert conditional.plug_in[person] == pytest.approx(
+            log_densities(model, own[person, None])[person, 0], abs=1e-4
+        )
+    assert model.working(values) == pytest.approx(theta)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_climb_has_the_right_density_score_and_top(name):
+    model = model_of(MODELS[name])
+    start = model.start(np.random.default_rng(2))
+    values = model.report(start)
+    assert model.log_joint(start) == pytest.approx(log_densities(model, values) + np.log(values[:, 0]))
+    climber = model.climber(start)
+    position = climber.position()
+    assert climber.move_to(position)[0] == pytest.approx(special.logsumexp(model.log_joint(start), axis=1).sum())
+    numerical = optimize.approx_fprime(position, lambda at: climber.move_to(at)[0], 1e-7)
+    assert climber.move_to(position)[1] == pytest.approx(numerical, abs=1e-2)
+    short, reached = model.maximise(start, polish=False)
+    top, highest = model.maximise(short, polish=True)
+    climber = model.climber(top)
+    assert np.abs(climber.move_to(climber.position())[1]).max() < 0.01
+    assert 0 <= highest - reached < 0.1  # EM alone comes to the same top
+    assert len(position) - 1 == model.free_parameters
+
+
+@pytest.mark.parametrize("name", ["shared", "own_variances", "correlated", "own_covariances", "transform_correlated"])
+def test_the_sweep_keeps_the_joint_distribution(name):
+    assert geweke(cases()[f"profiles/{name}"].model(), np.random.default_rng(0), 150).passed
