@@ -72,7 +72,7 @@ class LatentProfileDisplay(Display[Any]):
         if analysis.transform:
             text += (
                 " All this holds after an estimated rising transformation of each indicator, which the classes share "
-                "and which leaves a low and a high score where they are. Means and variances are on that scale."
+                "and which keeps about the scores' mean and SD. Means and variances are on that scale."
             )
         if self.model.data.items:
             text += " Each class has its own probabilities of each answer, and the items are independent within it."
@@ -109,7 +109,9 @@ class LatentProfileDisplay(Display[Any]):
                 "name any indicator that has few values in `items`."
             )
         pair = listing(names[j] for j in np.unravel_index(correlations.argmax(), correlations.shape))
-        cure = "there may be more classes" if model.analysis.correlated else "try `correlated: true` before adding classes"
+        cure = (
+            "there may be more classes" if model.analysis.correlated else "try `correlated: true` before adding classes"
+        )
         return f"The classes do not reproduce the correlations, least of all that of {pair}: {cure}."
 
     def own_labels(self) -> dict[str, Label]:

@@ -17,11 +17,7 @@ fitted_analysis = item_planning.fitted_analysis
 
 def fitted_population(model: "ProfileModel", values: Array, theta: Array | None = None) -> dict[str, Any]:
     """The family's keys of a population with these `values` (classes, model.parameters), and the data's gaps."""
-    part, data = model.gaussian, model.data
-    own = values[:, [record in part.parameters for record in model.records]]
-    population = {"means": part.layout.means(own).tolist(), "covariance": part.layout.covariances(own).tolist()}
-    if model.analysis.transform:
-        population["transform"] = part.plain_transformations(own[0])  # type: ignore[attr-defined]
+    data, population = model.data, model.gaussian.as_population(model.own(model.working(values), model.gaussian))
     if data.items:
         population["probabilities"] = item_planning.fitted_population(model, values)["probabilities"]
     return population | {"missing": np.hstack([np.isnan(data.scores), data.answers < 0]).mean(axis=0).round(6).tolist()}

@@ -168,14 +168,15 @@ class ProfilePopulation(Population):
             unknown = np.array([0.0 if scale == "none" else np.nan for scale in self.scales])
             return unknown, 1 + unknown, []
         lines, bends, part = [], [], model.gaussian
-        for scale, fitted, centre, sd in zip(self.scales, part.transformations, *part.units[:2], strict=True):
-            knots = centre + sd * fitted.knots
+        for scale, fitted, centre, sd in zip(self.scales, part.scales, *part.units[:2], strict=True):
+            standard = fitted.transformation.knots
+            knots = centre + sd * standard
             if scale == "log" and knots[0] > 0:
                 bends.append(-np.diff(np.log(knots)))
-                lines.append(np.polyfit(np.log(knots), centre + sd * fitted.apply(fitted.knots, bends[-1]), 1))
+                lines.append(np.polyfit(np.log(knots), centre + sd * fitted.apply(standard, bends[-1]), 1))
             else:
                 unknown = 0.0 if scale == "none" else np.nan
-                bends.append(np.full(fitted.size, unknown))
+                bends.append(np.full(len(knots) - 1, unknown))
                 lines.append(np.array([1 + unknown, unknown]))
         stretch, shift = np.transpose(lines)
         return shift, stretch, bends

@@ -91,6 +91,11 @@ class Gaussian(Part):
     def working(self, values: Array) -> Array:
         return (values - self._shift) / self._stretch
 
+    def as_population(self, theta: Array) -> dict[str, Any]:
+        """A population's keys at one `theta`."""
+        values = self.report(theta)
+        return {"means": self.layout.means(values).tolist(), "covariance": self.layout.covariances(values).tolist()}
+
     def with_values(self, theta: Array, values: Array, stated: Array) -> Array:
         """Covariances that are not stated are 0 once a variance is, so that the matrix stays a covariance."""
         result, layout = self.working(values), self.layout

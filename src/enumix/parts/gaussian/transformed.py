@@ -11,19 +11,20 @@ from enumix.mixture.part import Parameter, Part
 from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH, lane_zeros
-from enumix.parts.gaussian.bending import ROOT, Bending, BendingClimber, BendingSampler, BendingScorer, Room
-from enumix.parts.gaussian.checks import between
+from enumix.parts.gaussian.bending import BendingClimber, BendingSampler, BendingScorer
+from enumix.parts.gaussian.bends import ROOT, Bending, Room
 from enumix.parts.gaussian.part import NAME, Gaussian
+from enumix.parts.gaussian.scales import WEIGHTS, Scale, moments
 from enumix.parts.gaussian.scoring import Pulls, Scores
 from enumix.parts.gaussian.spec import IndicatorPriors
-from enumix.parts.transformation import BEND_VARIANCE, MOST_BENDS, TABLE_FIELDS, TABLE_ROWS, Transformation
+from enumix.parts.transformation import BEND_VARIANCE, MOST_BENDS, TABLE_FIELDS, TABLE_ROWS
 
 if TYPE_CHECKING:
     from enumix.mixture.graphs import Graph
 
 
 class TransformedGaussian(Gaussian):
-    """The means and covariances are those of the transformed indicators, which keep about their own units."""
+    """The means and covariances are those of the transformed indicators, which keep about their mean and SD."""
 
     em_cycles = 100
 
@@ -35,7 +36,8 @@ class TransformedGaussian(Gaussian):
 
     def _parameters(self, names: tuple[str, ...]) -> tuple[Parameter, ...]:
         columns = [column[~np.isnan(column)] for column in self.standardised(self._observed).T]
-        self.transformations = [_between_values(column) for column in columns]
+        self.scales = [Scale.of(column) for column in columns]
+        self.transformations = [scale.transformation for scale in self.scales]
         self._guess = np.concatenate([each.guess(own) for each, own in zip(self.transformations, columns, strict=True)])
         self._bend_columns = self.layout.columns + np.cumsum([0, *(each.size for each in self.transformations)])
         bends = [
@@ -49,20 +51,28 @@ class TransformedGaussian(Gaussian):
         """Each indicator's, (..., bends)."""
         return np.split(theta, self._bend_columns, axis=-1)[1:-1]
 
-    def plain_transformations(self, theta: Array) -> list[dict[str, list[float]]]:
-        """Each indicator's knots, in the user's units, and its bends at one class's `theta`."""
-        rows = zip(self.transformations, self.bends(theta), self.units.centre, self.units.scale, strict=True)
-        return [{"knots": (at + sd * each.knots).tolist(), "bends": bends.tolist()} for each, bends, at, sd in rows]
+    def as_population(self, theta: Array) -> dict[str, Any]:
+        """A population's keys at one `theta`. Its transformations are the bare ones, which no line follows."""
+        layout, bends, (centre, sd) = self.layout, self.bends(theta[0]), self.units[:2]
+        intercept, slope = np.transpose([scale.line(own) for scale, own in zip(self.scales, bends, strict=True)])
+        rows = zip(self.transformations, bends, centre, sd, strict=True)
+        return {
+            "means": (centre + sd * (layout.means(theta) - intercept) / slope).tolist(),
+            "covariance": (layout.covariances(theta) * np.outer(sd / slope, sd / slope)).tolist(),
+            "transform": [
+                {"knots": (at + by * each.knots).tolist(), "bends": own.tolist()} for each, own, at, by in rows
+            ],
+        }
 
-    def _each(self, method: Callable[[Transformation, Array, Array], Array], values: Array, theta: Array) -> Array:
-        triples = zip(self.transformations, np.moveaxis(values, -1, 0), self.bends(theta), strict=True)
+    def _each(self, method: Callable[[Scale, Array, Array], Array], values: Array, theta: Array) -> Array:
+        triples = zip(self.scales, np.moveaxis(values, -1, 0), self.bends(theta), strict=True)
         return np.stack([method(*triple) for triple in triples], axis=-1)
 
     def to_normal(self, values: Array, theta: Array) -> Array:
-        return self._each(Transformation.apply, values, theta)
+        return self._each(Scale.apply, values, theta)
 
     def from_normal(self, values: Array, theta: Array) -> Array:
-        return self._each(Transformation.invert, values, theta)
+        return self._each(Scale.invert, values, theta)
 
     def start(self, rng: np.random.Generator) -> Array:
         """Part of the way to normal margins: all of it would flatten real classes."""
@@ -82,7 +92,11 @@ class TransformedGaussian(Gaussian):
     @cached_property
     def _bending(self) -> Bending:
         knots = [np.pad(each.knots, (0, MOST_BENDS - each.size), mode="edge") for each in self.transformations]
-        return Bending(self.scores, np.array(knots), self._bend_columns)
+        quantiles = lane_zeros(self.layout.size + 1)
+        quantiles[:] = [*(scale.quantiles for scale in self.scales), WEIGHTS]
+        return Bending(
+            self.scores, np.array(knots), self._bend_columns, quantiles, np.column_stack(moments(quantiles[:-1]))
+        )
 
     def _rewritable(self) -> tuple[Scores, Room]:
         size, places = self.scores.values.shape
@@ -98,28 +112,20 @@ class TransformedGaussian(Gaussian):
         return BendingSampler((self._sampler(scores, theta),), self._bending, room, 1 / self.bend_variance, np.zeros(2))
 
     def acceptance(self, sampler: BendingSampler) -> dict[str, float]:
-        return {"transform": sampler.moves[0] / max(sampler.moves[1], 1)}
+        return {"transform": float(sampler.moves[0] / max(sampler.moves[1], 1))}
 
     def climber(self, climb: Climb, *, polish: bool) -> BendingClimber:
         scores, room = self._rewritable()
         return BendingClimber((self._climber(scores, climb),), self._bending, room, climb)
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> BendingScorer:
-        tables = lane_zeros(self.layout.size, TABLE_ROWS, TABLE_FIELDS)
-        return BendingScorer((super().scorer(theta, visits, fineness),), self._bending, tables)
+        room = lane_zeros(self.layout.size, TABLE_ROWS, TABLE_FIELDS), lane_zeros(self.layout.size, 3)
+        return BendingScorer((super().scorer(theta, visits, fineness),), self._bending, *room)
 
     def plug_in(self, scorer: Any, visits: Array, theta: Array) -> Array:
         values = self.scores.values[:, visits].T
-        log_slopes = self._each(Transformation.log_slope, values, theta[:, 0].mean(axis=0))
+        log_slopes = self._each(Scale.log_slope, values, theta[:, 0].mean(axis=0))
         return super().plug_in(scorer.normal[0], visits, theta) + np.where(np.isnan(values), 0, log_slopes).sum(axis=1)
 
     def graph(self) -> "Graph":
         return Part.graph(self)
-
-
-def _between_values(values: Array) -> Transformation:
-    """With each knot moved off its value. On a tied one, a peak in the slope would raise the likelihood for ever."""
-    distinct, knots = np.unique(values), Transformation.of(values).knots
-    edges = np.searchsorted(distinct, knots) + 1
-    edges[0] = 0
-    return Transformation(between(distinct)[edges])

@@ -1,0 +1,148 @@
+"""The compiled moves of the indicators' bends, which stand last in `theta`, indicator by indicator.
+
+Given all else, the log density is quadratic in an indicator's transformed values. Its bends then move by a scoring
+step, whose information is the persons' summed squared scores: as it stands in a climb, and with noise as a Metropolis
+proposal in a chain.
+"""
+
+import math
+from typing import NamedTuple
+
+from enumix.numerics.arrays import Array
+from enumix.numerics.functions import double
+from enumix.numerics.jit import step, subroutine
+from enumix.numerics.lanes import Lanes, as_lanes, scratch, total, where
+from enumix.numerics.matrices import cholesky, solve
+from enumix.parts.gaussian.scoring import Pulls, Scores
+from enumix.parts.transformation import MOST_BENDS, TABLE_FIELDS, TABLE_ROWS, set_table, transformed, with_derivatives
+
+BENDS, GRADIENT, STEP, NOISE, ROOT = range(5)  # the rows of a trial. The information's root takes all from the last
+
+
+class Bending(NamedTuple):
+    scores: Scores  # before the transformation
+    knots: Array  # (indicators, MOST_BENDS + 1) padded
+    columns: Array  # (indicators + 1,) where each one's bends begin in `theta`
+    quantiles: Array  # (indicators + 1, 16) as in `scales.py`, and then their weights
+    moments: Array  # (indicators, 2) their mean and SD
+
+
+class Room(NamedTuple):
+    pulls: Pulls
+    curvature: Array  # (places,) minus the second derivative in one indicator's values
+    values: Array  # (places,) that indicator's at the latest trial
+    trials: Array  # (2, ROOT + MOST_BENDS, MOST_BENDS) at the present bends, and at new ones
+
+
+@subroutine
+def _set_scale(bending: Bending, j: int, bends: Array, table: Lanes, changes: Array) -> tuple[float, float]:
+    """Returns the line that follows H. `changes` (2, bends) gets the derivatives of H's mean and log SD."""
+    lanes, of_value, size = scratch(double(0.0), MOST_BENDS), scratch(double(0.0), MOST_BENDS), len(bends)
+    for k in range(size):
+        lanes[k] = bends[k]
+    set_table(bending.knots[j, : size + 1], lanes, table)
+    value, _ = with_derivatives(table, size, as_lanes(bending.quantiles)[j], of_value, lanes)
+    weights = as_lanes(bending.quantiles)[-1]
+    mean = total(weights * value)
+    variance = total(weights * (value - mean) * (value - mean))
+    for k in range(size):
+        changes[0, k] = total(weights * of_value[k])
+        changes[1, k] = total(weights * of_value[k] * (value - mean)) / variance
+    slope = bending.moments[j, 1] / math.sqrt(variance)
+    return bending.moments[j, 0] - slope * mean, slope
+
+
+@subroutine
+def transform_all(bending: Bending, theta: Array, to: Scores) -> None:
+    table, constants = scratch(double(0.0), (TABLE_ROWS, TABLE_FIELDS)), as_lanes(to.constants)
+    for block in range(len(constants)):
+        constants[block] = as_lanes(bending.scores.constants)[block]
+    for j in range(len(to.values)):
+        bends, raw = theta[0, bending.columns[j] : bending.columns[j + 1]], as_lanes(bending.scores.values[j])
+        intercept, slope = _set_scale(bending, j, bends, table, scratch(0.0, (2, MOST_BENDS)))
+        log_line = math.log(slope)
+        for block in range(len(raw)):
+            value, log_slope = transformed(table, len(bends), raw[block])
+            as_lanes(to.values[j])[block] = intercept + slope * value
+            constants[block] += where(raw[block] == raw[block], log_slope + log_line, 0.0)
+
+
+@subroutine
+def measure(bending: Bending, j: int, present: Array, room: Room, prior_precision: float, trial: Array) -> float:
+    """The log density at the bends `trial[BENDS]`, up to a constant. It sets the trial's other rows, and the values."""
+    size, raw = bending.columns[j + 1] - bending.columns[j], as_lanes(bending.scores.values[j])
+    table, sums = scratch(double(0.0), (TABLE_ROWS, TABLE_FIELDS)), scratch(double(0.0), (MOST_BENDS, MOST_BENDS))
+    of_value, scores = scratch(double(0.0), MOST_BENDS), scratch(double(0.0), MOST_BENDS)
+    gradient, changes = scratch(double(0.0), MOST_BENDS), scratch(0.0, (2, MOST_BENDS))
+    intercept, slope = _set_scale(bending, j, trial[BENDS, :size], table, changes)
+    for k in range(size):
+        gradient[k] = 0.0
+        for other in range(k + 1):
+            sums[k, other] = 0.0
+    height, log_line = double(0.0), math.log(slope)
+    for block in range(len(raw)):
+        value, log_slope = with_derivatives(table, size, raw[block], of_value, scores)
+        value = intercept + slope * value
+        as_lanes(room.values)[block], seen = value, raw[block] == raw[block]
+        change, before = value - as_lanes(present)[block], as_lanes(room.pulls.pulls[j])[block]
+        pull = before - as_lanes(room.curvature)[block] * change
+        height += where(seen, 0.5 * (before + pull) * change + log_slope + log_line, 0.0)
+        of_spread = 1.0 + pull * (value - bending.moments[j, 0])
+        for k in range(size):
+            own = scores[k] + pull * slope * (of_value[k] - changes[0, k]) - of_spread * changes[1, k]
+            scores[k] = where(seen, own, 0.0)
+            gradient[k] += scores[k]
+            for other in range(k + 1):
+                sums[k, other] += scores[k] * scores[other]
+    result, root = total(height), trial[ROOT:]
+    for k in range(size):
+        result -= 0.5 * prior_precision * trial[BENDS, k] ** 2
+        trial[GRADIENT, k] = trial[STEP, k] = total(gradient[k]) - prior_precision * trial[BENDS, k]
+        trial[NOISE, k] = 0.0
+        for other in range(k + 1):
+            root[k, other] = total(sums[k, other])
+        root[k, k] += prior_precision + 1e-3
+    cholesky(root, size, root)
+    solve(root, trial[STEP], trial[NOISE], size)
+    return result
+
+
+@subroutine
+def begin(bending: Bending, j: int, theta: Array, to: Scores, members: Array, room: Room, prior: float) -> float:
+    """Measure indicator j at its present bends, as trial 0."""
+    curvature = as_lanes(room.curvature)
+    for block in range(len(curvature)):
+        own = double(0.0)
+        for g in range(len(members)):
+            own += as_lanes(members[g])[block] * room.pulls.precisions[g, j, j]
+        curvature[block] = own
+    for k in range(bending.columns[j + 1] - bending.columns[j]):
+        room.trials[0, BENDS, k] = theta[0, bending.columns[j] + k]
+    return measure(bending, j, to.values[j], room, prior, room.trials[0])
+
+
+@step
+def accept(bending: Bending, j: int, theta: Array, to: Scores, members: Array, room: Room) -> None:
+    """Take trial 1, which was the last to be measured, and bring the later indicators' pulls up to date."""
+    old, new, (pulls, precisions) = as_lanes(to.values[j]), as_lanes(room.values), room.pulls
+    for g in range(len(theta)):
+        for k in range(bending.columns[j + 1] - bending.columns[j]):
+            theta[g, bending.columns[j] + k] = room.trials[1, BENDS, k]
+        for later in range(j + 1, len(pulls)):
+            for block in range(len(new) if precisions[g, j, later] else 0):
+                change = where(new[block] == new[block], new[block] - old[block], 0.0)
+                as_lanes(pulls[later])[block] -= as_lanes(members[g])[block] * precisions[g, j, later] * change
+    for block in range(len(new)):
+        old[block] = new[block]
+
+
+@step
+def log_proposal(start: Array, end: Array, size: int, drift: float, spread: float) -> float:
+    """The density of a move between two trials, up to a constant."""
+    result, root = 0.0, start[ROOT:]
+    for k in range(size):
+        standard = 0.0
+        for later in range(k, size):
+            standard += root[later, k] * (end[BENDS, later] - start[BENDS, later] - drift * start[STEP, later])
+        result += math.log(root[k, k]) - 0.5 * (standard / spread) ** 2
+    return result
