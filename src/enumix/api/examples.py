@@ -1,4 +1,4 @@
-"""Two simulated data sets to try things on. Their populations stand here, so the right answers are known."""
+"""Three simulated data sets to try things on. Their populations stand here, so the right answers are known."""
 
 from collections.abc import Callable
 
@@ -31,6 +31,15 @@ SYMPTOMS = {
         [0.85, 0.9, 0.8, 0.9, 0.85, 0.75],
     ],
 }
+WELLBEING = {
+    "family": "profiles",
+    "n": 500,
+    "shares": [0.5, 0.3, 0.2],
+    "means": [[44, 43, 46, 56, 57], [58, 55, 47, 52, 46], [57, 62, 62, 37, 40]],
+    "covariance": [36, 36, 49, 49, 42],
+    "rounding": 1,
+    "missing": 0.03,
+}
 
 
 def _simulated(population: dict, prefix: str) -> pd.DataFrame:
@@ -52,14 +61,19 @@ def _symptoms() -> pd.DataFrame:
     return frame.assign(**{item: np.where(frame[item] == "1", "yes", "no") for item in items})
 
 
-EXAMPLES: dict[str, Callable[[], pd.DataFrame]] = {"reading": _reading, "symptoms": _symptoms}
+def _wellbeing() -> pd.DataFrame:
+    scales = ["anxiety", "depression", "anger", "support", "esteem"]
+    return _simulated(WELLBEING, "S").set_axis(["id", *scales, "true_class"], axis="columns")
+
+
+EXAMPLES: dict[str, Callable[[], pd.DataFrame]] = {"reading": _reading, "symptoms": _symptoms, "wellbeing": _wellbeing}
 
 
 def example(name: str = "reading") -> pd.DataFrame:
     """A simulated data set with three classes, and a column `true_class`.
 
     `reading` has 400 children's scores in grades 1 to 5, a row for each score. `symptoms` has 800 persons' answers to
-    six yes-or-no items.
+    six yes-or-no items. `wellbeing` has 500 students' T scores on five scales.
     """
     if name not in EXAMPLES:
         raise InputError(f"there is no example `{name}`; {suggestion(name, EXAMPLES)}")

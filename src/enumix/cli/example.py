@@ -1,11 +1,11 @@
-"""Write a simulated data file with three classes: `reading` for growth curves, or `symptoms` for latent classes."""
+"""Write a simulated data file with three classes: `reading` (growth), `symptoms` (items) or `wellbeing` (profiles)."""
 
 import argparse
 from pathlib import Path
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", nargs="?", default="reading", help="reading (the default) or symptoms.")
+    parser.add_argument("name", nargs="?", default="reading", help="reading (the default), symptoms or wellbeing.")
     parser.add_argument("--out", type=Path, metavar="FILE", help="Default: NAME.csv.")
 
 

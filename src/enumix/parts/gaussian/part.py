@@ -260,11 +260,11 @@ class Gaussian(Part):
         )
 
     def discrepancies(self, data: Data, shares: Array, theta: Array) -> dict[str, float]:
-        distributions, correlations = self.misfits(data, shares, theta)
-        found = {"distributions": distributions.sum(), "worst_distribution": distributions.max()}
-        if self.layout.size > 1:
-            found |= {"correlations": correlations.sum(), "worst_correlation": correlations.max()}
-        return {name: float(value) for name, value in found.items()}
+        """The root of a sum of squares notices one large misfit as well as many small ones."""
+        misfits = zip(
+            ("distributions", "correlations")[: self.layout.size], self.misfits(data, shares, theta), strict=False
+        )
+        return {name: float(np.linalg.norm(values)) for name, values in misfits}
 
 
 def _zeros(*shape: int) -> Array:

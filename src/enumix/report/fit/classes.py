@@ -11,8 +11,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from enumix.families.display import Answers, Curves, Trajectories
+from enumix.families.profiles.display import Histograms, IndicatorMeans
 from enumix.numerics.arrays import Array
 from enumix.report import style
+from enumix.report.fit.indicators import histograms_figure, indicators_figure
 from enumix.report.fit.view import View
 from enumix.report.text import counted, shorten
 
@@ -29,6 +31,8 @@ def classes_figure(view: View) -> Figure:
             return _trajectories(trajectories, view.class_names)
         case Answers() as answers:
             return _answers(answers, view.class_names)
+        case IndicatorMeans() as means:
+            return indicators_figure(means, view.class_names, set_scale)
         case curves:
             return _profiles(curves, view.class_names)
 
@@ -54,7 +58,10 @@ def solutions_figure(views: Sequence[View]) -> Figure:
 
 @style.print_style()
 def comparison_figure(view: View) -> Figure:
-    curves, names = view.display.comparison(view.solution.theta, view.rng())
+    comparison = view.display.comparison(view.solution.theta, view.rng())
+    if isinstance(comparison, Histograms):
+        return histograms_figure(comparison)
+    curves, names = comparison
     figure, (axes,) = style.new_panels(1, 1, 2.3)
     for line, name in enumerate(names):
         draw_line(axes, curves, line, marker=style.marker(line), markersize=3.5, linewidth=0.6, label=name)
