@@ -20,7 +20,7 @@ from enumix.numerics.functions import exp, log
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, polynomial, where
 
-QUANTILES = (0.05, 0.3, 0.7, 0.95)  # of the inner knots; the outer ones are the least and the greatest score
+QUANTILES = (0.05, 0.3, 0.7, 0.95)  # of the inner knots; the outer ones lie just beyond the scores
 MOST_BENDS = len(QUANTILES) + 1
 BEND_VARIANCE = 4.0  # of each bend's default prior, a normal about 0
 
@@ -42,11 +42,19 @@ class Transformation:
 
     @classmethod
     def of(cls, values: Array) -> Self:
-        """With knots among `values`, of which two must differ. Few distinct values get fewer bends."""
-        distinct = np.unique(values)
-        inner = np.quantile(values, QUANTILES, method="nearest")
-        inner = np.setdiff1d(inner, distinct[[0, -1]])[: max(len(distinct) - 3, 0)]
-        return cls(np.concatenate([distinct[:1], inner, distinct[-1:]]))
+        """For `values`, of which two must differ. Few distinct values get fewer bends.
+
+        No knot lies on a value, and the outer ones keep clear of a pile: a slope without bound at tied values would
+        give a likelihood without bound.
+        """
+        distinct, counts = np.unique(values, return_counts=True)
+        reached = counts.cumsum()
+        before = np.unique(np.searchsorted(reached, np.multiply(QUANTILES, reached[-1])))
+        before = before[(before > 0) & (before < len(distinct) - 2)]
+        ranks = np.clip([2 * counts[0], reached[-1] + 1 - 2 * counts[-1]], 1, reached[-1])
+        inward = distinct[np.searchsorted(reached, ranks)]
+        least, greatest = 1.5 * distinct[[0, -1]] - 0.5 * inward
+        return cls(np.r_[least, (distinct[before] + distinct[before + 1]) / 2, greatest])
 
     @property
     def size(self) -> int:

@@ -73,3 +73,8 @@ class InverseGamma(Settings):
 class Gamma(Settings):
     shape: PositiveFloat
     rate: PositiveFloat
+
+
+class Beta(Settings):
+    a: PositiveFloat
+    b: PositiveFloat

@@ -2,14 +2,16 @@
 
 from enumix.errors import InputError
 from enumix.parts.growth.base import GrowthPart
-from enumix.parts.growth.spec import GrowthKeys
+from enumix.parts.growth.spec import MEASURED, GrowthKeys
 
 
 def part_for(keys: GrowthKeys) -> type[GrowthPart]:
     features = keys.features.keys()
 
-    if features & {"outcome_type", "floor", "ceiling", "transform", "whole_numbers"}:
-        raise InputError("this kind of outcome cannot be fitted")
+    if features & set(MEASURED):
+        from enumix.parts.outcomes.part import OutcomePart
+
+        return OutcomePart
 
     if "effects" in features:
         from enumix.parts.skewed.part import SkewedGrowth

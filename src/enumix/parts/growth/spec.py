@@ -12,6 +12,7 @@ from enumix.settings import Settings
 
 POLYNOMIAL = ("intercept", "slope", "quadratic", "cubic")
 COUNTS = ("poisson", "negative_binomial", "zero_inflated_poisson")
+MEASURED = ("outcome_type", "floor", "ceiling", "transform", "whole_numbers")  # the features of `parts/outcomes`
 
 # Each feature of a model, with the later ones that it may be combined with. Covariates go with all.
 COMBINES = {
@@ -72,6 +73,10 @@ class PriorKeys(Settings):
     df: blocks.Gamma | None = Field(None, description="The prior of the t distribution's degrees of freedom less 2.")
     residual_correlation: Correlation | None = None
     loadings: blocks.Normal | None = Field(None, description="Of the free time scores, between the first and last.")
+    thresholds: blocks.Normal | None = Field(None, description="Of the logarithms of the gaps between thresholds.")
+    transform: blocks.Normal | None = Field(None, description="Of the transformation's bends.")
+    dispersion: blocks.Gamma | None = Field(None, description="Of the negative binomial's dispersion.")
+    zero_probability: blocks.Beta | None = Field(None, description="Of the chance of an excess zero.")
 
 
 class GrowthKeys(Settings):
@@ -162,11 +167,15 @@ class GrowthKeys(Settings):
         floor, ceiling = self.bounds
         if floor is not None and ceiling is not None and floor >= ceiling:
             raise ValueError("the floor must lie below the ceiling")
+        if self.whole_numbers and any(bound % 1 for bound in (floor, ceiling) if bound is not None):
+            raise ValueError("with `whole_numbers`, a floor or a ceiling must be a whole number")
+        if len(self.random_effects) > 3 and (named := [self.features[k] for k in MEASURED if k in self.features]):
+            raise ValueError(f"`{named[0]}` allows at most 3 random effects")
         if self.slope_covariates and len(self.terms) < 2:
             raise ValueError("slope_covariates need a curve that has a slope")
         if self.effects == "skewed" and not 1 <= len(self.random_terms) <= 3:
             raise ValueError("`effects: skewed` needs 1 to 3 random effects")
-        if self.outcome_type != "continuous" and "residual_variance" in self.class_specific:
+        if self.outcome_type not in ("continuous", "negative_binomial") and "residual_variance" in self.class_specific:
             raise ValueError(f"`outcome_type: {self.outcome_type}` has no residual variance to make class-specific")
         for key in ("covariates", "slope_covariates"):
             if len(set(named := getattr(self, key))) < len(named):

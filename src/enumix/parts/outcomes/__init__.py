@@ -1,0 +1,1 @@
+"""Growth in outcomes as they are measured: bounded, rounded, transformed, ordinal or counted."""
