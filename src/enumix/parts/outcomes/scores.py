@@ -83,18 +83,13 @@ class Scores(Measure):
         jacobian = self.transformation.log_slope(outcome, shape) if self.transformation else 0.0
         return np.where(coded.exact, coded.constant - (low**2 + np.log(spread)) / 2 + jacobian, log_between(low, high))
 
-    def _bounded(self, latent: Array, shape: Array) -> Array:
-        values = self.transformation.invert(latent, shape) if self.transformation else latent
-        return np.clip(values, self.floor, self.ceiling)
-
     def observe(self, latent: Array, shape: Array) -> Array:
-        values = self._bounded(latent, shape)
-        return np.round(values) if self.half else values
+        values = self.transformation.invert(latent, shape) if self.transformation else latent
+        return np.clip(np.round(values) if self.half else values, self.floor, self.ceiling)
 
     def draw(self, predictor: Array, spread: Array, shape: Array, rng: np.random.Generator) -> Array:
         return self.observe(rng.normal(predictor, np.sqrt(spread)), shape)
 
     def expected(self, mean: Array, variance: Array, spread: Array, shape: Array) -> Array:
-        """It leaves out the rounding, which moves a mean very little."""
         latent = mean[..., None] + np.sqrt(variance + spread)[..., None] * GRID / GRID.std()
-        return self._bounded(latent, shape[..., None, :]).mean(axis=-1)
+        return self.observe(latent, shape[..., None, :]).mean(axis=-1)
