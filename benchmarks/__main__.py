@@ -17,6 +17,7 @@ PARTS = {
     "scaling": "ten times the persons, draws and replicates, and memory at 100,000 persons",
     "startup": "--help, a run with nothing to do, the first compilation, and two cores",
     "reading": "each file format, beside its bare reader",
+    "relate": "enumix relate at 10,000 persons",
     "scheduling": "how busy 32 cores would be, and planning time",
 }
 
