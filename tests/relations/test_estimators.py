@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -146,20 +147,22 @@ def test_the_overall_and_pairwise_tests():
 
 
 @pytest.mark.skipif("ENUMIX_REAL_DATA" not in os.environ, reason="ENUMIX_REAL_DATA is not set")
+@pytest.mark.filterwarnings("ignore:Within a class")
 @pytest.mark.parametrize("name", ["cheating_distal", "penguins_distal"])
 def test_bch_agrees_with_stepmix(name):
     folder = Path(os.environ["ENUMIX_REAL_DATA"])
     case = json.loads((folder / "peer_fits.json").read_text())["cases"][name]
-    model, (fit,) = case["model"], case["fits"]
+    file, stated, (fit,) = folder / case["file"], case["model"], case["fits"]
     ((distal, peer),) = fit["distal"].items()
-    columns = (
-        {"items": list(model["categories"])}
-        if model["categories"]
-        else {"indicators": model["continuous"], "class_specific": ["covariance"]}
-    )
-    result = enumix.fit(folder / case["file"], classes=fit["G"], search=False, progress=False, **columns)
-    estimates = result.relate(folder / case["file"], distal=distal)["estimate"]
-    order = np.argsort(peer["BCH"]["means"])
-    assert (
-        abs(np.sort(estimates) - np.take(peer["BCH"]["means"], order)) < np.take(peer["BCH"]["se_means"], order) / 4
-    ).all()
+    if stated["categories"]:
+        result = enumix.fit(file, items=list(stated["categories"]), classes=2, search=False, progress=False)
+    else:  # StepMix stops at a lower maximum, with other classes. Climb to that one.
+        result = enumix.fit(file, indicators=stated["continuous"], class_specific=["covariance"], classes=3, **QUICK)
+        solution, given = result.solution(), fit["estimates"]
+        start = given["means"] | {f"{key}_variance": values for key, values in given["variances"].items()}
+        start = solution.model.with_values(solution.maximum.theta, start | {"share": fit["class_shares"]})
+        theta, log_likelihood = solution.model.maximise(start, polish=True)
+        assert solution.maximum.log_likelihood > log_likelihood == pytest.approx(fit["loglik"], abs=0.01)
+        result.solutions[3] = replace(solution, maximum=solution.maximum._replace(theta=theta))
+    errors = (result.relate(file, distal=distal)["estimate"] - peer["BCH"]["means"]) / peer["BCH"]["se_means"]
+    assert abs(errors).max() < 0.05

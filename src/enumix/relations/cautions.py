@@ -57,10 +57,15 @@ def _dependence(relation: Relation, names: Sequence[str]) -> str:
     if shifts.max() < SLIGHT:
         return f"{opening} Allowing for that hardly moves the estimates, so they can stand."
     k, g = np.unravel_index(shifts.argmax(), shifts.shape)
-    wider = np.ptp(effect.estimate[k]) > np.ptp(allowing.estimate[k])
     decimals = max(0, 1 - int(np.floor(np.log10(max(effect.se[k, g], 1e-6)))))
+    before, after, se = effect.estimate[k, g], allowing.estimate[k, g], allowing.se[k, g]
+    if abs(after - before) < se:
+        verdict = "Its estimates may be biased, but these data cannot tell by how much"
+    else:
+        wider = np.ptp(effect.estimate[k]) > np.ptp(allowing.estimate[k])
+        verdict = f"BCH probably {'overstates' if wider else 'understates'} how much the classes differ"
     return (
-        f"{opening} BCH probably {'overstates' if wider else 'understates'} how much the classes differ: allowing for "
-        f"a linear relation moves {effect.terms[k]} in {names[g]} from {effect.estimate[k, g]:.{decimals}f} to "
-        f"{allowing.estimate[k, g]:.{decimals}f}. Report the estimates that allow for it beside BCH's."
+        f"{opening} {verdict}: allowing for a linear relation moves {effect.terms[k]} in {names[g]} from "
+        f"{before:.{decimals}f} to {after:.{decimals}f} (standard error {se:.{decimals}f}). Report the estimates that "
+        "allow for it beside BCH's."
     )
