@@ -2,24 +2,27 @@
 
 from snakemake.utils import min_version
 
-from enumix.pipeline.run import Run
+from enumix.pipeline.run import StudyRun
 
 min_version("9.27")
 
 
-configfile: f"{workflow.basedir}/config/config.yaml"
+configfile: f"{workflow.current_basedir}/config/config.yaml"
 
 
 report: "workflow/report/study.rst"
 
 
-RUN = Run(workflow)
-WIRING = RUN.wiring
+RUN = StudyRun(workflow, config)  # checks the study, and cuts its cells into batches
+RESULTS = RUN.plan.folder  # the study's results folder
+TEMPORARY = RUN.plan.temporary  # temporary/ in it, unless `scratch` is set
+KEEP = RUN.plan.options.keep
+JOBS = RUN.jobs  # each job's settings, environment and resources
 
 
 rule all:
     input:
-        WIRING.targets,
+        JOBS.targets,
 
 
 include: "workflow/rules/batches.smk"

@@ -1,30 +1,22 @@
 """How well a study's jobs fill many cores, and how long planning takes.
 
 It runs the paper's study, unless `--results` already holds it, and replays the job times in its logs through the DAG,
-in the order of the rules' priorities. The figures are drawn again, each in a forked process as in a run, to time them.
+in the order of the rules' priorities.
 """
 
 import argparse
-import gc
 import heapq
-import os
 import re
 import tempfile
-import time
-import warnings
 from pathlib import Path
 
 from benchmarks.measure import cost, snakemake
-from enumix.pipeline.display import read_results
-from enumix.pipeline.jobs import BATCH_STAGES
+from enumix.pipeline.calling import BATCH_STAGES, SUMMARY_STAGES
+from enumix.pipeline.jobs import Jobs
 from enumix.pipeline.launch import snakemake_command
 from enumix.pipeline.options import Options
 from enumix.pipeline.plan import Plan
 from enumix.pipeline.sizes import Capacity
-from enumix.pipeline.wiring import Wiring
-from enumix.report.rendering import rendering
-from enumix.report.study.figures import study_figures
-from enumix.report.style import FILE_KINDS
 
 STAGES = tuple(BATCH_STAGES)
 OVERHEAD = 0.03  # seconds that Snakemake and the job's own process take
@@ -38,10 +30,10 @@ def job_seconds(log: Path) -> float:
 
 def replay(plan: Plan, cores: int) -> tuple[float, float]:
     """The batches' core-seconds, and when the last ends. Each core's first job also pays a worker's start-up."""
-    wiring = Wiring(plan, conda=False, submitting=True)
+    jobs = Jobs(plan)
 
     def job(batch, stage):
-        return -wiring.priority(stage)(batch), batch, stage
+        return -jobs.priority(stage)(batch), batch, stage
 
     ready = [job(batch, 0) for batch in plan.targets]
     heapq.heapify(ready)
@@ -49,7 +41,7 @@ def replay(plan: Plan, cores: int) -> tuple[float, float]:
     while ready or running:
         while ready and len(running) < cores:
             _, batch, stage = heapq.heappop(ready)
-            log = Path(wiring.log(STAGES[stage]).format(**batch._asdict()))
+            log = plan.folder / "logs" / STAGES[stage] / f"{batch.name}.log"
             seconds = job_seconds(log) + OVERHEAD + START_UP * (started < cores)
             busy, started = busy + seconds, started + 1
             heapq.heappush(running, (now + seconds, batch, stage))
@@ -59,23 +51,9 @@ def replay(plan: Plan, cores: int) -> tuple[float, float]:
     return busy, now
 
 
-def summaries(folder: Path, cores: int) -> tuple[float, float]:
-    """The core-seconds of the tables, the figures and the report, and how long they take after the last cell."""
-    begun = time.process_time()
-    figures = study_figures(read_results(folder))
-    serial = time.process_time() - begun + 3 * OVERHEAD
-    serial += sum(job_seconds(folder / "logs" / f"{name}.log") for name in ("aggregate", "report"))
-    lanes = [0.0] * min(cores, len(figures))
-    gc.freeze()
-    warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
-    for draw in figures.values():
-        if not (child := os.fork()):
-            with rendering([draw], FILE_KINDS, cores=1) as images:
-                next(images)
-            os._exit(0)
-        usage = os.wait4(child, 0)[2]
-        heapq.heapreplace(lanes, lanes[0] + usage.ru_utime + usage.ru_stime)
-    return serial + sum(lanes), serial + max(lanes, default=0)
+def summaries(folder: Path) -> float:
+    """The seconds of the tables, the figures and the report, which follow the last cell one after another."""
+    return sum(job_seconds(folder / "logs" / f"{stage}.log") + OVERHEAD for stage in SUMMARY_STAGES)
 
 
 def main() -> None:
@@ -89,11 +67,11 @@ def main() -> None:
         snakemake(study, results)
         plan = Plan(Options(study=study, results=str(results)), Capacity(cores))
         busy, end = replay(plan, cores)
-        work, tail = summaries(plan.folder, cores)
+        tail = summaries(plan.folder)
         print(f"{len(STAGES) * len(plan.targets)} jobs in {len(plan.targets)} batches, on {cores} cores")
         print(f"  all cells: {end:.1f} s, {busy / (cores * end):.0%} busy")
-        print(f"  tables, figures and report: {tail:.1f} s more, for {work:.1f} s of CPU")
-        print(f"  the whole run: {end + tail:.1f} s, {(busy + work) / (cores * (end + tail)):.0%} busy")
+        print(f"  tables, figures and report: {tail:.1f} s more")
+        print(f"  the whole run: {end + tail:.1f} s, {(busy + tail) / (cores * (end + tail)):.0%} busy")
 
         replicates = 10 * max(condition.replicates for condition in plan.study.conditions)
         larger = {"study": study, "results": f"{folder}/empty", "replicates": replicates}

@@ -7,3 +7,4 @@ replicates: null   # in place of the study's own number
 batch_size: null   # replicates per job; null chooses it from the size of a cell
 keep: []           # intermediates to keep: any of data, draws, loglik
 scratch: null      # a folder for temporary files, such as a cluster node's $TMPDIR
+environment: null  # with --sdm conda: your own environment file, for plugins that need more packages

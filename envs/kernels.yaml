@@ -1,4 +1,4 @@
-# The Gibbs engine, the log-likelihoods and the criteria.
+# Simulation, the Gibbs engine, the log-likelihoods and the criteria.
 channels:
   - conda-forge
 dependencies:
@@ -13,3 +13,4 @@ dependencies:
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - scipy==1.18.1
+      - threadpoolctl==3.8.0

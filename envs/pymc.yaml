@@ -11,9 +11,11 @@ dependencies:
       - numba==0.68.1
       - numpy==2.5.5
       - nutpie==0.16.11
+      - pandas==3.1.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pymc==6.5.1
       - pytensor==3.4.1
       - scipy==1.18.1
+      - threadpoolctl==3.8.0

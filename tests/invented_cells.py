@@ -44,15 +44,19 @@ def invent(study, seed=0):
         for replicate in range(1, condition.replicates + 1):
             for classes in condition.classes:
                 cell = {"condition": condition.name, "replicate": replicate, "classes": classes}
-                fits.append(cell | Solution(classes, 1).record() | {"accuracy": rng.uniform(0.8, 0.9)})
+                fits.append(cell | Solution(classes, 1).record() | {"accuracy": rng.uniform(0.8, 0.9), "persons": 300})
                 values = 8.0 * abs(classes - 2) + rng.normal(0, np.linspace(15, 3, len(methods)))
                 criteria += [(*cell.values(), *method, value) for method, value in zip(methods, values, strict=True)]
                 if population and classes == population.classes:
-                    true = {name: own for name, own in population.true_values(analysis).items() if name[-1].isalpha()}
-                    for name, truths in true.items():
+                    terms = zip(
+                        ("intercept", "slope", "quadratic", "cubic"), np.transpose(population.means), strict=False
+                    )
+                    variances = {
+                        f"variance_{k}": [0.1 * k] * classes for k in range(1, 4 * len(population.means[0]) - 3)
+                    }
+                    for name, truths in ({"share": population.shares} | dict(terms) | variances).items():
                         for label, truth in enumerate(truths, 1):
                             value, sd = rng.normal(truth + 0.01, 0.05), rng.uniform(0.03, 0.06)
-                            sd = sd if analysis.sampler else np.nan
                             estimates.append(
                                 (*cell.values(), label, name, truth, value, sd, value - 2 * sd, value + 2 * sd)
                             )

@@ -24,11 +24,8 @@ from enumix.posterior.criteria import MAXIMUM, POSTERIOR, Criterion, Peak, Reduc
 
 type Kind = Literal["maximum", "posterior", "generator"]
 
-# Beside the built-in criteria: the rules that are scored with them, and columns of the table of counts.
-RESERVED = (
-    *("recommended", "lmr", "bootstrap_lrt", "bootstrap_loo"),
-    *("classes", "parameters", "entropy", "converged", "flags", "smallest_share", "log_likelihood", "failure"),
-)
+RULES = ("lmr", "bootstrap_lrt", "bootstrap_loo", "recommended")  # which studies score beside the criteria
+COLUMNS = ("classes", "parameters", "entropy", "converged", "flags", "smallest_share", "log_likelihood", "failure")
 
 
 class PluginError(InputError):
@@ -104,7 +101,7 @@ def criterion[Function: Callable[..., Any]](
     _check_name(name, "criterion")
     if needs not in ("maximum", "posterior"):
         raise PluginError(f'`needs` must be "maximum" or "posterior", not {needs!r}')
-    if name in RESERVED or (name in POSTERIOR | MAXIMUM and name not in _criteria):
+    if name in (*RULES, *COLUMNS) or (name in POSTERIOR | MAXIMUM and name not in _criteria):
         raise PluginError(f"enumix has its own `{name}`: give the criterion another name")
 
     def register(function: Function) -> Function:

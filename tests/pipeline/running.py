@@ -27,6 +27,13 @@ TINY = {
     "analysis": {"sampler": {"chains": 1, "warmup": 100, "draws": 200, "restarts": 1}},
     "factors": {"size": {"small": {"population": {"n": 40}}, "large": {"population": {"n": 60}}}},
 }
+PLUGIN = WORKFLOW / "tests/fixtures/two_lines.py"
+PLUGIN_STUDY = {  # as a patch to TINY
+    "plugins": [PLUGIN.name],
+    "population": dict.fromkeys(TINY["population"]) | {"generator": "two_lines", "n": 60, "gap": 5},
+    "analysis": {"maximum_likelihood": {"starts": 5}},
+    "factors": None,
+}
 TABLES = ("criteria.parquet", "fits.parquet", "estimates.parquet", "selections.parquet", "selection_rates.csv")
 TABLES_ONLY = ("--until", "aggregate")
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from pipeline.running import PLUGIN, PLUGIN_STUDY
 
 from enumix.pipeline.launch import WORKFLOW
 
@@ -17,6 +18,11 @@ def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
 
 
+def assert_plugins_ran(project):
+    rates = project.table("selection_rates.csv").query("likelihood == 'marginal' and classes == 2")
+    assert rates.set_index("criterion").loc[["hq", "ebic"], "rate"].tolist() == [1, 1]
+
+
 @needs("conda")
 def test_conda(fresh, finished):
     output = fresh.run("--sdm", "conda", batch_size=3)
@@ -24,11 +30,10 @@ def test_conda(fresh, finished):
     fresh.assert_same(finished, rtol=1e-6)
     assert (fresh.results / "report.html").exists()
 
-    data = {"file": str(WORKFLOW / "tests/fixtures/growth.csv"), "id": "id", "time": "time", "outcome": "y"}
-    presets = {"vary": "analysis.priors.preset", "values": ["default", "paper"]}
-    fresh.edit(population=None, replicates=None, data=data, factors={"size": None, "priors": presets})
-    fresh.run("--sdm", "conda")
-    assert (fresh.results / "figures" / "sensitivity.png").exists()
+    shutil.copy(PLUGIN, fresh.folder)
+    fresh.edit(**PLUGIN_STUDY)
+    fresh.run("--sdm", "conda", batch_size=3)
+    assert_plugins_ran(fresh)
 
 
 @needs("sbatch")
@@ -54,11 +59,28 @@ def test_slurm_and_the_jobs_of_a_dead_driver(fresh, finished):
     fresh.assert_same(finished, rtol=1e-6)
 
 
+@needs("sbatch")
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can start SLURM")
+def test_plugins_through_sbatch_after_a_refusal(fresh):
+    shutil.copy(PLUGIN, fresh.folder)
+    fresh.edit(**PLUGIN_STUDY)
+    profile = ("--profile", WORKFLOW / "profiles/slurm", "--slurm-init-seconds-before-status-checks", "2")
+    run = shlex.join(fresh.command(*profile, batch_size=3))
+    script = f"{run} --retries 0 --set-resources fit:mem_mb=99999999 2>refusal.txt; {run}"
+    fresh.call([WORKFLOW / "scripts/with-slurm", "timeout", "400", "bash", "-c", script])
+    assert (fresh.folder / "refusal.txt").read_text().count("Memory specification can not be satisfied") == 1
+    assert_plugins_ran(fresh)
+
+
 def test_the_generic_profile(fresh, finished):
-    """A stand-in for qsub notes its arguments and runs the job's script."""
-    qsub = fresh.folder / "qsub"
-    qsub.write_text('#!/bin/bash\necho "$@" >>submitted.txt\n"${@: -1}" &>>jobs.txt &\necho $!\n')
-    qsub.chmod(0o755)
+    """A stand-in for qsub notes its arguments and runs the job's script, and one for qstat says how that went."""
+    scripts = {
+        "qsub": 'echo "$@" >>submitted.txt\n("${@: -1}"; echo $? >$$.status) &>>jobs.txt &\necho $$',
+        "qstat": '[ -s $2.status ] && echo -e "job_state = F\\nExit_status = $(cat $2.status)" || echo job_state = R',
+    }
+    for name, script in scripts.items():
+        (fresh.folder / name).write_text(f"#!/bin/bash\n{script}\n")
+        (fresh.folder / name).chmod(0o755)
     fresh.environment["PATH"] = f"{fresh.folder}:{os.environ['PATH']}"
     fresh.run("--profile", WORKFLOW / "profiles/generic", "--seconds-between-status-checks", "1", batch_size=3)
     assert (fresh.folder / "submitted.txt").read_text().count(":mem=1000mb") == 4
@@ -66,17 +88,12 @@ def test_the_generic_profile(fresh, finished):
 
 
 @needs("uv")
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_package_runs_the_paper_outside_the_checkout(fresh, tmp_path, source):
+def test_an_installed_package_runs_the_paper_outside_the_checkout(fresh, tmp_path):
     def uv(*arguments):
         subprocess.run(["uv", "--quiet", *map(str, arguments)], cwd=WORKFLOW, check=True)
 
-    if source == "git" and not (WORKFLOW / ".git").exists():
-        pytest.skip("needs a git checkout")
-    package = f"git+{WORKFLOW.as_uri()}"
-    if source == "wheel":
-        uv("build", "--out-dir", tmp_path)
-        (package,) = tmp_path.glob("*.whl")
+    uv("build", "--out-dir", tmp_path)  # from a source distribution, as an installation from git does
+    (package,) = tmp_path.glob("*.whl")
     uv("venv", "--python", sys.executable, tmp_path / "venv")
     uv("pip", "install", "--python", tmp_path / "venv", package)
     fresh.environment.pop("PYTHONPATH", None)

@@ -82,6 +82,14 @@ def test_a_deleted_batch_is_computed_again(resumed, finished):
     resumed.assert_same(finished)
 
 
+def test_a_truncated_batch_is_computed_again(resumed, finished):
+    path = resumed.results / resumed.table("batches.csv")["result"][0]
+    path.write_bytes(path.read_bytes()[:100])
+    resumed.run(*TABLES_ONLY)
+    assert resumed.fitted() == cells(["small"], [1], [1, 2])
+    resumed.assert_same(finished)
+
+
 def test_a_deleted_table_is_written_again(resumed, finished):
     (resumed.results / "correct_rates.csv").unlink()
     resumed.run(*TABLES_ONLY)
@@ -107,6 +115,9 @@ def test_code_redoes_what_it_computes(resumed, tmp_path):
         change(module)
     resumed.run(*TABLES_ONLY)
     assert resumed.jobs() == {"aggregate": 1}
-    change("families/growth/model.py")
+    for module in ("data/delimited.py", "study/design.py", "sampling/nuts.py"):  # No simulated Gibbs cell runs these.
+        change(module)
+    assert "all computed" in resumed.run("--dry-run")
+    change("study/matching.py")
     resumed.run(*TABLES_ONLY)
     assert resumed.fitted() == cells(BOTH)

@@ -10,16 +10,18 @@ from hypothesis import strategies as st
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from enumix.families import FAMILIES
 from enumix.pipeline import checks
+from enumix.pipeline.jobs import Jobs
 from enumix.pipeline.launch import WORKFLOW, snakemake_command
 from enumix.pipeline.options import Options
 from enumix.pipeline.plan import Batch, Plan, _cover
 from enumix.pipeline.sizes import Capacity, Cost, batch_size
-from enumix.pipeline.wiring import Wiring
 from enumix.settings import read_yaml
 
 PROJECT = tomllib.loads((WORKFLOW / "pyproject.toml").read_text())
 PINS = dict(pin.split("==") for pin in PROJECT["tool"]["uv"]["constraint-dependencies"])
+CELL_MODULES = [f"families.{name}.{module}" for name in FAMILIES for module in ("population", "model")]
 ENVIRONMENTS = {path.stem: read_yaml(path)["dependencies"][-1]["pip"] for path in (WORKFLOW / "envs").glob("*.yaml")}
 
 
@@ -34,7 +36,7 @@ def test_a_cover_holds_each_replicate_once(spans, replicates):
     assert covered == sorted(set(covered))
 
 
-def test_the_paper_has_three_batches_for_each_of_32_cores_and_fits_in_5_gb_on_two(tmp_path):
+def test_the_paper_has_three_batches_for_each_of_32_cores_and_fits_in_2_5_gb_on_two(tmp_path):
     assert len(Plan(Options(results=str(tmp_path)), Capacity(32)).pending) >= 3 * 32
     assert checks.disk_needed(Plan(Options(results=str(tmp_path)), Capacity(2)))[0] < 2.5e9
 
@@ -55,8 +57,8 @@ def test_batches_shrink_to_fit_the_disk_and_grow_where_jobs_are_dear():
 def test_memory_and_time_follow_the_cell_and_grow_on_a_retry(fresh):
     fresh.edit(factors={"size": {"large": {"population": {"n": 200_000}}}}, analysis={"sampler": {"draws": 5000}})
     plan = Plan(Options(study=str(fresh.folder / "tiny.yaml"), results=str(fresh.folder)), Capacity(1))
-    wiring, small, large = Wiring(plan, conda=False, submitting=True), plan.pending[0], plan.pending[-1]
-    for resource in (wiring.memory, wiring.minutes):
+    jobs, small, large = Jobs(plan), plan.pending[0], plan.pending[-1]
+    for resource in (jobs.memory, jobs.minutes):
         assert resource(small, attempt=1) < resource(large, attempt=1) < resource(large, attempt=2)
 
 
@@ -81,11 +83,8 @@ def test_an_environment_has_the_versions_of_pyproject(name):
 @pytest.mark.parametrize(
     ("environment", "modules"),
     [
-        ("simulate", ["study.simulation", "study.parquet", "families.growth.population", "families.lca.population"]),
-        ("kernels", ["study.stages", "families.growth.model", "families.lca.model"]),
-        ("tables", ["pipeline.tables", "families.growth.population", "families.lca.population"]),
-        ("report", ["pipeline.display"]),
-        ("sensitivity", ["pipeline.display", "report.sensitivity_figures", "families.growth.model", "data.formats"]),
+        ("kernels", ["study.simulation", "study.stages", "relations.recovery", *CELL_MODULES]),
+        ("full", ["pipeline.tables", "pipeline.display", "report.sensitivity_figures", "data.formats", *CELL_MODULES]),
     ],
 )
 def test_a_stage_needs_no_dependency_that_its_environment_lacks(environment, modules):

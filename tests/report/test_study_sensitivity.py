@@ -6,8 +6,8 @@ import pytest
 import reported
 
 from enumix.enumeration.run import enumerate_classes
+from enumix.report.study.one_file import figures, findings
 from enumix.report.study.results import Results
-from enumix.report.study.sensitivity import figures, findings
 from enumix.study.design import parse_study
 from enumix.study.results import Cells
 from enumix.study.summary import summarise

@@ -186,7 +186,27 @@ def test_the_papers_data_sets_are_bit_for_bit_what_they_were(name):
     paper, found = load_study(find_study(name)), hashlib.sha256()
     for condition in paper.conditions:
         for replicate in (1, 2, 200):
-            data, classes = Series.of(condition, 1, paper.seed).data_set(replicate)
+            data, classes, _ = Series.of(condition, 1, paper.seed).data_set(replicate)
             found.update(data.outcome.astype("<f8").tobytes() + data.time.astype("<f8").tobytes())
             found.update(classes.astype("<i8").tobytes())
     assert found.hexdigest()[:16] == "510c2a088428a770"
+
+
+def test_a_study_beyond_the_limit_of_cells_is_refused_before_its_conditions_are_read():
+    sizes = {"vary": "population.n", "values": list(range(100, 1100))}
+    values = {"replicates": 100_000, "classes": [1, 2], "population": {"family": "unread"}, "factors": {"n": sizes}}
+    with pytest.raises(InputError, match=r"200,000,000 cells .* the limit is 2,000,000"):
+        parse_study(values, "huge")
+
+
+@pytest.mark.parametrize(
+    ("figures", "words"),
+    [
+        ({"criteria": ["bicc"]}, "figures.criteria: there is no `bicc`; did you mean `bic`"),
+        ({"labels": {"n.n3": "Three"}}, "figures.labels: there is no `n.n3`"),
+        ({"x": "n", "rows": "n"}, "`n` is given twice"),
+    ],
+)
+def test_a_figures_block_is_checked(figures, words):
+    with pytest.raises(InputError, match=words):
+        parse_study({"factors": {"n": {"vary": "population.n", "values": [1, 2]}}, "figures": figures}, "s")

@@ -1,9 +1,10 @@
-"""The shipped example studies, through the real workflow at a small size."""
+"""The shipped example studies, from the file to the report at a small size."""
 
 import pandas as pd
 import pytest
 
-from enumix.pipeline.launch import find_study, run_study
+from enumix.pipeline.direct import run_directly
+from enumix.pipeline.launch import find_study
 from enumix.settings import read_yaml, to_yaml
 
 
@@ -18,7 +19,7 @@ def run(tmp_path, monkeypatch):
             values["analysis"]["sampler"] = {"chains": 1, "warmup": 300, "draws": 300, "restarts": 0}
         monkeypatch.chdir(tmp_path)
         (tmp_path / f"{name}.yaml").write_text(to_yaml(values))
-        folder = run_study(tmp_path / f"{name}.yaml", tmp_path, 1)
+        folder = run_directly(tmp_path / f"{name}.yaml", tmp_path, 1).folder
         assert not pd.read_parquet(folder / "fits.parquet")["failed"].any()
         assert "data:image/png" in (folder / "report.html").read_text(encoding="utf-8")
         return folder, pd.read_csv(folder / "recovery.csv").set_index(["condition", "parameter"]).sort_index()
@@ -58,6 +59,6 @@ def test_piecewise(run):
 def test_lca_by_maximum_likelihood(run):
     folder, recovery = run("lca_maximum_likelihood")
     rates = pd.read_csv(folder / "selection_rates.csv")
-    assert set(rates["criterion"]) == {"aic", "bic", "sabic", "recommended"}
+    assert set(rates["criterion"]) == {"aic", "bic", "sabic", "caic", "icl_bic", "lmr", "recommended"}
     assert rates.query("criterion == 'aic' and classes == 3")["rate"].tolist() == [1, 1]
     assert recovery.loc["n500_complete", "share"]["bias"].abs().max() < 0.06

@@ -90,7 +90,7 @@ def test_exported_data_sets_read_back_as_replicates(tmp_path, family, form, bloc
     assert (condition.replicates, condition.true_classes, condition.family.name) == (11, 2, family)
     field = "outcome" if family == "growth" else "answers"
     for replicate in (2, 10):
-        original, classes = simulated.data_set(replicate)
+        original, classes, _ = simulated.data_set(replicate)
         np.testing.assert_array_equal(getattr(condition.data.data_set(replicate), field), getattr(original, field))
     if form == "csv":
         table = pd.read_csv(tmp_path / "sim/rep10.csv")

@@ -1,6 +1,7 @@
 import pytest
 
 from enumix.pipeline.launch import find_study
+from enumix.plugins import PluginError
 from enumix.study import stages
 from enumix.study.cells import Series
 from enumix.study.design import load_study
@@ -35,6 +36,7 @@ def test_a_cell_that_fails_is_kept_with_its_seed_and_reason(tmp_path, monkeypatc
     assert cells[1]["fit"]["seed"] == series.cell_seed(2)
 
 
-def test_a_fault_of_the_machine_stops_the_job(tmp_path, monkeypatch):
-    with pytest.raises(MemoryError):
-        run_batch(tmp_path, monkeypatch, "fit_cell", MemoryError())
+@pytest.mark.parametrize("kind", [MemoryError, AssertionError, KeyError, PluginError])
+def test_a_bug_or_a_fault_of_the_machine_stops_the_job(tmp_path, monkeypatch, kind):
+    with pytest.raises(kind):
+        run_batch(tmp_path, monkeypatch, "fit_cell", kind())

@@ -9,9 +9,9 @@ import pytest
 from invented_cells import fail, invent, study_of, sweep
 from scipy import stats
 
-from enumix.study.factors import OUTPUT_COLUMNS
 from enumix.study.summary import summarise
 
+RECOVERY = ("recovery", "recovery_proper")
 SIZES = {"size": sweep("population.n", [100, 200])}
 
 
@@ -151,16 +151,82 @@ def test_a_missing_interval_is_a_miss_unless_the_fit_has_none():
 def test_recoverys_monte_carlo_errors_match_its_spread_over_repeats():
     study = study_of(replicates=60, classes=[2], factors={"size": sweep("population.n", range(100, 112))})
     table = summarise(study, invent(study))["recovery.csv"]
-    for measure in ("bias", "empirical_se", "model_se", "rmse", "coverage", "width"):
+    for measure in ("bias", "empirical_se", "model_se", "rmse", "coverage", "width", "median_bias"):
         ratio = table[measure].std() / np.sqrt(np.mean(table[f"{measure}_mcse"] ** 2))
         assert abs(ratio - 1) < 4 / math.sqrt(2 * len(table)), measure
 
 
-def test_no_factor_can_be_named_like_a_column_beside_it():
-    study = study_of(factors=SIZES, replicates=2)
-    shared = [set(table) for table in summarise(study, invent(study)).values() if "size" in table]
-    assert len(shared) == 3
-    assert set.union(*shared) - set(OUTPUT_COLUMNS) == {"size"}
+def test_a_factor_keeps_any_name_that_it_could_have():
+    names = ("model", "analysis", "method", "search", "prior", "separation", "estimate")
+    study = study_of(factors={name: {"one": {}} for name in names}, replicates=2)
+    tables = summarise(study, invent(study))
+    assert all(table.columns.is_unique for table in tables.values())
+    for name in ("conditions.csv", "selection_rates.csv", "recovery.csv", "fits.parquet", "selections.parquet"):
+        assert (tables[name][list(names)] == "one").all(axis=None)
+    estimates = tables["estimates.parquet"]
+    assert (estimates["estimate"].dtype, set(estimates["estimate_level"])) == (float, {"one"})
+
+
+def test_improper_solutions_and_estimates_on_a_bound_are_counted_and_set_apart():
+    study = study_of(replicates=20, classes=[2])
+    cells = invent(study)
+    cells.fits.loc[:6, "flags"] = "empty_class,small_class"
+    cells.fits.loc[7, "flags"] = "small_class"
+    cells.fits["entropy"] = np.linspace(0.5, 0.88, 20)
+    rows = cells.estimates
+    own = (rows["parameter"] == "slope") & (rows["class"] == 1)
+    rows.loc[own & (rows["replicate"] > 17), ["estimate", "sd", "lower", "upper"]] = 15, np.nan, np.nan, np.nan
+    tables, errors = summarise(study, cells), rows.loc[own, "estimate"].to_numpy() - 0.5
+    whole, proper = (one(tables[f"{name}.csv"], parameter="slope", **{"class": 1}) for name in RECOVERY)
+    assert whole[["replicates", "improper_fits", "on_bound"]].tolist() == [20, 7, 3]
+    assert whole[["bias", "median_bias"]].tolist() == pytest.approx([errors.mean(), np.median(errors)])
+    assert proper[["replicates", "bias"]].tolist() == pytest.approx([10, errors[7:17].mean()])
+    flags = tables["flags.csv"][["flag", "flagged_fits", "rate", "makes_improper"]]
+    assert flags.to_numpy().tolist() == [["empty_class", 7, 0.35, True], ["small_class", 8, 0.4, False]]
+    found = one(tables["diagnostics.csv"], classes=2)[["improper_fits", "median_entropy", "least_entropy"]]
+    assert found.tolist() == pytest.approx([7, 0.69, 0.5])
+
+
+def test_analyses_of_the_same_data_are_compared_in_pairs():
+    study = study_of(factors=SIZES | {"model": sweep("analysis.degree", [1, 2])}, replicates=30)
+    cells = invent(study)
+    tables = summarise(study, cells)
+    pairs = tables["choice_differences.csv"][["condition", "other_condition"]].drop_duplicates()
+    assert pairs.to_numpy().tolist() == [["n100_degree2", "n100_degree1"], ["n200_degree2", "n200_degree1"]]
+    right = tables["selections.parquet"].query("likelihood == 'marginal' and criterion == 'dic' and size == 'n200'")
+    gaps = right.pivot(index="replicate", columns="model", values="correct").astype(float).diff(axis=1)["degree2"]
+    row = one(tables["choice_differences.csv"], condition="n200_degree2", likelihood="marginal", criterion="dic")
+    assert (row["difference"], row["mcse"]) == pytest.approx((gaps.mean(), gaps.sem(ddof=0)))
+    slopes = cells.estimates.query("parameter == 'slope' and `class` == 1")
+    squares = (slopes.pivot(index="replicate", columns="condition", values="estimate") - 0.5) ** 2
+    row = one(tables["recovery_differences.csv"], condition="n100_degree2", parameter="slope", **{"class": 1})
+    assert row["mse_difference"] == pytest.approx((squares["n100_degree2"] - squares["n100_degree1"]).mean())
+
+
+@pytest.mark.parametrize(("stated", "true"), [([], "degree1"), ([{"model": "degree2"}], "degree2")])
+def test_the_joint_choice_of_model_and_count(stated, true):
+    factors = {
+        "model": sweep("analysis.degree", [1, 2]),
+        "priors": sweep("analysis.priors.preset", ["default", "paper"]),
+    }
+    study = study_of(factors=factors, replicates=30, selection={"true_model": stated})
+    cells = fail(invent(study), np.arange(360) == 0)
+    rates = summarise(study, cells)["joint_rates.csv"]
+    assert rates["contest"].unique().tolist() == ["default_degree1/degree2", "paper_degree1/degree2"]
+    values = cells.criteria.query("likelihood == 'marginal' and criterion == 'waic' and replicate > 1")
+    values = values[values["condition"].str.endswith("default")]
+    best = [min(rows.itertuples(), key=lambda row: row.value) for _, rows in values.groupby("replicate")]
+    model, count = np.array([(row.condition == f"{true}_default", row.classes == 2) for row in best]).T
+    row = one(rates, contest="default_degree1/degree2", criterion="waic")
+    found = row[["replicates", "right_model", "right_count", "both_right"]].tolist()
+    assert found == pytest.approx([29, model.mean(), count.mean(), (model & count).mean()])
+
+
+def test_models_on_different_measures_are_not_ranked():
+    study = study_of(factors={"model": sweep("analysis.degree", [1, 2])}, replicates=2)
+    cells = invent(study)
+    cells.fits["measure"] = ["density"] * 6 + ["probability"] * 6
+    assert summarise(study, cells)["joint_choices.csv"].empty
 
 
 def test_a_study_in_which_everything_failed_still_has_its_tables():

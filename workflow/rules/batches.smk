@@ -1,9 +1,9 @@
 # Four rules take a batch, consecutive replicates of one condition and class count, from data to criteria.
 # On a cluster they form one job, so that the batch's temporary files never leave its node.
+# `series` is the class count and a digest of all that determines a cell, as in g2-5f0c2a9d41b7e386.
+# `params.call` is workflow/scripts/job.py, which calls the function that follows it, in a warm worker if there is one.
 
-DATA = WIRING.temporary("data")
-DRAWS = WIRING.temporary("draws")
-POINTWISE = [WIRING.temporary("loglik.parquet"), WIRING.temporary("points.parquet")]
+BATCH = "{series}-{first}-{last}"
 
 
 wildcard_constraints:
@@ -14,103 +14,110 @@ wildcard_constraints:
 
 rule simulate:
     input:
-        WIRING.redo,
+        JOBS.redo,
     output:
-        temp(DATA),
-        WIRING.kept("data"),
+        data=temp(f"{TEMPORARY}/{BATCH}.data"),
+        kept=f"{RESULTS}/data/{BATCH}.parquet" if "data" in KEEP else [],
     log:
-        WIRING.log("simulate"),
-    priority: WIRING.priority(0)
+        f"{RESULTS}/logs/simulate/{BATCH}.log",
+    priority: JOBS.priority(0)
     group:
         "batch"
     conda:
-        WIRING.data_environment
+        JOBS.data_environment
     resources:
-        mem_mb=WIRING.memory,
-        disk_mb=WIRING.disk,
-        runtime=WIRING.minutes,
+        mem_mb=JOBS.memory,
+        disk_mb=JOBS.disk,
+        runtime=JOBS.minutes,
     params:
-        job=WIRING.job,
-        settings=WIRING.settings,
+        call=JOBS.call,
+        settings=JOBS.settings,
     shell:
-        "{params.job} simulate {log:q} {output:q} <<< {params.settings:q}"
+        "{params.call} enumix.study.simulation:simulate {log:q} {output:q} <<< {params.settings:q}"
 
 
 rule fit:
     input:
-        DATA,
+        rules.simulate.output.data,
     output:
-        temp(DRAWS),
-        WIRING.kept("draws"),
+        draws=temp(f"{TEMPORARY}/{BATCH}.draws"),
+        kept=f"{RESULTS}/draws/{BATCH}.parquet" if "draws" in KEEP else [],
     log:
-        WIRING.log("fit"),
-    priority: WIRING.priority(1)
+        f"{RESULTS}/logs/fit/{BATCH}.log",
+    priority: JOBS.priority(1)
     group:
         "batch"
     conda:
-        WIRING.fit_environment
+        JOBS.fit_environment
     resources:
-        mem_mb=WIRING.memory,
-        disk_mb=WIRING.disk,
-        runtime=WIRING.minutes,
+        mem_mb=JOBS.memory,
+        disk_mb=JOBS.disk,
+        runtime=JOBS.minutes,
     params:
-        job=WIRING.job,
-        settings=WIRING.settings,
+        call=JOBS.call,
+        settings=JOBS.settings,
     shell:
-        "{params.job} fit {log:q} {input:q} {output:q} <<< {params.settings:q}"
+        "{params.call} enumix.study.stages:fit {log:q} {input:q} {output:q} <<< {params.settings:q}"
 
 
 rule loglik:
     input:
-        DATA,
-        DRAWS,
+        rules.simulate.output.data,
+        rules.fit.output.draws,
     output:
-        WIRING.kept("loglik") or [temp(file) for file in POINTWISE],
+        [
+            (
+                f"{RESULTS}/{part}/{BATCH}.parquet"
+                if "loglik" in KEEP
+                else temp(f"{TEMPORARY}/{BATCH}.{part}.parquet")
+            )
+            for part in ("loglik", "points")
+        ],
     log:
-        WIRING.log("loglik"),
-    priority: WIRING.priority(2)
+        f"{RESULTS}/logs/loglik/{BATCH}.log",
+    priority: JOBS.priority(2)
     group:
         "batch"
     conda:
-        "../../envs/kernels.yaml"
+        JOBS.kernel_environment
     resources:
-        mem_mb=WIRING.memory,
-        disk_mb=WIRING.disk,
-        runtime=WIRING.minutes,
+        mem_mb=JOBS.memory,
+        disk_mb=JOBS.disk,
+        runtime=JOBS.minutes,
     params:
-        job=WIRING.job,
-        settings=WIRING.settings,
+        call=JOBS.call,
+        settings=JOBS.settings,
     shell:
-        "{params.job} loglik {log:q} {input:q} {output:q} <<< {params.settings:q}"
+        "{params.call} enumix.study.stages:loglik {log:q} {input:q} {output:q} <<< {params.settings:q}"
 
 
 rule criteria:
     input:
-        DRAWS,
+        rules.fit.output.draws,
         rules.loglik.output,
     output:
-        WIRING.result,
+        f"{RESULTS}/cells/" + "{series}/{first}-{last}.json.gz",
     log:
-        WIRING.log("criteria"),
-    priority: WIRING.priority(3)
+        f"{RESULTS}/logs/criteria/{BATCH}.log",
+    priority: JOBS.priority(3)
     group:
         "batch"
     conda:
-        "../../envs/kernels.yaml"
+        JOBS.kernel_environment
     resources:
-        mem_mb=WIRING.memory,
-        disk_mb=WIRING.disk,
-        runtime=WIRING.minutes,
+        mem_mb=JOBS.memory,
+        disk_mb=JOBS.disk,
+        runtime=JOBS.minutes,
     params:
-        job=WIRING.job,
-        settings=WIRING.settings,
+        call=JOBS.call,
+        settings=JOBS.settings,
     shell:
-        "{params.job} criteria {log:q} {input:q} {output:q} <<< {params.settings:q}"
+        "{params.call} enumix.study.stages:criteria {log:q} {input:q} {output:q} <<< {params.settings:q}"
 
 
 rule redo:
     output:
-        temp(touch(WIRING.redo_signal)),
+        temp(touch(JOBS.redo_signal)),
     log:
-        WIRING.log("redo", batch=False),
+        f"{RESULTS}/.stamps/redo.log",
     localrule: True

@@ -1,72 +1,76 @@
 # Three rules summarise the batches. They take seconds, so on a cluster they do not queue.
+# Each also leaves a stamp whose name holds a digest of what it summarised, so that a change shows as a missing file.
 
+from enumix.pipeline.folder import TABLES
 from enumix.report.study.captions import CAPTIONS
 
 
 rule aggregate:
     input:
-        WIRING.results,
+        cells=JOBS.results,
+        redo=JOBS.redo_summary("aggregate"),
     output:
-        tables=WIRING.tables,
-        stamp=WIRING.stamp("aggregate"),
+        tables=[f"{RESULTS}/{name}" for name in TABLES],
+        provenance=f"{RESULTS}/provenance.json",
+        stamp=JOBS.stamp("aggregate"),
     log:
-        WIRING.log("aggregate", batch=False),
+        f"{RESULTS}/logs/aggregate.log",
     localrule: True
     conda:
-        WIRING.summary_environment("tables")
+        JOBS.summary_environment
     params:
-        job=WIRING.job,
-        folder=subpath(output.stamp, ancestor=2),
-        settings=WIRING.summary_settings,
+        call=JOBS.call,
+        settings=JOBS.summary_settings,
     shell:
-        "{params.job} aggregate {log:q} {params.folder:q} {output.stamp:q} <<< {params.settings:q}"
+        "{params.call} enumix.pipeline.tables:aggregate {log:q} {output.stamp:q} <<< {params.settings:q}"
 
 
+# It writes to figures/, which is no output, since Snakemake would delete that folder with a user's own files in it.
+# Its stamp is a folder with copies for the two reports.
 rule figures:
     input:
         rules.aggregate.output,
+        redo=JOBS.redo_summary("figures"),
     output:
-        figures=report(
-            directory(f"{WIRING.folder}/figures"),
+        stamp=report(
+            directory(JOBS.stamp("figures")),
             patterns=["{figure}.png"],
             caption="../report/figure.rst",
             category="Figures",
             labels={"figure": "{figure}"},
         ),
-        stamp=WIRING.stamp("figures"),
     log:
-        WIRING.log("figures", batch=False),
+        f"{RESULTS}/logs/figures.log",
     localrule: True
     conda:
-        WIRING.summary_environment("report")
-    threads: 16  # at most: a figure each
+        JOBS.summary_environment
     params:
-        job=WIRING.job,
-        folder=subpath(output.stamp, ancestor=2),
+        call=JOBS.call,
         captions=CAPTIONS,
     shell:
-        "{params.job} figures {log:q} {params.folder:q} {output.stamp:q} <<< {threads}"
+        "{params.call} enumix.pipeline.display:figures {log:q} {output.stamp:q} <<< null"
 
 
 rule report:
     input:
         rules.aggregate.output,
-        rules.figures.output,
+        figures=rules.figures.output.stamp,
     output:
         page=report(
-            f"{WIRING.folder}/report.html",
+            f"{RESULTS}/report.html",
             caption="../report/page.rst",
             category="Report",
         ),
-        headline=f"{WIRING.folder}/headline.txt",
-        stamp=WIRING.stamp("report"),
+        word=f"{RESULTS}/tables.docx",
+        latex=f"{RESULTS}/tables.tex",
+        headline=f"{RESULTS}/headline.txt",
+        stamp=JOBS.stamp("report"),
     log:
-        WIRING.log("report", batch=False),
+        f"{RESULTS}/logs/report.log",
     localrule: True
     conda:
-        WIRING.summary_environment("report")
+        JOBS.summary_environment
     params:
-        job=WIRING.job,
-        folder=subpath(output.stamp, ancestor=2),
+        call=JOBS.call,
     shell:
-        "{params.job} report {log:q} {params.folder:q} {output.stamp:q} <<< null"
+        "{params.call} enumix.pipeline.display:report {log:q} {input.figures:q} {output.stamp:q} <<< null"

@@ -1,9 +1,10 @@
-"""Run one job: `python job.py PACKAGE STAGE LOG FILE...`, with the job's settings as JSON on standard input.
+"""Run one job: `python job.py PACKAGE MODULE:FUNCTION LOG FILE...`, with the job's settings as JSON on standard input.
 
 The job goes to one of the run's workers if there are any (see enumix.pipeline.workers), and is done here otherwise.
 """
 
 import os
+import signal
 import socket
 import sys
 
@@ -29,26 +30,28 @@ def load_package(folder: str) -> None:
     assert spec and spec.loader
     sys.modules["enumix"] = module_from_spec(spec)
     spec.loader.exec_module(sys.modules["enumix"])
+    from enumix.collector import collect_rarely
+
+    collect_rarely()
 
 
-def main(package: str, stage: str, *files: str) -> int:
-    if stage == "serve":
+def main(package: str, function: str, *files: str) -> int:
+    if function == "serve":
         load_package(package)
         from enumix.pipeline.workers import serve
 
         serve(int(files[0]), files[1:])
-    arguments = [stage, sys.stdin.read(), *files]
-    address = os.environ.get(f"ENUMIX_WORKERS_{stage.upper()}")
+    arguments = [function, sys.stdin.read(), *files]
+    address = os.environ.get(f"ENUMIX_WORKERS_{function.rpartition(':')[2].upper()}")
     if address and (status := hand_over(address, arguments)) is not None:
         return status
     load_package(package)
-    from enumix.pipeline.jobs import run_job
+    from enumix.pipeline.calling import run_job
 
     return run_job(*arguments)
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main(*sys.argv[1:]))
-    except KeyboardInterrupt:
-        sys.exit(130)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a job at once, even inside a compiled chain.
+    sys.exit(main(*sys.argv[1:]))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from enumix.errors import InputError
 
+OUTPUTS = ("plan.csv", "plan.png", "plan.pdf")
 HEADER = "# Written by `enumix plan`, which overwrites it. To change the study, copy it and run `enumix study`.\n"
 
 
@@ -50,10 +51,10 @@ def run(options: argparse.Namespace) -> None:
     from enumix.api.inputs import analysis_block, class_counts, core_count
     from enumix.api.result import load
     from enumix.data.writing import write_csv
-    from enumix.pipeline.launch import run_study
+    from enumix.pipeline.direct import run_directly
     from enumix.report.study.plan import plan_figure, plan_summary, verdicts
     from enumix.report.study.results import Results
-    from enumix.report.study.tables import as_text
+    from enumix.report.study.terminal import as_text
     from enumix.report.style import save
     from enumix.settings import to_yaml
     from enumix.study import planning
@@ -78,12 +79,14 @@ def run(options: argparse.Namespace) -> None:
     study = planning.checked_study(values, path.stem)
     if path.exists() and not path.read_bytes().startswith(HEADER.encode()):
         raise InputError(f"{path} is not from an earlier plan, and would be lost: choose another --out")
+    if not path.exists() and (others := [name for name in OUTPUTS if (options.out / name).exists()]):
+        raise InputError(f"{options.out / others[0]} is not from an earlier plan: choose another --out")
     options.out.mkdir(parents=True, exist_ok=True)
-    path.write_text(HEADER + to_yaml(values), encoding="utf-8")
+    path.write_text(HEADER + to_yaml(values), encoding="utf-8", newline="\n")
 
     first = study.conditions[0]
     print(textwrap.fill(f"In {first.name}: {first.population and first.population.describe()}", 100), flush=True)
-    results = Results(study, run_study(path, options.out, cores))
+    results = Results(study, run_directly(path, options.out, cores).folder)
     table = planning.plan_table(study, results.correct, results.recovery, options.criterion)
     write_csv(options.out / "plan.csv", table)
     save(plan_figure(table, options.criterion, options.rate, results.left_out), options.out, "plan")

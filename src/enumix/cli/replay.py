@@ -18,9 +18,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from enumix.enumeration.stages import log_likelihood
+    from enumix.enumeration.stages import with_criteria
     from enumix.pipeline.launch import find_study
-    from enumix.posterior.reduction import criteria_rows
     from enumix.report.fit.traces import trace_figure
     from enumix.report.style import save
     from enumix.study.cells import Series
@@ -29,21 +28,25 @@ def run(options: argparse.Namespace) -> None:
 
     if options.replicate < 1:
         raise InputError("replicates count from 1")
-    study = load_study(find_study(options.study), options.replicate)
+    study = load_study(find_study(options.study), 1)
     condition = study.condition(options.condition)
+    if condition.data:
+        condition.data.replicates(options.replicate)  # refuses one beyond the last file
     if options.classes not in condition.classes:
         raise InputError(f"{condition.name} is fitted with {', '.join(map(str, condition.classes))} classes only")
     series = Series.of(condition, options.classes, study.seed)
-    solution = solve(series, options.replicate, series.data_set(options.replicate)[0])
+    solutions, choice = solve(series, options.replicate, series.data_set(options.replicate).data)
+    solution = solutions[series.counts.index(options.classes)]
+    if choice:
+        print(f"The search chose {choice['chosen_model']}, with {choice['chosen_classes']} classes.")
     if solution.model is None or solution.failure:
         raise FitError(f"the fit with seed {solution.seed} failed: {solution.failure}")
     record = solution.record()
     sampling = f"; restarts {record['restarts']}, R-hat {record['rhat']:.3f}" if solution.fit else ""
     print(f"Seed {solution.seed}: {solution.verdict}{sampling}")
-    rows = criteria_rows(log_likelihood(solution.model, solution.theta, solution.seed)) if solution.fit else []
-    for row in (*rows, *solution.criteria):
+    for row in (solution if choice else with_criteria(solution)).criteria:
         print(f"  {row.likelihood:<12}{row.criterion:<14}{row.value:12.3f}")
     if solution.fit:
-        name = f"traces-{study.name}-{series.name}-{options.replicate}"
+        name = f"traces-{study.name}-{series.name}-{options.replicate}" + f"-{options.classes}" * bool(choice)
         save(trace_figure(solution), options.out, name)
         print(f"Trace plots: {options.out / name}.png")

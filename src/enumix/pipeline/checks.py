@@ -1,4 +1,4 @@
-"""What a run says, and what it refuses, before its first job."""
+"""What a run says, and what it refuses, before its first job; and what it says at its end."""
 
 import heapq
 import shutil
@@ -7,6 +7,7 @@ from enumix.errors import InputError
 from enumix.pipeline.plan import Plan
 from enumix.pipeline.sizes import nearest_existing
 from enumix.report.text import counted
+from enumix.study.cautions import design_cautions
 from enumix.study.cells import digest
 
 RESULT_BYTES = 5000  # what remains of a cell, in its batch and in the tables
@@ -20,15 +21,20 @@ def statement(plan: Plan) -> str:
     text = f"Study {study.name}: {counted(len(study.conditions), 'condition')}, {counted(cells, 'cell')}"
     if plan.pending:
         temporary, kept = disk_needed(plan)
-        text += (
-            f", {sum(batch.cells for batch in plan.pending):,} to compute. Temporary disk: up to {_size(temporary)}."
-        )
+        text += f", {sum(map(plan.cells, plan.pending)):,} to compute. Temporary disk: up to {_size(temporary)}."
         text += f" Kept: about {_size(kept)}." if plan.options.keep else ""
     else:
         text += f", all computed, in {plan.folder}."
     if left_out := len(plan.whole_study.conditions) - len(study.conditions):
         text += f"\nThe tables will leave out {counted(left_out, 'condition')} that this run does not finish."
-    return text
+    return "\n".join([text, *(f"Caution: {caution}" for caution in design_cautions(study))])
+
+
+def conclusion(plan: Plan) -> str:
+    """The headline table and the report's path, if the run went that far."""
+    if not (headline := plan.folder / "headline.txt").exists():
+        return ""
+    return f"\n{headline.read_text(encoding='utf-8')}\nReport: {plan.folder / 'report.html'}\n"
 
 
 def disk_needed(plan: Plan) -> tuple[int, int]:
@@ -37,8 +43,8 @@ def disk_needed(plan: Plan) -> tuple[int, int]:
     for batch in plan.pending:
         files = plan.cost(batch.series).files
         # Kept data and draws are copies, but kept log-likelihoods are written straight to their place.
-        temporary.append(batch.cells * (sum(files.values()) - files["loglik"] * ("loglik" in keep)))
-        kept += batch.cells * (RESULT_BYTES + sum(size for kind, size in files.items() if kind in keep))
+        temporary.append(batch.replicates * (sum(files.values()) - files["loglik"] * ("loglik" in keep)))
+        kept += batch.replicates * (RESULT_BYTES + sum(size for kind, size in files.items() if kind in keep))
     return sum(heapq.nlargest(plan.capacity.cores, temporary)), kept
 
 

@@ -11,6 +11,8 @@ from enumix.errors import InputError, suggestion
 PACKAGE = Path(__file__).parents[1]
 _INSTALLED = Path(__file__).parent / "files"
 WORKFLOW = _INSTALLED if _INSTALLED.is_dir() else PACKAGE.parents[1]
+SNAKEFILE = str(WORKFLOW / "Snakefile")  # for a user's `module` statement
+NEEDS_WSL = "Snakemake needs WSL on Windows; without it, `enumix study` takes only --cores, --out and --replicates"
 
 
 def find_study(name: str) -> Path:
@@ -35,14 +37,5 @@ def snakemake_command(config: dict[str, Any], flags: Sequence[str] = ()) -> list
             flags[index] = str(shipped)
     index = next((index for index, flag in enumerate(flags) if flag in ("--config", "-C")), len(flags))
     flags[index : index + 1] = ["--config", *settings]  # Snakemake heeds only one `--config`.
-    own = ["--snakefile", str(WORKFLOW / "Snakefile"), "--workflow-profile", str(WORKFLOW / "profiles" / "default")]
+    own = ["--snakefile", SNAKEFILE, "--workflow-profile", str(WORKFLOW / "profiles" / "default")]
     return [sys.executable, "-m", "snakemake", *own, *flags]
-
-
-def run_study(path: Path, out: Path, cores: int | str = "all", flags: Sequence[str] = ()) -> Path:
-    """Run a study file to its end, and give its results folder, which lies in `out`."""
-    import subprocess
-
-    if subprocess.run(snakemake_command({"study": path, "results": out}, ["--cores", str(cores), *flags])).returncode:
-        raise InputError(f"the study {path} did not finish; the same command carries on from where it stopped")
-    return out / path.stem

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from enumix.settings import Settings
-from enumix.study.file import Replicates, label
+from enumix.study.file import Label, Replicates, label
 
-NAMING = ("study", "results", "scratch", "only", "redo")
+NAMING = ("study", "results", "scratch", "environment", "only", "redo")
 
 
 def _as_names(value: Any) -> list[str]:
@@ -19,20 +19,27 @@ def _as_names(value: Any) -> list[str]:
     return [label(name).strip() for name in (value if isinstance(value, list) else label(value).split(","))]
 
 
-type Text = Annotated[str, BeforeValidator(label)]
-type Names = Annotated[list[str], BeforeValidator(_as_names)]
+type Listed = Annotated[list[str], BeforeValidator(_as_names)]
 type Intermediate = Literal["data", "draws", "loglik"]
 
 
 class Options(Settings):
-    study: Text = "paper"
-    results: Text = "results"
+    study: Label = "paper"
+    results: Label = "results"
     replicates: Replicates | None = None
     batch_size: int | None = Field(None, ge=1)
     keep: Annotated[list[Intermediate], BeforeValidator(_as_names)] = []
     scratch: str | None = None
-    only: Names = []
-    redo: Names = []
+    environment: str | None = None
+    only: Listed = []
+    redo: Listed = []
+
+    @field_validator("environment")
+    @classmethod
+    def _existing(cls, environment: str | None) -> str | None:
+        if environment and not Path(environment).expanduser().is_file():
+            raise ValueError(f"there is no file {environment}")
+        return environment
 
     @field_validator("results")
     @classmethod

@@ -1,19 +1,21 @@
 """Which batches a run needs, and where their files lie.
 
-A batch's files are named for its series, whose name is a digest of all that determines a cell. A file that exists is
+A batch's files are named for its series, whose name is a digest of all that determines a cell. A whole file is
 therefore right, whatever has been edited, killed or deleted since, and planning is only a matter of covering each
 series's replicates with the batches that are there and with new ones.
 """
 
+import gzip
 import json
 import os
 import re
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import batched
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from enumix.errors import InputError
 from enumix.pipeline import sizes
@@ -21,9 +23,11 @@ from enumix.pipeline.launch import find_study
 from enumix.pipeline.options import Options
 from enumix.study.cells import Series, digest
 from enumix.study.design import Condition, Study, load_study
+from enumix.study.reproducing import reproducing_files
 
 RESULT = re.compile(r"(\d+)-(\d+)\.json\.gz")
 KEPT = {"data": ("data",), "draws": ("draws",), "loglik": ("loglik", "points")}
+MAX_BATCHES = 100_000  # Snakemake holds four jobs in memory for each.
 
 
 class Batch(NamedTuple):
@@ -34,17 +38,22 @@ class Batch(NamedTuple):
     last: int
 
     @property
-    def cells(self) -> int:
+    def replicates(self) -> int:
         return self.last - self.first + 1
+
+    @property
+    def name(self) -> str:
+        return f"{self.series}-{self.first}-{self.last}"
 
 
 class Plan:
     """A study, the options of this run, and what its results folder already holds."""
 
-    def __init__(self, options: Options, capacity: sizes.Capacity) -> None:
-        self.options, self.capacity = options, capacity
-        path = find_study(options.study)
-        self.whole_study = load_study(path, options.replicates)
+    def __init__(self, options: Options, capacity: sizes.Capacity, *, submitting: bool = True) -> None:
+        """`submitting` is false inside a cluster's job, which reads the Snakefile again."""
+        self.options, self.capacity, self._submitting = options, capacity, submitting
+        self._path = find_study(options.study)
+        self.whole_study = load_study(self._path, options.replicates)
         self.folder = Path(options.results) / self.whole_study.name
         for folder in map(sizes.nearest_existing, (self.folder, self.temporary)):
             if not folder.is_dir():
@@ -54,9 +63,10 @@ class Plan:
         self._costs: dict[str, sizes.Cost] = {}
         self._shapes: dict[str, tuple[int, int]] = {}
         for condition in self.whole_study.conditions:
-            found = [Series.of(condition, classes, self.whole_study.seed) for classes in condition.classes]
-            self._names[condition.name] = [series.name for series in found]
-            self.series |= {series.name: series for series in found}
+            each = (Series.of(condition, classes, self.whole_study.seed) for classes in condition.classes)
+            found = {series.name: series for series in each}
+            self._names[condition.name] = list(found)
+            self.series |= found
         self._present = {name: self._finished(name) for name in self.series}
         self._asked = [self.whole_study.condition(name).name for name in (*options.only, *options.redo)]
 
@@ -77,6 +87,8 @@ class Plan:
                 replicates[name] = max(replicates.get(name, 0), condition.replicates)
         covers = {name: list(_cover(self._present[name], count)) for name, count in replicates.items()}
         missing = sum(len(span) for cover in covers.values() for span in cover if isinstance(span, range))
+        if (size := self.options.batch_size) and missing / size > MAX_BATCHES:
+            raise InputError(f"batch_size: {size} makes {missing // size:,} batches, and the limit is {MAX_BATCHES:,}")
         cut = {name: list(self._cut(name, cover, missing)) for name, cover in covers.items()}
         return {
             each.name: [
@@ -87,7 +99,22 @@ class Plan:
 
     @cached_property
     def redone(self) -> set[Batch]:
-        return {batch for name in self.options.redo for batch in self.batches[name]}
+        """The batches to compute although their files exist: those asked for, and those whose files are damaged."""
+        if not self._submitting:
+            return set()
+        damaged = {batch for batch, files in self.targets.items() if any(map(_is_damaged, files))}
+        return damaged | {batch for name in self.options.redo for batch in self.batches[name]}
+
+    @cached_property
+    def study_files(self) -> dict[str, Any]:
+        """The files that reproduce the results. Those that this very run reads are `spared`, and the rest `written`."""
+        covered = {each.name for each in self.study.conditions}
+        left_out = [each.levels for each in self.whole_study.conditions if each.name not in covered]
+        files = reproducing_files(self._path, self.study, self.options.replicates, left_out)
+        spared = [
+            name for name in files if (self.folder / name).resolve() in (self._path.resolve(), *self.study.plugins)
+        ]
+        return {"written": {name: text for name, text in files.items() if name not in spared}, "spared": spared}
 
     @cached_property
     def targets(self) -> dict[Batch, list[str]]:
@@ -112,18 +139,21 @@ class Plan:
             return self.folder / "temporary"
         return Path(scratch) / f"enumix-{digest(str(self.folder.resolve()))}"
 
+    def cells(self, batch: Batch) -> int:
+        return batch.replicates * len(self.series[batch.series].counts)
+
     def result(self, batch: Batch) -> str:
         return f"{self.folder}/cells/{batch.series}/{batch.first}-{batch.last}.json.gz"
 
     def kept(self, kind: str, batch: Batch) -> str:
-        return f"{self.folder}/{kind}/{batch.series}-{batch.first}-{batch.last}.parquet"
+        return f"{self.folder}/{kind}/{batch.name}.parquet"
 
     def cost(self, name: str) -> sizes.Cost:
-        """Of one cell of a series, going by its first replicate."""
+        """Of one replicate of a series, going by its first."""
         if name not in self._costs:
             series = self.series[name]
             if (origin := json.dumps(series.origin.canonical())) not in self._shapes:
-                data, _ = series.data_set(1)
+                data = series.data_set(1).data
                 self._shapes[origin] = len(data.ids), data.observations
             self._costs[name] = sizes.cost(series, *self._shapes[origin])
         return self._costs[name]
@@ -145,6 +175,20 @@ class Plan:
                 free = shutil.disk_usage(sizes.nearest_existing(self.temporary)).free
                 size = self.options.batch_size or sizes.batch_size(self.cost(name), missing, self.capacity, free)
                 yield from (Batch(name, part[0], part[-1]) for part in batched(span, size))
+
+
+def _is_damaged(file: str) -> bool:
+    """A file is whole when it takes its name, but a power cut or a copy that broke off can still cut it short."""
+    try:
+        with Path(file).open("rb") as stream:
+            if file.endswith(".gz"):
+                return not gzip.decompress(stream.read())
+            stream.seek(max(stream.seek(0, os.SEEK_END) - 4, 0))
+            return stream.read() != b"PAR1"
+    except FileNotFoundError:
+        return False
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        return True
 
 
 def _cover(present: list[Batch], replicates: int) -> Iterator[Batch | range]:

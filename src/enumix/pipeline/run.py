@@ -1,25 +1,30 @@
-"""A run from start to end: what the Snakefile and its hooks call. All use of Snakemake's own objects is here."""
+"""A run under Snakemake from start to end: what the Snakefile and its hooks call."""
 
 import atexit
-import gc
-import logging
-import shutil
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from snakemake.logging import logger
+
+from enumix.collector import collect_rarely
 from enumix.errors import InputError
-from enumix.pipeline import checks
-from enumix.pipeline.jobs import BATCH_STAGES, SUMMARY_STAGES
+from enumix.pipeline import checks, workarounds
+from enumix.pipeline.calling import BATCH_STAGES, SUMMARY_STAGES
+from enumix.pipeline.folder import check_room, clear_temporary, remove_leftovers
+from enumix.pipeline.jobs import Jobs, batch_of, job_command
+from enumix.pipeline.launch import NEEDS_WSL
 from enumix.pipeline.lock import locked
+from enumix.pipeline.messages import SlurmName, Terminal
 from enumix.pipeline.options import Options, names_as_typed
 from enumix.pipeline.plan import Plan
-from enumix.pipeline.progress import Progress
 from enumix.pipeline.sizes import Capacity
-from enumix.pipeline.wiring import Wiring, batch_of, job_command
 from enumix.pipeline.workers import workers
+
+INTERRUPTED = 130
 
 
 @contextmanager
@@ -31,66 +36,75 @@ def _one_line() -> Iterator[None]:
         raise SystemExit(f"enumix: {error}") from None
 
 
-class Run:
+class StudyRun:
     """Made while the Snakefile is read, so a study is checked before any job starts."""
 
-    def __init__(self, workflow: Any) -> None:
-        gc.set_threshold(100_000)  # Snakemake's jobs are many and live to the end: passes over them find nothing.
-        atexit.register(gc.freeze)
-        self._workflow, self._held = workflow, ExitStack()
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        collect_rarely()
+        self._workflow, self._held, self._slurm_name = workflow, ExitStack(), SlurmName()
+        logger.addFilter(self._slurm_name)
         self._conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
         resources = workflow.resource_settings
         capacity = Capacity(resources.nodes or resources.cores or 1, workers=not (self._conda or resources.nodes))
-        config = dict(workflow.config) | names_as_typed(workflow.config_settings.config_args)
+        if Path(str(workflow.current_basedir)).resolve() == Path(workflow.basedir).resolve():
+            config = config | names_as_typed(workflow.config_settings.config_args)
+        else:  # This is a module of a user's workflow, to which the other keys belong.
+            config = {key: value for key, value in config.items() if key in Options.model_fields}
         with _one_line():
-            self.plan = Plan(Options.parse(config, "config"), capacity)
-            self.wiring = Wiring(self.plan, conda=self._conda, submitting=workflow.is_main_process)
+            if sys.platform == "win32":
+                raise InputError(NEEDS_WSL)
+            self.plan = Plan(Options.parse(config, "config"), capacity, submitting=workflow.is_main_process)
             if workflow.is_main_process:
+                check_room(self.plan.folder, self.plan.study_files["written"])
                 print(checks.statement(self.plan), file=sys.stderr)
+            self.jobs = Jobs(self.plan, conda=self._conda)
 
     def start(self) -> None:
         """Called once Snakemake knows that there are jobs to run, and not in a dry run."""
         workflow, plan = self._workflow, self.plan
         jobs = list(workflow.dag.needrun_jobs())
-        cells = {job.jobid: batch_of(job.wildcards).cells for job in jobs if job.rule.name == "criteria"}
+        outputs = {str(file): job for job in jobs for file in job.output}
+        last_steps = [outputs[file] for file in self.jobs.results if file in outputs]
         atexit.register(self._held.close)
         with _one_line():
-            slurm_name = getattr(workflow.scheduler._executor, "run_uuid", None)
-            self._lock = self._held.enter_context(locked(plan.folder, slurm_name))
-            self._remove_leftovers({Path(file) for job in jobs for file in job.input})
+            self._submitted = self._held.enter_context(locked(plan.folder, self._slurm_name.found))
+            remove_leftovers(plan.folder, plan.temporary, {Path(file) for job in jobs for file in job.input})
             checks.check_disk(plan, local=workflow.local_exec)
             if workflow.local_exec and not self._conda:
-                self._start_workers({job.rule.name for job in jobs}, batches=len(cells))
+                summaries = [name for stage, name in SUMMARY_STAGES.items() if self.jobs.stamp(stage) in outputs]
+                self._start_workers(list(BATCH_STAGES.values()), min(workflow.cores, len(last_steps)))
+                self._start_workers(summaries, 1)
             checks.check_models(plan)
-        if workflow.local_exec:  # The limiter sets a timer at every turn of the scheduler, and each one causes a turn.
-            workflow.scheduler.job_rate_limiter = None
+        if workflow.local_exec:
+            workarounds.lift_rate_limit(workflow)
+        else:
+            workarounds.keep_group_causes()
+        self._terminal = Terminal({job.jobid: plan.cells(batch_of(job.wildcards)) for job in last_steps}, plan.folder)
         if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
-            for handler in logging.getLogger("snakemake.logging").handlers:
-                if handler.name == "DefaultStreamHandler":
-                    handler.addFilter(Progress(cells))
+            for handler in logger.handlers:
+                if getattr(handler, "stream", None) in (sys.stdout, sys.stderr):
+                    handler.addFilter(self._terminal)
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, self._interrupt)
 
     def succeed(self) -> None:
-        shutil.rmtree(self.plan.temporary, ignore_errors=True)
-        self._lock.truncate(0)
+        clear_temporary(self.plan.folder, self.plan.temporary)
+        self._submitted.unlink(missing_ok=True)
         self._held.close()
-        if (headline := self.plan.folder / "headline.txt").exists():
-            print(f"\n{headline.read_text(encoding='utf-8')}\nReport: {self.plan.folder / 'report.html'}")
+        print(checks.conclusion(self.plan), end="")
 
     def fail(self) -> None:
         self._held.close()
-        print("enumix: the run did not finish. The same command carries on from here.", file=sys.stderr)
+        what = "was interrupted" if self._terminal.interrupted else "did not finish"
+        self._terminal.count.say(f"enumix: the run {what}. The same command carries on from here.\n")
+        if self._terminal.interrupted:
+            raise SystemExit(INTERRUPTED)
 
-    def _start_workers(self, rules: set[str], batches: int) -> None:
-        for stages, count in ((BATCH_STAGES, min(self._workflow.cores, batches)), (SUMMARY_STAGES, 1)):
-            if needed := [stage for stage in stages if stage in rules]:
-                self._held.enter_context(workers(job_command(), needed, count))
+    def _interrupt(self, *_: object) -> None:
+        """Ctrl-C ends the running jobs too, and Snakemake would report each as a failure."""
+        self._terminal.interrupted = True
+        raise KeyboardInterrupt
 
-    def _remove_leftovers(self, needed: set[Path]) -> None:
-        """Of a run that was killed: half-written files, and intermediates that no job of this run reads."""
-        folder = self.plan.folder
-        partial = [path for depth in ("", "*/", "cells/*/") for path in folder.glob(f"{depth}.*partial.*")]
-        for path in {*partial, *folder.glob(".stamps/redo-*"), *self.plan.temporary.glob("*")} - needed:
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink(missing_ok=True)
+    def _start_workers(self, functions: list[str], count: int) -> None:
+        if functions and count:
+            self._held.enter_context(workers(job_command(), functions, count))

@@ -16,6 +16,7 @@ WORTH_A_JOB = {True: 1, False: 40}  # seconds of work, by whether jobs go to wor
 SWEEP_SECONDS = {"gibbs": 2e-8, "pymc": 1e-6}
 POINTWISE_SECONDS = 1e-7
 START_SECONDS = 2e-6
+SEARCH_FITS = 10  # what the search costs at each count, in fits of the stated model
 DRAW_BYTES = 160  # of one class's parameters
 
 
@@ -49,10 +50,12 @@ def cost(series: Series, persons: int, observations: int) -> Cost:
         draws = sampler.chains * (sampler.until.max_draws if sampler.until else sampler.draws)
         sweeps = sampler.chains * sampler.warmup + draws * sampler.thin
     per_person = sweeps * SWEEP_SECONDS[analysis.engine] + draws * POINTWISE_SECONDS + analysis.starts * START_SECONDS
-    fits = 1 + bool(analysis.robust_fallback) + 2 * analysis.bootstrap * series.tested
+    fits = 1 + 2 * analysis.bootstrap * series.tested
+    if analysis.searches:
+        fits = len(series.counts) * (SEARCH_FITS + 2 * analysis.bootstrap)
     held = {"data": 40 * observations, "draws": DRAW_BYTES * draws * series.classes}
     return Cost(
-        files=held | {"loglik": 2 * 4 * persons * draws},
+        files=held | {"loglik": 2 * 4 * persons * draws * (not analysis.searches)},
         memory=(1000 if analysis.engine == "gibbs" else 2500) + 10 * sum(held.values()) // 10**6,
         seconds=fits * persons * series.classes * per_person,
     )

@@ -1,7 +1,6 @@
 """The aggregate job: result tables and provenance, from the finished batches."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +9,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from enumix.data.writing import whole, write_csv
-from enumix.pipeline.stamps import stamping
+from enumix.pipeline.folder import PROVENANCE, folder_of, make_room
 from enumix.study.design import Study
 from enumix.study.parquet import FORMAT_TAG, RESULTS_FORMAT
 from enumix.study.results import collect
 from enumix.study.summary import summarise
 
 
-def aggregate(settings: dict[str, Any], folder: Path, stamp: Path) -> None:
-    study = Study.from_resolved(settings["study"])
+def aggregate(settings: dict[str, Any], stamp: Path) -> None:
+    folder, study, files = folder_of(stamp), Study.from_resolved(settings["study"]), settings["study_files"]
     index = pd.DataFrame(settings["batches"])
     batches = {name: [folder / file for file in rows["result"]] for name, rows in index.groupby("condition")}
     cells, computed_with = collect(study, batches)
@@ -29,26 +28,16 @@ def aggregate(settings: dict[str, Any], folder: Path, stamp: Path) -> None:
         "cells_computed_with": computed_with,
         "code": settings["code"],
         "tables": sorted(tables),
+        "study_files": sorted(files["written"]),
         "study": settings["study"],
     }
-    with stamping(stamp):
-        _clear(folder)
-        with whole(folder / "provenance.json") as partial:
-            partial.write_text(json.dumps(provenance, indent=1) + "\n")
-        (folder / ".stamps" / "tables.json").write_text(json.dumps(sorted(tables)))
-        for name, table in tables.items():
-            _write(folder / name, table, provenance)
-
-
-def _clear(folder: Path) -> None:
-    """Remove what came from earlier tables, so that the folder never mixes two studies, even if this run is killed."""
-    shutil.rmtree(folder / "figures", ignore_errors=True)
-    try:
-        earlier = json.loads((folder / ".stamps" / "tables.json").read_text())
-    except (OSError, ValueError):
-        earlier = []
-    for name in ("report.html", "headline.txt", *earlier):
-        (folder / name).unlink(missing_ok=True)
+    make_room(stamp, [PROVENANCE, *tables, *files["written"]], files["spared"])
+    for name, text in ({PROVENANCE: json.dumps(provenance, indent=1) + "\n"} | files["written"]).items():
+        with whole(folder / name) as partial:
+            partial.write_text(text, encoding="utf-8")
+    for name, table in tables.items():
+        _write(folder / name, table, provenance)
+    stamp.touch()
 
 
 def _write(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> None:

@@ -16,14 +16,15 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 from enumix.numerics import THREAD_LIMITS
 
 
 @contextmanager
-def workers(command: list[str], stages: Sequence[str], count: int) -> Iterator[None]:
-    """Keep `count` workers ready for this process's jobs of these stages. `command` runs the job script."""
-    variables = [f"ENUMIX_WORKERS_{stage.upper()}" for stage in stages]
+def workers(command: list[str], functions: Sequence[str], count: int) -> Iterator[None]:
+    """Keep `count` workers ready for this process's jobs that call these functions. `command` runs the job script."""
+    variables = [f"ENUMIX_WORKERS_{function.rpartition(':')[2].upper()}" for function in functions]
     environment = os.environ | dict.fromkeys(THREAD_LIMITS, "1")
     with tempfile.TemporaryDirectory(prefix="enumix-", ignore_cleanup_errors=True) as folder:
         with socket.socket(socket.AF_UNIX) as listener:
@@ -33,7 +34,7 @@ def workers(command: list[str], stages: Sequence[str], count: int) -> Iterator[N
                 count = 0
             else:
                 listener.listen(socket.SOMAXCONN)
-            serving = [*command, "serve", str(listener.fileno()), *stages]
+            serving = [*command, "serve", str(listener.fileno()), *functions]
             started = [
                 subprocess.Popen(serving, stdin=subprocess.PIPE, pass_fds=[listener.fileno()], env=environment)
                 for _ in range(count)
@@ -48,14 +49,14 @@ def workers(command: list[str], stages: Sequence[str], count: int) -> Iterator[N
                 worker.communicate()
 
 
-def serve(descriptor: int, stages: Sequence[str]) -> None:
+def serve(descriptor: int, functions: Sequence[str]) -> None:
     """Do one job after another, for as long as the process that started this one lives."""
-    from enumix.pipeline.jobs import function_of, run_job
+    from enumix.pipeline.calling import run_job
 
     listener = socket.socket(fileno=descriptor)
     threading.Thread(target=_end_with_parent, args=(Path(listener.getsockname()).parent,), daemon=True).start()
-    for stage in stages:
-        function_of(stage)
+    for function in functions:
+        resolve_name(function)
     while True:
         connection, _ = listener.accept()
         with connection, connection.makefile("rb") as request:

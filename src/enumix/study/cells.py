@@ -5,7 +5,9 @@ import json
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
 
 from enumix.data.sets import Data
 from enumix.families import FAMILIES, Family
@@ -13,14 +15,25 @@ from enumix.families.analysis import Analysis
 from enumix.families.population import Population
 from enumix.numerics.arrays import Array
 from enumix.numerics.sources import source_digest
+from enumix.plugins import Plugin, load
+from enumix.study.generated import Generated, Truth
 from enumix.study.given import GivenData
 
 if TYPE_CHECKING:
+    from enumix.families.model import Model
     from enumix.study.design import Condition
 
 SEED_BYTES = 6  # Few enough for a double to hold, so that R and spreadsheets keep a seed exact.
 STAGES = ("enumix.study.simulation", "enumix.study.stages")
 UNUSED_BY_CELLS = ("display", "cases", "planning", "sensitivity")
+
+# The modules through which the stages reach code that only some cells run.
+OPTIONAL_CODE = {
+    "reading": ("enumix.study.given", "enumix.study.generated", "enumix.data.reading"),
+    "search": ("enumix.study.searching",),
+    "relations": ("enumix.relations.recovery",),
+    "pymc": ("enumix.sampling.nuts",),
+}
 
 
 def digest(values: Any) -> str:
@@ -29,53 +42,97 @@ def digest(values: Any) -> str:
 
 
 @cache
-def code_digest(family: str, engine: str) -> str:
-    """Names all the code that may compute such a cell. A family's modules are found by name, so they are listed."""
-    unused = {"__init__", *UNUSED_BY_CELLS, *({"pymc"} - {engine})}
+def code_digest(family: str, uses: frozenset[str]) -> str:
+    """Names all the code that may compute a cell that `uses` these keys of OPTIONAL_CODE.
+
+    A family's modules are found by name, so they are listed. The study file's parser is left out, since all that it
+    decides is among the values of a series.
+    """
+    unused = {"__init__", *UNUSED_BY_CELLS, *({"pymc"} - uses)}
     names = (entry.name for entry in (files("enumix.families") / family).iterdir())
     stems = sorted({name.removesuffix(".py") for name in names if name.endswith(".py")} - unused)
-    return source_digest(*STAGES, *(f"enumix.families.{family}.{stem}" for stem in stems))
+    leaving_out = {"enumix.study.design", *(name for key in OPTIONAL_CODE.keys() - uses for name in OPTIONAL_CODE[key])}
+    modules = (*STAGES, *(f"enumix.families.{family}.{stem}" for stem in stems))
+    return source_digest(*modules, leaving_out=frozenset(leaving_out))
+
+
+def parse_population(family: Family, values: dict[str, Any]) -> Population | Generated:
+    """From its canonical form."""
+    return Generated.parse(values) if "generator" in values else family.population.parse(values)
+
+
+class DataSet(NamedTuple):
+    data: Data
+    true_classes: Array | None = None  # (ids,) from 0, if the data are simulated
+    truth: Truth = {}  # the true parameters that a plugin's generator gave
 
 
 @dataclass(frozen=True)
 class Series:
-    """The cells of one condition and one number of classes. They differ only in the replicate's number."""
+    """The cells of one condition and one number of classes, which differ only in the replicate's number.
+
+    The search for a model sets the counts against each other, so a condition that searches has one series for them all.
+    """
 
     seed: int
     family: Family
-    origin: Population | GivenData
+    origin: Population | Generated | GivenData
     analysis: Analysis
-    classes: int
+    counts: tuple[int, ...]
     tested: bool  # whether the bootstrap sets this count against one more
+    plugins: tuple[Plugin, ...] = ()
 
     @classmethod
     def of(cls, condition: "Condition", classes: int, seed: int) -> Self:
-        origin = condition.population or condition.data
-        assert origin is not None
-        tested = condition.analysis.bootstrap > 0 and classes < max(condition.classes)
-        return cls(seed, condition.family, origin, condition.analysis, classes, tested)
+        """The series that fits this count. Its plugins are loaded."""
+        analysis, spans = condition.analysis, condition.analysis.searches
+        tested = analysis.bootstrap > 0 and classes < max(condition.classes) and not spans
+        counts = condition.classes if spans else (classes,)
+        return cls(seed, condition.family, condition.origin, analysis, counts, tested, load(condition.plugins))
 
     @property
-    def population(self) -> Population | None:
-        return self.origin if isinstance(self.origin, Population) else None
+    def classes(self) -> int:
+        """Its number of classes or, in a search, the largest."""
+        return self.counts[-1]
+
+    @property
+    def searches(self) -> bool:
+        return self.analysis.searches
+
+    @property
+    def population(self) -> Population | Generated | None:
+        return None if isinstance(self.origin, GivenData) else self.origin
 
     @property
     def code(self) -> str:
-        return code_digest(self.family.name, self.analysis.engine)
+        population = self.origin if isinstance(self.origin, Population) else None
+        uses = {
+            "reading": population is None,
+            "search": self.searches,
+            "relations": population and (population.predictors or population.distal),
+            "pymc": self.analysis.engine == "pymc",
+        }
+        return code_digest(self.family.name, frozenset(key for key in OPTIONAL_CODE if uses[key]))
 
     @cached_property
     def name(self) -> str:
         """Changes with anything that changes a cell's numbers, the code included, and with nothing else."""
-        values = self.plain()
+        values = self.plain() | {"plugins": [each.digest for each in self.plugins if self._runs(each)]}
         if isinstance(self.origin, GivenData):
             values["data"] = self.origin.identity()
         return f"g{self.classes}-{digest([values, self.code])}"
+
+    def _runs(self, plugin: Plugin) -> bool:
+        """Whether these cells call any function of a plugin."""
+        needed = {"maximum": self.analysis.starts or self.searches, "posterior": self.analysis.sampler}
+        generator = self.origin.generator if isinstance(self.origin, Generated) else None
+        return any(needed.get(each.kind, each.name == generator) for each in plugin.functions)
 
     def plain(self) -> dict[str, Any]:
         """Values that JSON holds, without the priors of other class counts."""
         analysis = self.analysis.plain()
         priors = dict(analysis.pop("priors", {}))
-        counts = range(self.classes, self.classes + 1 + self.tested)
+        counts = range(self.counts[0], self.classes + 1 + self.tested)
         if own := {count: patch for count, patch in priors.pop("by_classes", {}).items() if int(count) in counts}:
             priors["by_classes"] = own
         return {
@@ -83,27 +140,42 @@ class Series:
             "family": self.family.name,
             "population" if self.population else "data": self.origin.canonical(),
             "analysis": analysis | {"priors": priors},
-            "classes": self.classes,
+            "counts": self.counts,
             "tested": self.tested,
+            "plugins": [str(plugin.path) for plugin in self.plugins],
         }
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Self:
         """The inverse of `plain`."""
-        family = FAMILIES[values["family"]]
-        origin = GivenData.parse(values["data"]) if "data" in values else family.population.parse(values["population"])
+        family, loaded = FAMILIES[values["family"]], load(values["plugins"])
+        origin = GivenData.parse(values["data"]) if "data" in values else parse_population(family, values["population"])
         analysis = family.analysis.parse(values["analysis"])
-        return cls(values["seed"], family, origin, analysis, values["classes"], values["tested"])
+        return cls(values["seed"], family, origin, analysis, tuple(values["counts"]), values["tested"], loaded)
 
-    def data_set(self, replicate: int) -> tuple[Data, Array | None]:
-        """A replicate's data and, if they are simulated, each row's true class from 0."""
+    def data_set(self, replicate: int) -> DataSet:
         if isinstance(self.origin, GivenData):
-            return self.origin.data_set(replicate), None
-        return self.origin.data_set(self.seed, replicate)[:2]
+            return DataSet(self.origin.data_set(replicate))
+        if isinstance(self.origin, Generated):
+            return DataSet(*self.origin.data_set(self.seed, replicate))
+        return DataSet(*self.origin.data_set(self.seed, replicate)[:2])
+
+    def truth(self, model: "Model", generated: Truth) -> Array:
+        """(true classes, model.parameters), NaN where there is no true value. `generated` is the data set's `truth`."""
+        if isinstance(self.origin, Population):
+            return Population.true_values(self.origin, model)
+        assert isinstance(self.origin, Generated)
+        return np.column_stack([generated.get(name, [np.nan] * self.origin.classes) for name in model.parameters])
+
+    def model(self, data: Data, classes: int | None = None) -> "Model":
+        """The stated model of a data set."""
+        return self.family.model(data, self.analysis, classes or self.classes)
 
     def check(self) -> None:
         """Refuse an analysis that does not go with the first data set, since it would fail in every cell."""
-        self.family.model(self.data_set(1)[0], self.analysis, self.classes)
+        data = self.data_set(1).data
+        for count in self.counts:
+            self.model(data, count)
 
     def cell_seed(self, replicate: int) -> int:
         """The seed of a cell's fit. It ignores the analysis, so analyses are compared on common random numbers."""

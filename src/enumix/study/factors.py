@@ -1,8 +1,10 @@
 """Cross a study's factors into named, patched copies of its settings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import reduce
 from itertools import combinations, product
 from math import prod
+from operator import getitem
 from typing import Any, NamedTuple
 
 from enumix.errors import InputError
@@ -10,7 +12,8 @@ from enumix.study.file import Level, StudyFile, Sweep, label
 
 MAX_CROSSING = 20_000
 
-# The columns that share a table with the factors.
+# Columns that a factor may not be named for. None may be added, since a study may already use that name: a factor that
+# meets any other column is renamed in that table, by `with_factors`.
 OUTPUT_COLUMNS = (
     *("condition", "replicate", "replicates", "classes", "true_classes", "class", "parameter", "seed", "mahalanobis"),
     *("likelihood", "criterion", "value", "rate", "mcse", "failed", "unconverged", "dropped", "converged", "restarts"),
@@ -56,12 +59,12 @@ def cross(study: StudyFile, factors: Factors) -> list[Crossed]:
     """The combinations of levels that are not excluded, the last factor changing fastest."""
     if (size := prod(map(len, factors.values()))) > MAX_CROSSING:
         raise InputError(f"factors: they cross into {size:,} conditions, and the limit is {MAX_CROSSING:,}")
-    excluded = [_exclusion(entry, factors) for entry in study.exclude]
+    excluded = picker(study.exclude, factors, "exclude")
     base = study.model_dump(include=set(Level.model_fields), exclude_none=True)
     crossed: dict[str, Crossed] = {}
     for names in product(*factors.values()):
         levels = dict(zip(factors, names, strict=True))
-        if any(all(levels[factor] in among for factor, among in entry.items()) for entry in excluded):
+        if excluded(levels):
             continue
         patches = {f"{factor}.{level}": factors[factor][level] for factor, level in levels.items()}
         _refuse_overlap(patches)
@@ -91,19 +94,36 @@ def patched(values: Any, patch: Any) -> Any:
     return merged
 
 
-def _exclusion(entry: dict[str, Any], factors: Factors) -> dict[str, list[str]]:
-    """The levels that an entry of `exclude` names, by factor."""
+def picker(entries: list[dict[str, Any]], factors: Factors, place: str) -> Callable[[dict[str, str]], bool]:
+    """Tells whether a condition's levels include all those of some entry, such as one of `exclude`."""
+    named = [_named_levels(entry, factors, place) for entry in entries]
+    return lambda levels: any(all(levels[factor] in among for factor, among in entry.items()) for entry in named)
+
+
+def _named_levels(entry: dict[str, Any], factors: Factors, place: str) -> dict[str, list[str]]:
     if not entry:
-        raise InputError("exclude: an entry is empty: write {factor: level, ...}")
+        raise InputError(f"{place}: an entry is empty: write {{factor: level, ...}}")
     named = {}
     for factor, levels in entry.items():
         if factor not in factors:
-            raise InputError(f"exclude: there is no factor {factor}; the factors are {', '.join(factors) or 'none'}")
+            raise InputError(f"{place}: there is no factor {factor}; the factors are {', '.join(factors) or 'none'}")
         named[factor] = [label(level) for level in (levels if isinstance(levels, list) else [levels])]
         for level in named[factor]:
             if level not in factors[factor]:
-                raise InputError(f"exclude: {factor} has no level {level}; it has {', '.join(factors[factor])}")
+                raise InputError(f"{place}: {factor} has no level {level}; it has {', '.join(factors[factor])}")
     return named
+
+
+def numeric_levels(factors: Factors) -> dict[str, dict[str, float]]:
+    """The factors whose levels each set the same one key to a different number, with those numbers."""
+    found = {}
+    for factor, levels in factors.items():
+        places = {tuple(_places(patch)) for patch in levels.values()}
+        if len(places) == 1 and len(own := places.pop()) == 1:
+            values: dict[str, Any] = {level: reduce(getitem, own[0], patch) for level, patch in levels.items()}
+            if all(type(value) in (int, float) for value in values.values()) and len({*values.values()}) == len(values):
+                found[factor] = values
+    return found
 
 
 def _places(patch: Patch) -> Iterator[tuple[Any, ...]]:

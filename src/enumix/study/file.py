@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from enumix.errors import listing
 from enumix.settings import Settings
@@ -11,6 +11,7 @@ from enumix.settings import Settings
 FORMAT = 1
 MAX_CLASSES = 20
 MAX_REPLICATES = 100_000
+MAX_CELLS = 2_000_000
 
 
 def _rising(counts: list[int]) -> list[int]:
@@ -35,6 +36,8 @@ type Counts = Annotated[
     list[Annotated[int, Field(ge=1, le=MAX_CLASSES, strict=True)]], Field(min_length=1), AfterValidator(_rising)
 ]
 type Replicates = Annotated[int, Field(ge=1, le=MAX_REPLICATES)]
+type Label = Annotated[str, BeforeValidator(label)]
+type OneOrMore = Annotated[list[Label], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
 class Level(Settings):
@@ -83,6 +86,20 @@ class Selection(Settings):
         "keep", description="Whether a fit that never converged competes, is passed over, or voids its replicate."
     )
     mcse: float = Field(0.01, ge=1e-4, le=0.5, description="The Monte Carlo error that `replicates_needed` aims at.")
+    true_model: list[dict[str, Any]] = Field(
+        [], description="The conditions that fit the true model, by their levels. Default: found from the population."
+    )
+
+
+class Figures(Settings):
+    """What the figures and the report's tables show. Changing it refits nothing."""
+
+    criteria: OneOrMore = Field([], description="Which to show, in order. Default: all.")
+    likelihoods: list[Literal["conditional", "marginal"]] = Field(["conditional", "marginal"], min_length=1)
+    labels: dict[Label, Label] = Field({}, description="What to call a criterion, a factor, a level or `factor.level`.")
+    x: Label | None = Field(None, description="The factor along the horizontal axis.")
+    rows: OneOrMore = Field([], description="The factors whose levels make the rows of panels.")
+    columns: OneOrMore = Field([], description="The factors whose levels make the columns of panels.")
 
 
 class StudyFile(Level):
@@ -95,6 +112,8 @@ class StudyFile(Level):
     factors: dict[str, dict[str, Any]] = Field({}, description="Crossed. Each maps its levels' names to their patches.")
     exclude: list[dict[str, Any]] = Field([], description="Each entry leaves out the conditions with all its levels.")
     selection: Selection = Selection()
+    figures: Figures = Figures()
+    plugins: OneOrMore = Field([], description="Python files with criteria and generators, relative to this file.")
 
     @model_validator(mode="before")
     @classmethod

@@ -11,7 +11,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from enumix.data.sets import Data
-from enumix.data.source import Source, read
+from enumix.data.source import Source
 from enumix.errors import InputError
 from enumix.families import Family, family_for
 
@@ -39,20 +39,11 @@ class GivenData:
     paths: tuple[Path, ...]
 
     @classmethod
-    def parse(cls, values: Any, folder: Path = Path()) -> Self:
-        """Look for the files beside the study file, in `folder`, and from the working folder."""
-        block = DataBlock.parse(values, "data")
+    def parse(cls, values: Any, folder: Path = Path(), variables: tuple[str, ...] = ()) -> Self:
+        """Look for the files from `folder`, the study file's. `variables` are the analyses' covariates."""
+        block = DataBlock.parse(values, "data").with_variables(variables)
         key, given = ("file", str(block.file)) if block.files is None else ("files", block.files)
-        pattern = glob.escape(given) if block.files is None else given
-        patterns = {Path(glob.escape(str(root.resolve()))) / Path(pattern).expanduser() for root in (folder, Path())}
-        found = {paths: str(pattern) for pattern in sorted(patterns) if (paths := _matches(pattern))}
-        if not found:
-            raise InputError(f"data.{key}: {given} is found neither beside the study file nor in the working folder")
-        if len(found) > 1:
-            raise InputError(
-                f"data.{key}: {given} is both beside the study file and in the working folder: give the full path"
-            )
-        ((paths, absolute),) = found.items()
+        paths, absolute = locate(key, given, folder)
         return cls(block.model_copy(update={key: absolute if block.files else paths[0]}), paths)
 
     @property
@@ -73,6 +64,8 @@ class GivenData:
         return self.paths[replicate - 1 if self.block.files else 0]
 
     def data_set(self, replicate: int) -> Data:
+        from enumix.data.reading import read
+
         return read(Source.parse(self._columns() | {"file": self.path(replicate)}))[0]
 
     def content(self, replicate: int) -> str:
@@ -95,6 +88,21 @@ class GivenData:
 
     def _columns(self) -> dict[str, Any]:
         return {key: value for key, value in self.canonical().items() if key not in ("file", "files", "true_classes")}
+
+
+def locate(key: str, given: str, folder: Path) -> tuple[tuple[Path, ...], str]:
+    """What `file` or `files` names, in `folder` or the working folder: the files, and its value as a full path."""
+    pattern = glob.escape(given) if key == "file" else given
+    patterns = {Path(glob.escape(str(root.resolve()))) / Path(pattern).expanduser() for root in (folder, Path())}
+    found = {paths: str(pattern) for pattern in sorted(patterns) if (paths := _matches(pattern))}
+    if not found:
+        raise InputError(f"data.{key}: {given} is found neither beside the study file nor in the working folder")
+    if len(found) > 1:
+        raise InputError(
+            f"data.{key}: {given} is both beside the study file and in the working folder: give the full path"
+        )
+    ((paths, absolute),) = found.items()
+    return paths, str(paths[0]) if key == "file" else absolute
 
 
 def _matches(pattern: Path) -> tuple[Path, ...]:

@@ -16,7 +16,7 @@ from enumix.enumeration.recommendation import TESTS
 from enumix.enumeration.results import Enumeration
 from enumix.errors import InputError, listing, suggestion
 from enumix.families import family_of
-from enumix.families.population import MAX_PERSONS
+from enumix.families.population import MAX_PERSONS, Population
 from enumix.posterior.criteria import MAXIMUM, POSTERIOR
 from enumix.settings import read_yaml
 from enumix.study.cells import Series
@@ -116,7 +116,7 @@ def _offering(analysis: dict[str, Any], criterion: str) -> dict[str, Any]:
         raise InputError(f"--criterion: there is no `{criterion}`; {suggestion(criterion, known)}")
     if analysis.get("sampler") == "none" and criterion in (*POSTERIOR, "bootstrap_loo"):
         raise InputError(f"--criterion {criterion} needs a posterior, but the analysis has `sampler: none`")
-    needs: dict[str, Any] = {"maximum_likelihood": True} if criterion in (*MAXIMUM, "bootstrap_lrt") else {}
+    needs: dict[str, Any] = {"maximum_likelihood": True} if criterion in (*MAXIMUM, "lmr", "bootstrap_lrt") else {}
     needs |= {"bootstrap": BOOTSTRAP} if criterion in TESTS else {}
     return analysis | {key: analysis.get(key) or value for key, value in needs.items()}
 
@@ -139,7 +139,7 @@ def plan_table(study: Study, correct: pd.DataFrame, recovery: pd.DataFrame, crit
     rows = [
         {"condition": each.name, "design": "_".join(list(each.levels.values())[:-1]), "n": each.population.n}
         for each in study.conditions
-        if each.population
+        if isinstance(each.population, Population)
     ]
     rates = correct.query("scope == 'condition' and likelihood == 'marginal'")
     rates = rates[rates["criterion"] == criterion].set_index("name")

@@ -36,13 +36,14 @@ class Writer:
 
     def __init__(self, file: pq.ParquetWriter) -> None:
         self._file = file
-        self.blocks: list[tuple[int, str, int, bool]] = []  # by row group: replicate, likelihood, points, has a plug-in
+        # By row group: the replicate, the likelihood, its points, whether it has a plug-in, and any excess.
+        self.blocks: list[tuple[int, str, int, bool, list[float] | None]] = []
         self.points: list[dict[str, Any]] = []
         self.failures: dict[int, str] = {}  # by replicate: why its blocks break off
 
     def add(self, replicate: int, blocks: Iterable[Block]) -> None:
         written = {"marginal": 0, "conditional": 0}
-        for likelihood, values, weights, plug_in in blocks:
+        for likelihood, values, weights, plug_in, excess in blocks:
             points, draws = values.shape
             table = pa.Table.from_arrays([as_column(values.reshape(-1))], schema=SCHEMA)
             self._file.write_table(table, row_group_size=values.size)
@@ -57,7 +58,9 @@ class Writer:
                     "row_group": np.full(points, len(self.blocks)),
                 }
             )
-            self.blocks.append((replicate, likelihood, points, plug_in is not None))
+            self.blocks.append(
+                (replicate, likelihood, points, plug_in is not None, None if excess is None else excess.tolist())
+            )
             written[likelihood] += points
 
 
@@ -83,9 +86,11 @@ class Reader:
 
     def blocks(self, replicate: int) -> Iterator[Block]:
         end = 0
-        for group, (owner, likelihood, points, has_plug_in) in enumerate(self._blocks):
+        for group, (owner, likelihood, points, has_plug_in, excess) in enumerate(self._blocks):
             rows = slice(end, end := end + points)
             if owner == replicate:
                 values = as_array(self._file.read_row_group(group, use_threads=False)["value"], np.float32)
                 plug_in = self._plug_in[rows] if has_plug_in else None
-                yield Block(likelihood, values.reshape(points, -1), self._weights[rows], plug_in)
+                yield Block(
+                    likelihood, values.reshape(points, -1), self._weights[rows], plug_in, excess and np.array(excess)
+                )

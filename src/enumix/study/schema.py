@@ -8,13 +8,14 @@ from pydantic.json_schema import models_json_schema
 from enumix.families import FAMILIES, offering
 from enumix.families.informed import FromTruth
 from enumix.study.file import Level, StudyFile, Sweep
+from enumix.study.generated import GeneratorBlock
 from enumix.study.given import DataBlock
 
 
 def schema() -> dict[str, Any]:
     """It knows every key and its type. It requires none, since a factor may supply any, and allows `null` for each."""
     blocks: dict[str, list[Any]] = {
-        "population": [family.population for family in offering("population")],
+        "population": [family.population for family in offering("population")] + [GeneratorBlock],
         "analysis": [family.analysis for family in FAMILIES.values()],
         "data": [DataBlock],
     }
@@ -41,7 +42,13 @@ def schema() -> dict[str, Any]:
         kinds = definitions["FromTruth"]["properties"]["kind"]
         priors = definitions[analysis.model_fields["priors"].annotation.__name__]
         priors["properties"]["from_truth"] = {"anyOf": [dict(kinds), references[FromTruth, "validation"]]}
-    for shorthand in ("Texts", "Numbers"):  # These lists may also be typed as on the command line.
+    for shorthand in (
+        "Texts",
+        "Numbers",
+        "Names",
+        "OneOrMore",
+        "Label",
+    ):  # These lists may also be typed as on the command line.
         definitions[shorthand] = {}
     for definition in definitions.values():
         definition.pop("required", None)

@@ -9,6 +9,7 @@ from enumix.data.sets import Data
 from enumix.data.store import from_arrays, to_arrays, to_columns
 from enumix.errors import InputError
 from enumix.numerics.arrays import Array
+from enumix.plugins import PluginError
 from enumix.study.cells import Series
 from enumix.study.records import Record, read_records, write_records
 
@@ -33,10 +34,13 @@ def data_columns(data: Data, true_classes: Array | None, *, wide: bool = False) 
 
 def _data_record(series: Series, replicate: int) -> Record:
     try:
-        data, true_classes = series.data_set(replicate)
+        data, true_classes, truth = series.data_set(replicate)
+    except PluginError:
+        raise
     except InputError as error:  # One bad file among many fails its own cells only.
         return Record({"replicate": replicate, "failure": str(error)}, {})
-    return Record({"replicate": replicate}, to_arrays(data) | ({} if true_classes is None else {"true": true_classes}))
+    arrays = to_arrays(data) | ({} if true_classes is None else {"true": true_classes})
+    return Record({"replicate": replicate, "truth": truth}, arrays)
 
 
 def _tables(data: Path) -> Iterator[dict[str, Array]]:

@@ -3,35 +3,39 @@
 import platform
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from enumix.data.sets import Data
 from enumix.data.store import from_arrays
+from enumix.enumeration.estimates import at_maximum, of_posterior
 from enumix.enumeration.results import Solution
 from enumix.enumeration.stages import fit_cell, log_likelihood
 from enumix.errors import InputError
-from enumix.families.model import FAILURES
+from enumix.families.model import FAILURES, Model
+from enumix.families.population import Population
 from enumix.numerics.arrays import Array
-from enumix.posterior.reduction import criteria_rows
+from enumix.posterior.reduction import reduce_blocks, rows_of
 from enumix.sampling.fit import pooled
 from enumix.study import pointwise
 from enumix.study.cells import Series
 from enumix.study.matching import match_classes
 from enumix.study.parquet import write_columns
 from enumix.study.records import Notes, Record, read_records, write_batch, write_records
+from enumix.study.searching import searched
 
 LIBRARIES = ("numpy", "numba", "scipy", "pyarrow")
 
-# What one odd data set may raise, foreseen or not. A fault of the machine is not among them: it must stop the job, or
-# the cell would be kept as failed.
-CELL_FAILURES = (*FAILURES, ValueError, LookupError, AssertionError)
+# What one odd data set may raise; NumPy and SciPy refuse odd numbers with ValueError. Anything else is a bug or a
+# fault of the machine. It must stop the job, or the cell would be kept as failed.
+CELL_FAILURES = (*FAILURES, ValueError)
 
 
 def fit(series: Series, data: Path, draws: Path, kept: Path | None = None) -> None:
     """Fit each data set. Write the draws with the fit's summaries and, to `kept`, the draws as a table for users."""
-    write_records(draws, (_fit_record(series, record) for record in read_records(data)))
+    write_records(draws, (record for given in read_records(data) for record in _fit_records(series, given)))
     if kept:
         write_columns(kept, _draw_tables(series, data, draws))
 
@@ -39,13 +43,11 @@ def fit(series: Series, data: Path, draws: Path, kept: Path | None = None) -> No
 def loglik(series: Series, data: Path, draws: Path, values: Path, points: Path) -> None:
     """Compute both pointwise log-likelihoods of every fit that has draws."""
     with pointwise.writing(values, points) as writer:
-        for given, (notes, arrays) in zip(read_records(data), read_records(draws), strict=True):
-            if arrays:
-                model = series.family.model(from_arrays(given.arrays), series.analysis, series.classes)
-                try:
-                    writer.add(notes["replicate"], log_likelihood(model, pooled(arrays["theta"]), notes["fit"]["seed"]))
-                except CELL_FAILURES as error:
-                    writer.failures[notes["replicate"]] = _reason(error)
+        for model, (notes, arrays) in _with_draws(series, data, draws):
+            try:
+                writer.add(notes["replicate"], log_likelihood(model, pooled(arrays["theta"]), notes["fit"]["seed"]))
+            except CELL_FAILURES as error:
+                writer.failures[notes["replicate"]] = _reason(error)
 
 
 def criteria(series: Series, draws: Path, values: Path, points: Path, result: Path) -> None:
@@ -56,69 +58,114 @@ def criteria(series: Series, draws: Path, values: Path, points: Path, result: Pa
         failure = reader.failures.get(replicate)
         if arrays and failure is None:
             try:
-                notes["criteria"] = [*criteria_rows(reader.blocks(replicate)), *notes["criteria"]]
+                reduced, parameters = reduce_blocks(reader.blocks(replicate)), notes["fit"]["parameters"]
+                rows = rows_of({key: replace(each, parameters=parameters) for key, each in reduced.items()})
+                notes["criteria"] = [*rows, *notes["criteria"]]
             except FAILURES as error:
                 failure = _reason(error)
-        cells.append(notes if failure is None else _notes(replicate, _failed(series, replicate, failure)))
+        cells.append(notes if failure is None else _notes(replicate, *_failed(series, replicate, failure)))
     versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
     write_batch(result, cells, versions | {"python": platform.python_version()})
 
 
-def solve(series: Series, replicate: int, data: Data) -> Solution:
-    """One cell's fit."""
-    return fit_cell(data, series.analysis, series.classes, series.cell_seed(replicate), largest=not series.tested)
+def solve(series: Series, replicate: int, data: Data) -> tuple[list[Solution], Notes]:
+    """A replicate's fit at each of the series's counts, and what a search chose."""
+    if series.searches:
+        return searched(series, replicate, data)
+    seed = series.cell_seed(replicate)
+    return [fit_cell(data, series.analysis, series.classes, seed, largest=not series.tested)], {}
 
 
 def _reason(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _failed(series: Series, replicate: int, reason: str) -> Solution:
-    return Solution(series.classes, series.cell_seed(replicate), failure=reason)
+def _failed(series: Series, replicate: int, reason: str) -> list[Solution]:
+    return [Solution(count, series.cell_seed(replicate), failure=reason) for count in series.counts]
 
 
 def _notes(replicate: int, solution: Solution) -> Notes:
+    persons = solution.model.data.persons if solution.model else 0
     return {
         "replicate": replicate,
-        "fit": solution.record() | {"failed": solution.failure is not None, "accuracy": np.nan},
+        "fit": solution.record() | {"persons": persons, "failed": solution.failure is not None, "accuracy": np.nan},
         "estimates": solution.estimate_columns(),
         "criteria": list(solution.criteria),
     }
 
 
-def _fit_record(series: Series, given: Record) -> Record:
+def _fit_records(series: Series, given: Record) -> Iterator[Record]:
+    """A search has scored its own fits, so their draws do not go on to the later stages."""
     replicate = given.notes["replicate"]
+    choice: Notes = {}
     if "failure" in given.notes:
-        return Record(_notes(replicate, _failed(series, replicate, given.notes["failure"])), {})
-    try:
-        solution = solve(series, replicate, from_arrays(given.arrays))
-    except InputError:
-        raise
-    except CELL_FAILURES as error:
-        solution = _failed(series, replicate, _reason(error))
-    notes = _notes(replicate, solution)
+        solutions = _failed(series, replicate, given.notes["failure"])
+    else:
+        try:
+            solutions, choice = solve(series, replicate, from_arrays(given.arrays))
+        except InputError:
+            raise
+        except CELL_FAILURES as error:
+            solutions = _failed(series, replicate, _reason(error))
+    for solution in solutions:
+        notes = _notes(replicate, solution)
+        notes["fit"] |= choice
+        order = _set_against_truth(series, given, solution, notes)
+        fit = None if series.searches else solution.fit
+        yield Record(notes, {"theta": fit.theta, "order": order} if fit else {})
+
+
+def _set_against_truth(series: Series, given: Record, solution: Solution, notes: Notes) -> Array:
+    """At the true count, put the estimates in `notes` in the true classes' order, beside the truth. Gives the order."""
     model, population, classification = solution.model, series.population, solution.classification
-    order = np.arange(series.classes)
-    if model and classification and population and population.classes == series.classes:
-        order, notes["fit"]["accuracy"] = match_classes(model, classification.membership, given.arrays["true"])
-        rows = np.arange(len(notes["estimates"]["class"])).reshape(series.classes, -1)[order].ravel()
-        matched = {name: column[rows] for name, column in notes["estimates"].items() if name != "class"}
-        notes["estimates"] |= matched | {"truth": population.truth(model).ravel()}
-    return Record(notes, {"theta": solution.fit.theta, "order": order} if solution.fit else {})
+    if not (model and classification and population and population.classes == solution.classes):
+        return np.arange(solution.classes)
+    order, notes["fit"]["accuracy"] = match_classes(model, classification.membership, given.arrays["true"])
+    rows = np.arange(len(notes["estimates"]["class"])).reshape(solution.classes, -1)[order].ravel()
+    matched = {name: column[rows] for name, column in notes["estimates"].items() if name != "class"}
+    if model.analysis.predictors and order[0] != 0:  # Logits are contrasts with class 1, so they do not just move.
+        matched = _reordered(solution, model, order).estimate_columns()
+    notes["estimates"] |= matched | {"truth": series.truth(model, given.notes["truth"]).ravel()}
+    if isinstance(population, Population) and (population.predictors or population.distal):
+        from enumix.relations.recovery import estimate_rows
+
+        if related := estimate_rows(solution, order, population):
+            blank = np.full(len(related["class"]), np.nan)
+            notes["estimates"] = {
+                key: np.append(own, related.get(key, blank)) for key, own in notes["estimates"].items()
+            }
+    return order
+
+
+def _reordered(solution: Solution, model: Model, order: Array) -> Solution:
+    """With its estimates made afresh from classes in this order."""
+    maximum = solution.maximum and solution.maximum._replace(theta=solution.maximum.theta[order])
+    if solution.fit:
+        fit = replace(solution.fit, theta=solution.fit.theta[:, :, order])
+        return replace(solution, estimates=of_posterior(model, fit, maximum))
+    assert maximum is not None
+    return replace(solution, estimates=at_maximum(model, maximum, solution.seed))
+
+
+def _with_draws(series: Series, data: Path, draws: Path) -> Iterator[tuple[Model, Record]]:
+    """The fits that have draws, each with its model."""
+    data_sets = read_records(data)
+    for record in read_records(draws):
+        if record.arrays:
+            given = next(each for each in data_sets if each.notes["replicate"] == record.notes["replicate"])
+            yield series.model(from_arrays(given.arrays)), record
 
 
 def _draw_tables(series: Series, data: Path, draws: Path) -> Iterator[dict[str, Array]]:
     """A row per chain, draw, class and parameter, in the user's units, with the classes in the estimates' order."""
-    for given, (notes, arrays) in zip(read_records(data), read_records(draws), strict=True):
-        if arrays:
-            model = series.family.model(from_arrays(given.arrays), series.analysis, series.classes)
-            values = model.report(arrays["theta"][:, :, arrays["order"]])
-            chain, draw, label, parameter = np.indices(values.shape, dtype=np.int32).reshape(4, -1)
-            yield {
-                "replicate": np.full(values.size, notes["replicate"], dtype=np.int32),
-                "chain": chain + 1,
-                "draw": draw + 1,
-                "class": label + 1,
-                "parameter": np.array(model.parameters, dtype=object)[parameter],
-                "value": values.ravel(),
-            }
+    for model, (notes, arrays) in _with_draws(series, data, draws):
+        values = model.report(arrays["theta"][:, :, arrays["order"]])
+        chain, draw, label, parameter = np.indices(values.shape, dtype=np.int32).reshape(4, -1)
+        yield {
+            "replicate": np.full(values.size, notes["replicate"], dtype=np.int32),
+            "chain": chain + 1,
+            "draw": draw + 1,
+            "class": label + 1,
+            "parameter": np.array(model.parameters, dtype=object)[parameter],
+            "value": values.ravel(),
+        }

@@ -1,25 +1,29 @@
 """What the study's figures share."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import Colormap, ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.legend_handler import HandlerTuple
 
-from enumix.report.rendering import Draw
-from enumix.report.study.results import Results, pages
+from enumix.report.study.layout import pages
+from enumix.report.study.results import Results
 from enumix.report.style import INK, MUTED, WIDTH, new_figure
 from enumix.report.text import shorten
 
 LINES_PER_PAGE = 70
 MAX_NUMBERED_CELLS = 400
-INTERVALS = "Lines are 95% Monte Carlo intervals."
+INTERVALS = "Thin lines are 95% Monte Carlo intervals."
+RIGHT = "Right choice (%)"
 
+type Draw = Callable[[], Figure]
 type Named = Iterator[tuple[str, Draw]]  # figures that are yet to be drawn, each with its file's name
 
 
@@ -38,10 +42,23 @@ def paged[Item](name: str, items: list[Item], most: int = LINES_PER_PAGE) -> Ite
         yield f"{name}_{page:0{len(str(len(parts)))}}" if len(parts) > 1 else name, part
 
 
-def legend(figure: Figure, colours: Mapping[str, object]) -> None:
-    handles = [Patch(facecolor=colour, label=name) for name, colour in colours.items()]  # type: ignore[arg-type]
-    across = len(pages(handles, 7)[0])
-    figure.legend(handles=handles, loc="outside upper center", ncols=across, handlelength=1, columnspacing=1.4)
+def averages_note(results: Results) -> str:
+    return "Each level is the average of its conditions." if results.layout.averaged else ""
+
+
+def legend(figure: Figure, keys: Mapping[str, Any]) -> None:
+    """Above the panels. Each key is an artist, or a tuple of them to show side by side."""
+    labels = [shorten(label, 28) for label in keys]
+    figure.legend(
+        list(keys.values()),
+        labels,
+        loc="outside upper center",
+        ncols=len(pages(labels, max(100 // (max(map(len, labels)) + 6), 2))[0]),
+        handler_map={tuple: HandlerTuple(None)},
+        handlelength=2.4,
+        columnspacing=1.2,
+        handletextpad=0.5,
+    )
 
 
 def wrapped(words: tuple[str, ...], width: int) -> str:
@@ -57,8 +74,7 @@ def rows_height(rows: int) -> float:
 
 def by_name(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     """A table whose rows are conditions, with the names that figures give them."""
-    names, listed = results.names
-    return table.rename(index=names).rename_axis(listed)
+    return table.rename(index=results.naming.conditions).rename_axis(results.naming.listed)
 
 
 def name_rows(axes: Axes, names: pd.Index, offset: float = 0.0) -> None:
@@ -75,6 +91,16 @@ class Key(NamedTuple):
     palette: str
     low: float
     high: float
+    centre: float | None = None  # the value that is white
+
+
+def _palette(key: Key) -> Colormap:
+    """A diverging palette is cut short on one side, so that equal distances from its centre are equally dark."""
+    whole = colormaps[key.palette]
+    if key.centre is None:
+        return whole
+    reach = max(key.centre - key.low, key.high - key.centre)
+    return ListedColormap(whole(0.5 + (np.linspace(key.low, key.high, 256) - key.centre) / (2 * reach)))
 
 
 def heat_map(
@@ -89,7 +115,7 @@ def heat_map(
     sns.heatmap(
         colours,
         ax=axes,
-        cmap=key.palette,
+        cmap=_palette(key),
         vmin=key.low,
         vmax=key.high,
         annot=numbers if numbered else False,

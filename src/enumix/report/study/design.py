@@ -6,11 +6,26 @@ from collections.abc import Iterator
 from typing import Any
 
 from enumix.errors import listing
-from enumix.report.study.results import POLICIES, Results, label
+from enumix.report.study.results import Results
 from enumix.report.table import Column, Table
 from enumix.report.text import ABSENT, counted, number
-from enumix.settings import to_yaml
 from enumix.study.design import Condition, Study
+
+POLICIES = {
+    "keep": "Fits that did not converge are kept.",
+    "drop_fit": "A fit that did not converge is dropped, and the choice is among the other class counts.",
+    "drop_replicate": "A replicate is dropped if any of its fits did not converge.",
+}
+RULES = {
+    "recommended": "{} is the rule of enumix fit. It goes by marginal LOO or, without a posterior, by BIC. Each "
+    "further class must lower that by a margin, and unconverged solutions and those with empty, tiny or twin classes "
+    "are passed over.",
+    "lmr": "{} tests each count against the next at the 5% level, from the smallest up, and stops at the first that it "
+    "keeps. It refers the Lo-Mendell-Rubin adjusted likelihood ratio to a chi-square distribution on the added "
+    "parameters, which is not the distribution that Mplus uses.",
+    "bootstrap_lrt": "{} tests upward at the 5% level, by a parametric bootstrap of the likelihood ratio.",
+    "bootstrap_loo": "{} tests upward at the 5% level, by a parametric bootstrap of the gain in LOO.",
+}
 
 
 def in_words(results: Results) -> dict[str, list[str]]:
@@ -31,13 +46,8 @@ def _aims(results: Results) -> str:
         questions = ["how often each criterion finds the true number of classes"] * bool(results.judged)
         questions += ["which number of classes each criterion chooses"] * bool(results.choosing and not results.judged)
         questions += ["how well the classes and their parameters are recovered"] * (not results.recovery.empty)
-    by = f", by {listing(results.study.factors)}" if results.study.factors else ""
+    by = f", by {listing(map(results.naming.factor, results.study.factors))}" if results.study.factors else ""
     return f"To learn {', and '.join(questions) or 'how the fits behave'}{by}."
-
-
-def _origin(condition: Condition) -> str:
-    source = condition.population or condition.data
-    return source.describe() if source else ""
 
 
 def _range(values: list[int], noun: str) -> str:
@@ -54,8 +64,12 @@ def _data(study: Study) -> Iterator[str]:
         + (f" from crossing {crossing}, each" if crossing else "")
         + f" with {_range([each.replicates for each in study.conditions], 'replicate')}. The seed is {study.seed}."
     )
-    origins = {_origin(condition) for condition in study.conditions}
-    yield _origin(first) if len(origins) == 1 else f"The first condition is {first.name}: {_origin(first)}"
+    origins = {condition.origin.describe() for condition in study.conditions}
+    yield (
+        first.origin.describe()
+        if len(origins) == 1
+        else f"The first condition is {first.name}: {first.origin.describe()}"
+    )
     if len(origins) < len(study.conditions):
         yield "Conditions that differ only in their analysis see the same data sets."
 
@@ -77,10 +91,24 @@ def _methods(results: Results) -> Iterator[str]:
     fitted_by = "; or by ".join(ways[:3]) + "; and so on" * (len(ways) > 3)
     yield f"Models with {listing(counts, 20)} {'class' if counts == [1] else 'classes'} are fitted by {fitted_by}."
     if results.choosing:
-        for likelihood in dict.fromkeys(likelihood for likelihood, _ in results.methods):
-            names = listing((label(name) for own, name in results.methods if own == likelihood), 20)
-            yield f"On the {likelihood} likelihood, a number of classes is chosen by: {names}."
-        yield "A criterion chooses the count with its smallest value, and the smaller count in a tie."
+        label = results.naming.criterion
+        criteria = [(likelihood, name) for likelihood, name in results.methods if name not in RULES]
+        for likelihood in dict.fromkeys(likelihood for likelihood, _ in criteria):
+            names = listing((label(name) for own, name in criteria if own == likelihood), 20)
+            yield f"The criteria on the {likelihood} likelihood are: {names}."
+        if criteria:
+            yield "Each chooses the count with its smallest value, and the smaller count in a tie."
+        if own := [
+            label(name) for name in dict.fromkeys(name for _, name in criteria) if name in results.study.own_criteria
+        ]:
+            files = listing(path.name for path in results.study.plugins)
+            yield f"The study's own code, in {files}, defines {listing(own)}."
+        yield from (RULES[name].format(label(name)) for _, name in results.methods if name in RULES)
+    if any(each.analysis.search for each in conditions):
+        yield (
+            "Where the search is on, it chooses a model for each data set, starting from the one stated below. Every "
+            "criterion then compares the counts of that model, and recovery is conditional on it."
+        )
     yield POLICIES[results.study.selection.unconverged]
 
 
@@ -103,8 +131,9 @@ def _performance(results: Results) -> Iterator[str]:
         yield "The share that choose rightly, and its paired difference between criteria on the same data sets."
     if not results.recovery.empty:
         yield (
-            "At the true count: bias, relative bias, empirical and model standard errors, root mean squared error, "
-            "the coverage and width of 95% intervals, and the share of persons classified rightly."
+            "At the true count: mean, median and relative bias, empirical and model standard errors, root mean squared "
+            "error, the coverage and width of 95% intervals, and the share of persons classified rightly. Each is "
+            "given over all fits and over the proper solutions."
         )
     if not results.on_one_file and results.choosing and (needed := results.rates["replicates_needed"].max()) > 0:
         yield (
@@ -123,13 +152,15 @@ def _settings(condition: Condition) -> dict[str, str]:
         else:
             yield place, value if isinstance(value, str) else json.dumps(value)
 
-    resolved = condition.resolved() | {"analysis": condition.analysis.plain()}
+    analysis = condition.analysis.plain() | ({} if condition.analysis.sampler else {"sampler": "none"})
+    resolved = condition.resolved() | {"analysis": analysis}
     keys = ("population", "data", "analysis", "classes", "replicates")
     return dict(places("", {key: resolved[key] or {} for key in keys}))
 
 
-def factor_table(study: Study) -> Table:
+def factor_table(results: Results) -> Table:
     """What each level sets: the values that change when its factor alone changes."""
+    study, naming = results.study, results.naming
     settings = [(condition.levels, _settings(condition)) for condition in study.conditions]
     rows = []
     for factor, levels in study.factors.items():
@@ -141,24 +172,27 @@ def factor_table(study: Study) -> Table:
         for level in levels:
             own = next(values for named, values in settings if named[factor] == level)
             words = "; ".join(f"{place}: {value}" for place, value in own.items() if place in changing)
-            rows.append([factor if level == levels[0] else "", level, words or ABSENT])
+            rows.append(
+                [naming.factor(factor) * (level == levels[0]), naming.given(factor, level) or level, words or ABSENT]
+            )
     return Table("Factors", [Column(name, numeric=False) for name in ("Factor", "Level", "Settings")], rows)
 
 
 def condition_table(results: Results) -> Table:
     conditions = results.study.conditions
-    distances = results.conditions["mahalanobis"]
+    distances = results.table("conditions")
     columns = {
         Column("Condition", numeric=False): [each.name for each in conditions],
         Column("Replicates"): [f"{each.replicates:,}" for each in conditions],
         Column("True classes"): [str(each.true_classes or ABSENT) for each in conditions],
-        Column("Separation"): [number(distances[each.name], 1) for each in conditions],
-        Column("Data", numeric=False): [_origin(each) for each in conditions],
     }
-    return Table.of_columns("Conditions", columns, "Separation is the closest two classes' Mahalanobis distance.")
-
-
-def first_analysis(study: Study) -> str:
-    """The first condition's analysis block, defaults included."""
-    analysis = study.conditions[0].analysis
-    return to_yaml({"analysis": analysis.model_dump(mode="json", exclude_none=True) | analysis.plain()})
+    for key, heading in (("mahalanobis", "Latent"), ("outcome_distance", "Outcomes")):
+        if distances[key].notna().any():  # An infinite distance says only that a term does not vary.
+            finite = distances[key].where(distances[key] < math.inf)
+            columns[Column(heading, group="Separation")] = [number(value, 1) for value in finite]
+    columns[Column("Data", numeric=False)] = [each.origin.describe() for each in conditions]
+    note = (
+        "Separation is the Mahalanobis distance of the closest two classes. That on the outcomes counts the residuals "
+        "too, and says how well persons can be sorted. There is none on growth terms that do not vary in a class."
+    )
+    return Table.of_columns("Conditions", columns, note * any(column.group for column in columns))

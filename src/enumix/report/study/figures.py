@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from enumix.report.rendering import Draw, rendering
-from enumix.report.study import recovery, selection, sensitivity
+from enumix.report.study import counts, one_file, rates, recovery
+from enumix.report.study.canvas import Draw
 from enumix.report.study.results import Results
-from enumix.report.style import FILE_KINDS
+from enumix.report.style import print_style, save
 
 FIGURES = (
-    selection.correct_choice,
-    selection.chosen_counts,
-    selection.every_condition,
-    selection.paired_differences,
+    rates.correct_choice,
+    counts.chosen_counts,
+    counts.every_condition,
+    rates.paired_differences,
     recovery.class_recovery,
     recovery.parameter_recovery,
-    sensitivity.figures,
+    one_file.figures,
 )
 
 
@@ -23,11 +23,9 @@ def study_figures(results: Results) -> dict[str, Draw]:
     return {name: draw for figures in FIGURES for name, draw in figures(results)}
 
 
-def draw_figures(results: Results, folder: Path, cores: int = 1) -> None:
+@print_style()
+def draw_figures(results: Results, folder: Path) -> None:
     """Write each as PNG and PDF."""
     folder.mkdir(exist_ok=True)
-    figures = study_figures(results)
-    with rendering(list(figures.values()), FILE_KINDS, cores) as drawn:
-        for name, images in zip(figures, drawn, strict=True):
-            for kind, image in images.items():
-                (folder / f"{name}.{kind}").write_bytes(image)
+    for name, draw in study_figures(results).items():
+        save(draw(), folder, name)

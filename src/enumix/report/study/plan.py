@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from enumix.report.study.results import label
+from enumix.report.study.naming import label
 from enumix.report.style import MUTED, colour, marker, new_figure, print_style
 from enumix.report.table import Column, Table
 from enumix.report.text import number, percent
@@ -17,19 +17,21 @@ def plan_summary(table: pd.DataFrame, criterion: str, note: str) -> Table:
     def percents(key: str, decimals: int = 0) -> list[str]:
         return [number(100 * value, decimals) for value in table[key]]
 
-    choice, truth = f"{label(criterion)} (%)", "With the true count"
     columns = {Column("Design", numeric=False): list(table["design"])} if table["design"].any() else {}
     columns |= {
         Column("N"): [f"{size:,}" for size in table["n"]],
-        Column("Too few", group=choice): percents("too_few"),
-        Column("Right", group=choice): percents("correct"),
-        Column("Too many", group=choice): percents("too_many"),
-        Column("Error", group=choice): percents("mcse", 1),
-        Column("Classified rightly (%)", group=truth): percents("accuracy"),
-        Column("Share RMSE", group=truth): [number(value, 3) for value in table["share_rmse"]],
-        Column("Coverage (%)", group=truth): percents("coverage"),
+        Column("Too few (%)"): percents("too_few"),
+        Column("Right (%)"): percents("correct"),
+        Column("Too many (%)"): percents("too_many"),
+        Column("Error"): percents("mcse", 1),
+        Column("Classified rightly (%)"): percents("accuracy"),
+        Column("Share RMSE"): [number(value, 3) for value in table["share_rmse"]],
+        Column("Coverage (%)"): percents("coverage"),
     }
-    note = f"Error is the Monte Carlo error of the right choice's rate. {note}"
+    note = (
+        f"The choice is that of {label(criterion)}, and Error is the Monte Carlo error of its right choices. The last "
+        f"three columns describe the fit with the true count. {note}"
+    )
     return Table.of_columns("The chance of finding the right number of classes", columns, note)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from enumix.report.study.canvas import (
     INTERVALS,
@@ -26,19 +27,20 @@ from enumix.report.text import number
 from enumix.study.summary.errors import Z
 
 
-class Panel(NamedTuple):
+class Measure(NamedTuple):
     title: str
     least: float
     ideal: float
     most: float  # what a 1 in the table becomes
 
 
-SHARE_PANELS = {"bias": Panel("Bias of the share", -1, 0, 1), "coverage": Panel("Its coverage (%)", 0, 95, 100)}
+SHARE_MEASURES = {"bias": Measure("Bias of the share", -1, 0, 1), "coverage": Measure("Its coverage (%)", 0, 95, 100)}
 MAX_ACROSS = 48
+NOTABLE_SHARE = 0.05  # of a parameter's estimates: with so many left out, the proper solutions get their own maps
 NOTES = {
     "bias": "Colours scale each bias by that parameter's median RMSE.",
     "rmse": "Colours scale each root mean squared error by that parameter's largest.",
-    "coverage": "The intervals are 95% ones.",
+    "coverage": "White is the nominal 95%, red is less and blue is more.",
 }
 
 
@@ -51,7 +53,7 @@ def class_recovery(results: Results) -> Named:
 
 
 def _classes_figure(results: Results, shares: pd.DataFrame, names: list[str]) -> Figure:
-    panels = {key: panel for key, panel in SHARE_PANELS.items() if shares[key].notna().any()}
+    panels = {key: panel for key, panel in SHARE_MEASURES.items() if shares[key].notna().any()}
     classes = sorted(shares["class"].unique())
     figure = study_figure(results, 1.3 + rows_height(len(names)), INTERVALS)
     *left, right = figure.subplots(1, len(panels) + 1)
@@ -74,15 +76,23 @@ def _classes_figure(results: Results, shares: pd.DataFrame, names: list[str]) ->
         axes.locator_params(axis="x", nbins=4)
         axes.hlines(lines[::2], 0, 1, transform=axes.get_yaxis_transform(), color="#f1f3f5", zorder=-1, lw=7)
     name_rows(figure.axes[0], by_name(results, pd.DataFrame(index=names)).index)
-    legend(figure, {f"Class {own}": colour(index) for index, own in enumerate(classes)})
+    keys = [Line2D([], [], color=colour(index), marker=marker(index), lw=0, ms=4) for index in range(len(classes))]
+    legend(figure, {f"Class {own}": key for own, key in zip(classes, keys, strict=True)})
     return figure
 
 
 def parameter_recovery(results: Results) -> Named:
     """Bias, error and coverage of every parameter. The more numerous of conditions and parameters run down the page."""
-    if results.recovery.empty:
-        return
-    bias, rmse, coverage = _by_parameter(results, "bias", "rmse", "coverage")
+    table = results.recovery
+    if len(table):
+        yield from _maps(results, table, "recovery", ["bias", "rmse", "coverage"])
+    proper = results.table("recovery_proper")
+    if len(proper) and ((table["improper_fits"] + table["on_bound"]) / table["replicates"]).max() >= NOTABLE_SHARE:
+        yield from _maps(results, proper, "recovery_proper", ["bias", "coverage"])
+
+
+def _maps(results: Results, table: pd.DataFrame, name: str, measures: list[str]) -> Named:
+    bias, rmse, coverage = _by_parameter(results, table, "bias", "rmse", "coverage")
     upright = bias.shape[1] <= len(bias)
     across = min(bias.shape[upright], MAX_ACROSS)
     cut = f"The first {across} of {bias.shape[upright]} columns are shown. " * (across < bias.shape[upright])
@@ -90,27 +100,27 @@ def parameter_recovery(results: Results) -> Named:
     maps = {
         "bias": (bias / rmse.median(), bias.map(significant), Key("Bias / median RMSE", "RdBu_r", -2, 2)),
         "rmse": (rmse / rmse.max(), rmse.map(significant), Key("RMSE / largest", "Oranges", 0, 1)),
-        "coverage": (percent, percent.map(number, decimals=0), Key("Coverage (%)", "Oranges_r", 50, 100)),
+        "coverage": (percent, percent.map(number, decimals=0), Key("Coverage (%)", "RdBu", 70, 100, 95)),
     }
-    for measure, (colours, numbers, key) in maps.items():
-        colours, numbers = ((table if upright else table.T).iloc[:, :across] for table in (colours, numbers))
+    for measure in measures:
+        colours, numbers, key = maps[measure]
+        colours, numbers = ((each if upright else each.T).iloc[:, :across] for each in (colours, numbers))
         lines = list(range(len(colours))) if colours.notna().any(axis=None) else []
-        for file, page in paged(f"recovery_{measure}", lines):
-            note = f"{cut}{NOTES[measure]} Monte Carlo errors are in recovery.csv."
+        for file, page in paged(f"{name}_{measure}", lines):
+            note = f"{cut}{NOTES[measure]} Monte Carlo errors are in {name}.csv."
             height = 2.0 + max(1.6, rows_height(len(page)))
             yield file, partial(heat_map, results, colours.iloc[page], numbers.iloc[page], key, height, note)
 
 
-def _by_parameter(results: Results, *measures: str) -> list[pd.DataFrame]:
+def _by_parameter(results: Results, table: pd.DataFrame, *measures: str) -> list[pd.DataFrame]:
     """Conditions by parameters, for each measure. A parameter that is one minus the next says nothing new.
 
     Each class has its own column for a parameter or, where those would run over pages, its own line for a condition.
     """
-    table = results.recovery
     following = table.groupby(["condition", "class"])[["truth", "bias"]].shift(-1)
     mirrors = np.isclose(table["truth"] + following["truth"], 1) & np.isclose(table["bias"], -following["bias"])
     table = table[~mirrors | (table["parameter"] == "share")]
-    names, listed = results.names
+    names, listed = results.naming.conditions, results.naming.listed
     line, column, of_class = table["condition"].map(names), table["parameter"], ", class " + table["class"].astype(str)
     if (column + of_class).nunique() > LINES_PER_PAGE and (line + of_class).nunique() <= MAX_ACROSS:
         line = line + of_class

@@ -95,7 +95,7 @@ def _right(excess: Array) -> Array:
 
 def _outcomes(study: Study, chosen: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Outcomes]]:
     """The study's methods, and the outcomes of each condition whose true count is known."""
-    methods = pd.DataFrame(method_order(), columns=METHOD).merge(chosen[METHOD].drop_duplicates())
+    methods = pd.DataFrame(method_order(study), columns=METHOD).merge(chosen[METHOD].drop_duplicates())
     column = pd.MultiIndex.from_frame(methods).get_indexer(pd.MultiIndex.from_frame(chosen[METHOD]))
     row = chosen["replicate"].to_numpy() - 1
     values = np.array([chosen["classes"].astype(float), chosen["status"] == "dropped", chosen["dropped_fits"]])
@@ -107,8 +107,7 @@ def _outcomes(study: Study, chosen: pd.DataFrame) -> tuple[pd.DataFrame, dict[st
             grid = np.zeros((len(values), condition.replicates, len(methods)))
             grid[0] = np.nan
             grid[:, row[own], column[own]] = values[:, own]
-            origin = condition.population.digest() if condition.population else condition.data and condition.data.paths
-            outcomes[condition.name] = Outcomes(str(origin), grid[0] - condition.true_classes, grid[1], grid[2])
+            outcomes[condition.name] = Outcomes(condition.source, grid[0] - condition.true_classes, grid[1], grid[2])
     return methods, outcomes
 
 

@@ -1,26 +1,27 @@
 """The number of classes that each criterion chooses in each replicate, and how often it chooses each."""
 
-from collections import defaultdict
-from itertools import groupby
-from math import nan
-from operator import itemgetter
-
 import numpy as np
 import pandas as pd
 
-from enumix.enumeration.recommendation import TESTS, Candidate, choices
+from enumix.plugins import RULES
 from enumix.posterior.criteria import selecting
 from enumix.study.design import Study
-from enumix.study.summary.conditions import CELL, REPLICATE, true_counts, with_factors
+from enumix.study.summary.conditions import CELL, REPLICATE, true_counts
 from enumix.study.summary.errors import replicates_needed, wilson
+from enumix.study.summary.rules import rule_values
 
 METHOD = ["likelihood", "criterion"]
 
 
-def method_order() -> list[tuple[str, str]]:
+def choosing_criteria(study: Study | None = None) -> list[str]:
+    """The criteria that choose a count, with the study's own after enumix's."""
+    return list(dict.fromkeys([*selecting(), *(study.own_criteria if study else ())]))
+
+
+def method_order(study: Study | None = None) -> list[tuple[str, str]]:
     """Every likelihood and criterion that can choose a count, as tables and figures order them."""
-    own = [(likelihood, name) for likelihood in ("conditional", "marginal") for name in selecting()]
-    return [*own, *(("marginal", name) for name in (*TESTS, "recommended"))]
+    own = [(likelihood, name) for likelihood in ("conditional", "marginal") for name in choosing_criteria(study)]
+    return [*own, *(("marginal", name) for name in RULES)]
 
 
 def selections(study: Study, fits: pd.DataFrame, criteria: pd.DataFrame) -> pd.DataFrame:
@@ -28,11 +29,11 @@ def selections(study: Study, fits: pd.DataFrame, criteria: pd.DataFrame) -> pd.D
 
     A replicate has `failed` if any class count gave no value, and is `dropped` if the study's policy left no fit.
     """
-    values = criteria.loc[criteria["criterion"].isin(selecting()), [*CELL, *METHOD, "value"]]
-    values = pd.concat([values, _rule_values(fits, criteria)])
+    values = criteria.loc[criteria["criterion"].isin(choosing_criteria(study)), [*CELL, *METHOD, "value"]]
+    values = pd.concat([values, rule_values(fits)])
     values = values[np.isfinite(values["value"].astype(float))]
     offered = pd.concat([values, fits[["condition"]].assign(likelihood="marginal", criterion="recommended")])
-    methods = pd.DataFrame(method_order(), columns=METHOD).merge(offered[["condition", *METHOD]].drop_duplicates())
+    methods = pd.DataFrame(method_order(study), columns=METHOD).merge(offered[["condition", *METHOD]].drop_duplicates())
     grid = fits[[*CELL, "unconverged", "dropped"]].merge(methods, how="left").merge(values, how="left")
     grid["failed"] = grid["value"].isna()
     grid["value"] = grid["value"].astype(float).mask(grid["failed"] | grid["dropped"], np.inf)
@@ -48,28 +49,6 @@ def selections(study: Study, fits: pd.DataFrame, criteria: pd.DataFrame) -> pd.D
         unconverged=grouped["unconverged"].any().to_numpy(),
         dropped_fits=grouped["dropped"].sum().to_numpy(),
     )
-
-
-def _rule_values(fits: pd.DataFrame, criteria: pd.DataFrame) -> pd.DataFrame:
-    """The rules' choices as values to minimise, so that they are scored as criteria are.
-
-    The chosen count comes first. Should its fit be dropped, the next smaller count follows, and larger ones last.
-    """
-    marginal: dict[tuple, dict[str, float]] = defaultdict(dict)
-    columns = criteria.loc[criteria["likelihood"] == "marginal", [*CELL, "criterion", "value"]]
-    for *cell, name, value in zip(*(columns[key].tolist() for key in columns), strict=True):
-        marginal[tuple(cell)][name] = value
-    rows = []
-    for replicate, group in groupby(fits.to_dict("records"), itemgetter(*REPLICATE)):
-        records = list(group)
-        candidates = [Candidate.of(record, marginal[*replicate, record["classes"]]) for record in records]
-        for rule, chosen in choices(candidates).items():
-            for record in records:
-                count = record["classes"]
-                rank = chosen - count if count <= chosen else count
-                rows.append((*replicate, count, "marginal", rule, nan if record["failed"] else float(rank)))
-    table = pd.DataFrame(rows, columns=[*CELL, *METHOD, "value"])
-    return table.astype({key: fits[key].dtype for key in CELL} | {"value": float})
 
 
 def selection_rates(study: Study, chosen: pd.DataFrame) -> pd.DataFrame:
@@ -89,7 +68,7 @@ def selection_rates(study: Study, chosen: pd.DataFrame) -> pd.DataFrame:
     replicates = table["replicates"].where(table["replicates"] > 0).to_numpy(float)
     rate = table.merge(times, how="left")["count"].fillna(0).to_numpy(float) / replicates
     lower, upper = wilson(rate, replicates)
-    table = table[[*keys, "classes"]].assign(
+    return table[[*keys, "classes"]].assign(
         rate=rate,
         mcse=np.sqrt(rate * (1 - rate) / replicates),
         lower=lower,
@@ -97,4 +76,3 @@ def selection_rates(study: Study, chosen: pd.DataFrame) -> pd.DataFrame:
         **table[totals.columns.drop(keys)],
         replicates_needed=pd.array(replicates_needed(rate * (1 - rate), replicates, study.selection.mcse), "Int64"),
     )
-    return with_factors(study, table)

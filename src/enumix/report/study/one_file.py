@@ -8,7 +8,7 @@ import pandas as pd
 from enumix.report.study.canvas import Named
 from enumix.report.study.results import Results
 from enumix.study.results import Cells
-from enumix.study.summary.sensitivity import sensitivity
+from enumix.study.summary.one_file import sensitivity
 
 if TYPE_CHECKING:
     from enumix.report.sensitivity import Findings

@@ -1,4 +1,4 @@
-# The summaries of a study that compares analyses of one file, which they read and build a model of.
+# Reading data files, the tables, the figures and the report; and every job of a study with plugins.
 channels:
   - conda-forge
 dependencies:
@@ -18,7 +18,9 @@ dependencies:
       - pydantic==2.14.4
       - pyreadstat==1.3.9
       - python-calamine==0.12.0
+      - python-docx==1.2.0
       - rich==15.0.0
       - ruamel-yaml==0.19.1
       - scipy==1.18.1
       - seaborn==0.13.2
+      - threadpoolctl==3.8.0
