@@ -23,11 +23,11 @@ from enumix.parts.skewed.regression import Priors, Regression
 from enumix.parts.skewed.sampler import SkewedSampler
 from enumix.parts.skewed.scorer import SkewedScorer
 from enumix.parts.skewed.starts import aimed_leans, settled
-from enumix.parts.skewed.walk import HELD, U, Walk
+from enumix.parts.skewed.walk import HELD, PLACED, U, Walk
 from enumix.priors.steps import covariance_record, normal_record
 
 ROUGH, POLISHED = 0.8, 2.25  # the fineness of a climb's quadrature: nodes per standard deviation of u
-GREATEST_REACH = 1 - 1e-6  # of a chain's start
+GREATEST_REACH = 0.999  # of a chain's start
 STEPS = ("covariance", "skewness", "tail_weights", "person_scales")
 
 
@@ -152,13 +152,14 @@ class SkewedGrowth(GrowthPart):
         layout, classes, prior, m = self.layout, self.classes, self.prior, self.layout.effects.stop
         if latent is None:  # a maximum often lies on the boundary, where the walk cannot stand
             theta[:, layout.covariance] += 1e-3 * theta[:, layout.variance].min() * np.eye(layout.q).ravel()
+            theta[:, self.lean] += 1e-3 * np.sqrt(theta[:, layout.variance].min())
             reach = skewed.reach(theta[:, self.lean], layout.covariances(theta))
             theta[:, self.lean] /= np.sqrt(np.maximum(reach / GREATEST_REACH, 1))[:, None]
             theta[:, self.tails] = theta[:, self.tails].clip(0, GREATEST_REACH)
         held = np.zeros((self.data.persons, HELD))
         held[:, U] = rng.standard_normal(len(held)) if latent is None else latent
-        lanes = in_lanes(held, self.places), lane_zeros(classes, SHAPE), lane_zeros(self.columns)
-        plain = np.zeros(theta.shape), np.zeros((3, classes)), np.zeros(classes), np.zeros((2, len(STEPS)))
+        lanes = in_lanes(held, self.places), lane_zeros(classes, PLACED), lane_zeros(self.columns)
+        plain = map(np.zeros, [(classes, layout.q), theta.shape, (3, classes), classes, (2, len(STEPS))])
         sums = lane_zeros(m + 1, m + 1), lane_zeros(classes, m + 1, m), lane_zeros(classes, layout.variances, 2)
         records = normal_record(prior.means), normal_record(prior.effects), covariance_record(prior.covariance)
         return SkewedSampler(

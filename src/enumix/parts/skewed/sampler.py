@@ -56,7 +56,7 @@ from enumix.parts.skewed.walk import (
     block_evidence,
     own_shape,
     set_members,
-    set_shapes,
+    set_origin,
     walk_shape,
 )
 
@@ -147,7 +147,7 @@ class SkewedSampler(NamedTuple):
     @step
     def add_log_density(self, density: Array) -> None:
         layout, walk, row = self.layout, self.walk, as_lanes(self.walk.row)
-        set_shapes(walk, self.theta, layout)
+        set_origin(walk, self.theta, layout)
         for g in range(len(density) if len(density) > 1 else 0):
             shape = as_lanes(walk.shapes)[g if layout.own_covariance else 0]
             set_log_variances(self.theta[g], layout, 0.0, self.log_variances)
@@ -164,10 +164,10 @@ class SkewedSampler(NamedTuple):
     def update(self, members: Array, rng: np.random.Generator, stream: Array) -> None:
         member = scratch(double(0.0), MAX_CLASSES)[: len(members)]
         _draw_u(self, members, member, stream)
-        walk_shape(self.walk, self.theta, self.layout, self.prior.covariance, members, member, rng)
-        set_shapes(self.walk, self.theta, self.layout)
+        walk_shape(self.walk, self.theta, self.layout, self.prior, members, member, rng)
         _draw_one_sided(self, members, member, stream)
         draw_coefficients(self.regression, self.theta, self.layout, self.prior, rng)
+        set_origin(self.walk, self.theta, self.layout)
         _sum_errors(self, members, member, stream)
         draw_variances(self.regression, self.theta, self.layout, self.prior, rng)
 

@@ -1,8 +1,6 @@
 """Metropolis steps on the covariance, the lean and the tails' weights, given each person's class and u.
 
 The random effects and e are integrated out, so the steps do not shrink where a variance or the skew is near a limit.
-A covariance R R', with R lower triangular, moves with R^-1 lean held still, and that has a uniform prior on the unit
-ball. Each tail's weight is Beta(1, `TAIL_PRIOR`).
 """
 
 import math
@@ -15,29 +13,31 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import step, subroutine
 from enumix.numerics.lanes import Lanes, as_lanes, scratch, total, where
-from enumix.numerics.matrices import clear, divide_right
-from enumix.numerics.skewed import TAIL_PRIOR
-from enumix.parts.growth.columns import lower_root, set_covariance, variance_column
+from enumix.parts.growth.columns import variance_column
 from enumix.parts.growth.layout import Layout
 from enumix.parts.skewed.columns import ROOT, SHAPE, SKEW, lean_column, set_shape, tail_column
 from enumix.parts.skewed.density import Evidence, evidence_of, log_factor, scales_at
-from enumix.parts.skewed.vectors import SIZE, matrix_at, vector_at
-from enumix.priors.steps import CovarianceRecord, log_covariance_prior
+from enumix.parts.skewed.proposals import COVARIANCE, LEAN, TAILS, propose_shape
+from enumix.parts.skewed.regression import Priors
+from enumix.parts.skewed.vectors import SIZE, dot, matrix_at, plus, times, vector_at
+from enumix.priors.steps import log_normal
 
 GRAM, RESIDUAL, U, ONE_SIDED, HELD = 0, 9, 12, 13, 14  # what is held of each person: G, h, u and t
-COVARIANCE, LEAN, TAILS, SCALES = range(4)  # the kinds of Metropolis step; the last is on u
+MOVED, PLACED = SHAPE, SHAPE + SIZE  # after a shape: how far the means have moved since h was summed
+SCALES = TAILS + 1  # the Metropolis step on u
 
 
 class Walk(NamedTuple):
     """A group is a class that has its own covariance, or else all classes."""
 
     persons: Array  # (blocks, HELD) lanes
-    shapes: Array  # (classes, SHAPE) lanes
+    shapes: Array  # (classes, PLACED) lanes
     row: Array  # (columns,) lanes
+    origin: Array  # (classes, q) the means at which h was summed
     trial: Array  # (classes, columns)
     heights: Array  # (3, classes) each group's log-likelihood, that at the trial, and the rest of the log odds
     sizes: Array  # (classes,) of the groups
-    tried: Array  # (2, 4) proposals made and taken
+    tried: Array  # (2, 4) proposals made and taken, by kind
     occasions: float  # a person's, on average
 
 
@@ -49,23 +49,39 @@ def groups_of(layout: Layout, classes: int) -> int:
 @subroutine
 def set_shapes(walk: Walk, theta: Array, layout: Layout) -> None:
     for g in range(groups_of(layout, len(theta))):
+        shape = as_lanes(walk.shapes)[g]
         for k in range(theta.shape[1]):
             as_lanes(walk.row)[k] = theta[g, k]
-        set_shape(as_lanes(walk.row), layout, as_lanes(walk.shapes)[g])
+        set_shape(as_lanes(walk.row), layout, shape)
+        for k in range(layout.q):
+            shape[MOVED + k] = theta[g, k] - walk.origin[g, k]
+
+
+@step
+def set_origin(walk: Walk, theta: Array, layout: Layout) -> None:
+    """Before each person's h is summed afresh."""
+    for g in range(len(theta)):
+        for k in range(layout.q):
+            walk.origin[g, k] = theta[g, k]
+    set_shapes(walk, theta, layout)
 
 
 @step
 def own_shape(walk: Walk, member: Lanes, layout: Layout, shape: Lanes) -> None:
     """Each lane's, by its class."""
-    for k in range(SHAPE):
+    for k in range(len(shape)):
         shape[k] = of_drawn_class(as_lanes(walk.shapes)[:, k], member[: groups_of(layout, len(member))])
 
 
 @subroutine
 def block_evidence(walk: Walk, block: int, member: Lanes, layout: Layout) -> Evidence:
-    held, shape = as_lanes(walk.persons)[block], scratch(double(0.0), SHAPE)
+    held, shape = as_lanes(walk.persons)[block], scratch(double(0.0), PLACED)
     own_shape(walk, member, layout, shape)
-    return evidence_of(matrix_at(held, GRAM), vector_at(held, RESIDUAL), matrix_at(shape, ROOT), vector_at(shape, SKEW))
+    gram, before, moved = matrix_at(held, GRAM), vector_at(held, RESIDUAL), vector_at(shape, MOVED)
+    residual = plus(before, double(-1.0), times(gram, moved))
+    found = evidence_of(gram, residual, matrix_at(shape, ROOT), vector_at(shape, SKEW))
+    constant = found.constant + 0.5 * (dot(moved, before) + dot(moved, residual))
+    return Evidence(constant, found.slope, found.curvature, found.cross, found.coupling, found.gram)
 
 
 @step
@@ -81,6 +97,34 @@ def add_heights(value: Lanes, member: Lanes, layout: Layout, heights: Array) -> 
 
 
 @step
+def _propose(
+    walk: Walk, theta: Array, layout: Layout, prior: Priors, kind: int, i: int, j: int, rng: np.random.Generator
+) -> None:
+    """Set every class's trial. Steps vary in size at random, which spares them any tuning."""
+    trial, everyone, size, change = walk.trial, 0.0, 0.0, 0.0
+    for g in range(len(theta)):
+        everyone += walk.sizes[g]
+        walk.heights[1, g] = walk.heights[2, g] = 0.0
+    for g in range(len(theta)):
+        group = g if layout.own_covariance else 0
+        for k in range(theta.shape[1]):
+            follows = k >= layout.p + layout.k and not variance_column(layout, 0) <= k < lean_column(layout)
+            trial[g, k] = trial[0, k] if g > group and follows else theta[g, k]
+        if g > group:
+            for k in range(layout.q):
+                trial[g, k] += trial[0, k] - theta[0, k]
+        else:
+            if kind != TAILS or g == 0:
+                size = 1.3 * 3.0 ** rng.random() / math.sqrt(16.0 + (everyone if kind == TAILS else walk.sizes[g]))
+                change = size * rng.standard_normal()
+            noise = math.sqrt(theta[g, variance_column(layout, 0)] / walk.occasions)
+            odds = propose_shape(trial[g], layout, prior.covariance, g, kind, i, j, size, change, noise, rng)
+            walk.heights[2, g] = odds
+        after, before = log_normal(prior.means, g, trial[g], layout.p), log_normal(prior.means, g, theta[g], layout.p)
+        walk.heights[2, group] += after - before
+
+
+@step
 def _try(walk: Walk, members: Array, member: Lanes, layout: Layout) -> None:
     """Each group's log-likelihood at the trial."""
     tail, long_tail = double(walk.trial[0, tail_column(layout)]), double(walk.trial[0, tail_column(layout) + 1])
@@ -93,97 +137,34 @@ def _try(walk: Walk, members: Array, member: Lanes, layout: Layout) -> None:
 
 
 @step
-def _propose(
-    row: Array, layout: Layout, prior: CovarianceRecord, g: int, i: int, j: int, change: float, noise: float
-) -> float:
-    """Move entry (i, j) of R or, where j is q, entry i of R^-1 lean. Returns the log odds of the prior and the move.
-
-    A row of R is known about as well as its last entry is large, or the residuals' `noise` if that is larger.
-    """
-    q, first = layout.q, lean_column(layout)
-    root, standard, work = scratch(0.0, (SIZE, SIZE)), scratch(0.0, (1, SIZE)), scratch(0.0, (2, SIZE, SIZE))
-    clear(root, SIZE, SIZE)
-    lower_root(row, layout, root)
-    for k in range(q):
-        standard[0, k] = row[first + k]
-    divide_right(standard, root, 1, q)
-    odds, reach = -log_covariance_prior(prior, g, root, q, work), 0.0
-    if j == q:
-        standard[0, i] += change
-    elif j < i:
-        root[i, j] += change * math.hypot(root[i, i], noise)
-    else:
-        before = math.asinh(root[j, j] / noise)
-        ratio = noise * math.sinh(before + change) / root[j, j]
-        for k in range(j, q):
-            root[k, j] *= ratio
-        odds += math.log(math.cosh(before + change) / math.cosh(before)) + (2 * (q - j) - 1) * math.log(ratio)
-    set_covariance(row, layout, root)
-    for k in range(q):
-        reach += standard[0, k] ** 2
-        row[first + k] = 0.0
-        for m in range(k + 1):
-            row[first + k] += root[k, m] * standard[0, m]
-    return odds + log_covariance_prior(prior, g, root, q, work) if reach < 1.0 else -math.inf
-
-
-@step
-def _propose_tail(row: Array, column: int, change: float) -> float:
-    before, row[column] = row[column], abs(row[column] + change)
-    return (TAIL_PRIOR - 1.0) * math.log((1.0 - row[column]) / (1.0 - before))
+def _judge(walk: Walk, theta: Array, first: int, last: int, kind: int, rng: np.random.Generator) -> None:
+    """Take the trials of the classes `first` up to `last` together, or none of them."""
+    heights, gain = walk.heights, 0.0
+    for g in range(first, last):
+        gain += heights[1, g] - heights[0, g] + heights[2, g]
+    walk.tried[0, kind] += 1.0
+    if -rng.standard_exponential() < gain < math.inf:
+        walk.tried[1, kind] += 1.0
+        for g in range(first, last):
+            heights[0, g] = heights[1, g]
+            for k in range(theta.shape[1]):
+                theta[g, k] = walk.trial[g, k]
 
 
 @step
 def walk_shape(
-    walk: Walk,
-    theta: Array,
-    layout: Layout,
-    prior: CovarianceRecord,
-    members: Array,
-    member: Lanes,
-    rng: np.random.Generator,
+    walk: Walk, theta: Array, layout: Layout, prior: Priors, members: Array, member: Lanes, rng: np.random.Generator
 ) -> None:
-    """One step on each coordinate, in all groups at once. `heights[0]` must be up to date.
-
-    A step's size is drawn at random over a wide range, since a slight skew is known far less well than a strong one.
-    """
-    q, (classes, columns), heights, everyone = layout.q, theta.shape, walk.heights, 0.0
-    groups = groups_of(layout, classes)
-    for g in range(groups):
-        everyone += walk.sizes[g]
+    """One step on each coordinate, in all groups at once. `heights[0]` must be up to date."""
+    q, classes = layout.q, len(theta)
     for turn in range(q * (q + 1) + 2):
         i, j = turn // (q + 1), turn % (q + 1)
         kind = TAILS if i == q else LEAN if j == q else COVARIANCE
         if kind == COVARIANCE and j > i:
             continue
-        for g in range(groups):
-            trial, size = walk.trial[g], everyone if kind == TAILS else walk.sizes[g]
-            for k in range(columns):
-                trial[k] = theta[g, k]
-            change = 1.5 * (3.0 if kind == COVARIANCE else 8.0) ** rng.random() / math.sqrt(size + 16.0)
-            change *= rng.standard_normal()
-            heights[1, g] = heights[2, g] = 0.0
-            if kind != TAILS:
-                noise = math.sqrt(trial[variance_column(layout, 0)] / walk.occasions)
-                heights[2, g] = _propose(trial, layout, prior, g, i, j, change, noise)
-            elif g == 0:
-                heights[2, g] = _propose_tail(trial, tail_column(layout) + j, change)
-            else:
-                trial[tail_column(layout) + j] = walk.trial[0, tail_column(layout) + j]
+        _propose(walk, theta, layout, prior, kind, i, j, rng)
         _try(walk, members, member, layout)
-
-        # The tails are judged by all groups together, and a single group's move is every class's.
-        together = kind == TAILS or groups == 1
-        for first in range(1 if together else groups):
-            gain = 0.0
-            for g in range(first, groups if together else first + 1):
-                gain += heights[1, g] - heights[0, g] + heights[2, g]
-            walk.tried[0, kind] += 1.0
-            if -rng.standard_exponential() < gain < math.inf:
-                walk.tried[1, kind] += 1.0
-                for g in range(first, classes if together else first + 1):
-                    source = g if groups > 1 else 0
-                    heights[0, g] = heights[1, source]
-                    for k in range(layout.p + layout.k, columns):
-                        if not variance_column(layout, 0) <= k < lean_column(layout):
-                            theta[g, k] = walk.trial[source, k]
+        together = 1 if layout.own_covariance and kind != TAILS else classes
+        for first in range(0, classes, together):
+            _judge(walk, theta, first, first + together, kind, rng)
+    set_shapes(walk, theta, layout)
