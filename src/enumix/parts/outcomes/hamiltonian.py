@@ -37,6 +37,7 @@ from enumix.priors.steps import log_normal
 # `Tuning.numbers`. A sweep adapts while there is CREDIT, and spends 1 of it. UNSCORED is 1 until scores are stored.
 STEP, CREDIT, UNSCORED, TRIED, TAKEN = range(5)
 FIRST_STEP, TARGET_ACCEPTANCE = 0.4, 0.8
+SETTLING = 150.0  # sweeps at the end of the adaptation, in which the step is fitted to the last scores
 TRAJECTORY = 1.5  # in standard deviations of the posterior
 FEW = 8  # persons, below which a class's own covariance is left to the centred step
 
@@ -182,19 +183,20 @@ def move_parameters(
     numbers, momentum, gain = tuning.numbers, chain.vectors[1], 0.0
     numbers[CREDIT] += tuning.income
     adapting, steps = numbers[CREDIT] > 0.0, min(max(int(TRAJECTORY / numbers[STEP] + 0.5), 3), 8)
+    storing = tuning.income > 0.0 or numbers[CREDIT] > SETTLING
     length = numbers[STEP] * (0.7 + 0.5 * rng.random()) * (0.2 if rng.random() < 0.06 else 1.0)
     _copy(chain.at, tuning.before)
     for i in range(len(momentum)):
         momentum[i] = rng.standard_normal()
         gain += 0.5 * momentum[i] * momentum[i]
     for turn in range(steps + 1):
-        height = _log_likelihood(form, blocks, work, chain, tuning, members, adapting and turn == 0)
+        height = _log_likelihood(form, blocks, work, chain, tuning, members, storing and turn == 0)
         height += _log_prior(form, prior, chain, chain.vectors[0])
         if not math.isfinite(height):
             gain = -math.inf
             break
         if turn == 0:
-            numbers[UNSCORED] = 0.0 if adapting else numbers[UNSCORED]
+            numbers[UNSCORED] = 0.0 if storing else numbers[UNSCORED]
             _set_mass(form, prior, chain, tuning, members)
         gain += -height if turn == 0 else height if turn == steps else 0.0
         _kick(chain, length if 0 < turn < steps else 0.5 * length)

@@ -88,9 +88,7 @@ class OutcomeModel(GrowthPart, ABC):
         return np.concatenate([super().signature(theta), own], axis=-1)
 
     def start(self, rng: np.random.Generator) -> Array:
-        """With one class, a start on one person's curve would only be further from the top."""
         theta = super().start(rng)
-        theta[:, self.layout.means] *= 0.7 if self.classes > 1 else 0.2
         if not self.layout.variances:
             theta[:, self.spreads] = rng.uniform(0.05, 0.3)
         theta[:, self.shape] = self.measure.first_shape()
