@@ -7,7 +7,7 @@ in the spread's coordinate. Each is written so that no large terms cancel.
 
 import math
 
-from enumix.numerics.functions import exp, log, maximum, mills_ratio, minimum
+from enumix.numerics.functions import exp, log, maximum, mills_ratio, minimum, single
 from enumix.numerics.jit import step, subroutine
 from enumix.numerics.lanes import Lanes, mask_bits, polynomial, where
 from enumix.parts.outcomes import records as r
@@ -77,7 +77,7 @@ def _poisson(count: Lanes, excess: Lanes) -> Terms:
 
 @step
 def _zero_inflated(count: Lanes, excess: Lanes, odds: Lanes) -> Terms:
-    """`odds` are those of an excess zero."""
+    """`odds` are those of an excess zero. A zero's curvature is understated, since its density levels off both ways."""
     value, slope, mean, nothing, _ = _poisson(count, excess)
     zero = count == 0.0
     if not mask_bits(zero):
@@ -85,7 +85,7 @@ def _zero_inflated(count: Lanes, excess: Lanes, odds: Lanes) -> Terms:
     either = odds + exp(-mean)
     inflated = where(zero, odds / either, 0.0)
     slope *= 1.0 - inflated
-    curvature = maximum((1.0 - inflated) * mean * (1.0 - inflated * mean), 0.0)
+    curvature = maximum((1.0 - inflated) * mean * (1.0 - inflated * mean), 0.0) * where(zero, single(0.6), 1.0)
     return where(zero, log(either) + 1.0, value), slope, curvature, nothing, inflated
 
 

@@ -210,6 +210,6 @@ def move_parameters(
     if adapting:
         numbers[CREDIT] -= 1.0
         numbers[STEP] *= math.exp((0.4 if tuning.income else 0.06) * (chance - TARGET_ACCEPTANCE))
-        numbers[STEP] = min(max(numbers[STEP], 1e-3), 30.0)
+        numbers[STEP] = min(max(numbers[STEP], 1e-3), 1e3)
     else:
         numbers[TRIED], numbers[TAKEN] = numbers[TRIED] + 1.0, numbers[TAKEN] + chance

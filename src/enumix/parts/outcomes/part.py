@@ -25,6 +25,7 @@ from enumix.parts.outcomes.rules import FINENESS, boosts, rules, tiers_of
 from enumix.parts.outcomes.sampler import KNOWS_U, KNOWS_Z, OutcomeSampler
 from enumix.parts.outcomes.scorer import OutcomeScorer
 
+LEAST_STEP = 0.15  # of a coefficient, or a climb's bounded moves could not reach a distant top
 EARLY_INCOME = 3.0  # each sweep of the warm-up's first quarter pays for two more, so adaptation ends within the warm-up
 
 
@@ -43,6 +44,7 @@ def _single(*shape: int) -> Array:
 class OutcomePart(OutcomeModel):
     """The kernels see a score less `_middle`, in working units, and any other outcome's predictor in its own."""
 
+    climbs_first, tolerance = True, 1e-5  # float32 resolves the log-likelihood no better
     _income = 0.0
 
     def __init__(self, data: Panel, keys: GrowthKeys, asked: PriorKeys, classes: int) -> None:
@@ -66,7 +68,7 @@ class OutcomePart(OutcomeModel):
         between = np.zeros(form.coefficients)
         between[: layout.q] = layout.covariances(theta)[0].diagonal()
         between[layout.effects] = between[0] / 2
-        steps[: form.coefficients] = np.sqrt(between + noise / occasions)
+        steps[: form.coefficients] = np.sqrt(between + noise / occasions).clip(LEAST_STEP)
         steps[form.coefficients : form.first_spread] = steps[np.tril_indices(layout.q)[0]]
         steps[form.first_spread : form.first_shape] = np.sqrt(3 * form.spreads / occasions) if layout.variances else 2.5
         steps[form.first_shape :] = 1.5 if form.edges == r.BENDS else np.sqrt((form.shapes + 2) / occasions)

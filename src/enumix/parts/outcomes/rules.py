@@ -10,7 +10,7 @@ from enumix.parts.outcomes.records import BEND, GAUSSIAN, MOST_EFFECTS, Rules
 
 # The other tiers: every score lies in a closed interval; some are open; all are open on one side, as at a floor.
 CLOSED, PARTLY_OPEN, ONE_SIDED = range(GAUSSIAN + 1, GAUSSIAN + 4)
-FINENESS = (1.0, 1.4, 2.0, 3.0, 5.0, 10.0)
+FINENESS = (1.0, 1.4, 2.0, 3.0, 5.0, 8.0, 11.0)
 # Nodes on each axis at a fineness of 1. The first axis moves a person's level, along which a bound cuts most sharply.
 ORDERS = {CLOSED: (4, 3, 3), PARTLY_OPEN: (5, 4, 3), ONE_SIDED: (9, 5, 3)}
 MOST_ORDERS = (150, 100, 40)  # on an axis, for one, two and three effects
@@ -53,5 +53,5 @@ def rules(effects: int, fineness: float, boost: tuple[float, ...], *, for_score:
     for tier, orders in ORDERS.items():
         own = fineness * boost[tier]
         counts = [min(round(order * own), MOST_ORDERS[effects - 1]) for order in orders[:effects]]
-        found.append(_product(counts, max(10 ** -(4 + 1.5 * own), 1e-11)))
+        found.append(_product(counts, max(10 ** -(4 + 1.5 * own), 1e-18)))
     return Rules(np.cumsum([0, *map(len, found)]), np.vstack(found).astype(np.float32))

@@ -24,7 +24,7 @@ from enumix.parts.outcomes.integration import approximate, effects_at, half_squa
 from enumix.parts.outcomes.records import Blocks, Form, Work
 from enumix.parts.outcomes.rows import set_class, set_edges, set_shape
 
-PROPOSALS = 2  # for each person's effects, in a sweep
+PROPOSALS = (0, 1, 2, 5)  # for a person's effects in a sweep, by tier
 # What a chain knows of the effects: z in the classes `given`, as a simulation leaves them; u; or both.
 KNOWS_Z, KNOWS_U, KNOWS_BOTH = range(3)
 
@@ -116,5 +116,5 @@ def _renew_effects(
             if tier == r.GAUSSIAN:
                 draw_approximately(form, u, stream)
             else:
-                move_effects(form, rows, found, u, PROPOSALS, stream)
+                move_effects(form, rows, found, u, PROPOSALS[tier], stream)
             z[0], z[1], z[2] = effects_at(found, (u[0], u[1], u[2]))

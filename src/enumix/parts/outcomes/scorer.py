@@ -15,7 +15,7 @@ from enumix.parts.outcomes.integration import approximate, effects_at, integrate
 from enumix.parts.outcomes.records import Blocks, Form, Rules, Work
 from enumix.parts.outcomes.rows import set_class, set_edges, set_shape
 
-CORRECTIONS = 4  # Metropolis steps that take a draw from the normal approximation to one from the posterior
+CORRECTIONS = (0, 3, 5, 15)  # by tier: Metropolis steps from a draw of the normal approximation to one of the posterior
 
 
 class OutcomeScorer(NamedTuple):
@@ -81,7 +81,7 @@ class OutcomeScorer(NamedTuple):
         constant = as_lanes(self.found)[len(member)] + set_class(form, self.values[:size], self.design[:size], work)
         draw_approximately(form, u, stream)
         if form.effects and self.tiers[point] != r.GAUSSIAN:
-            move_effects(form, rows, approximation, u, CORRECTIONS + form.effects - 2, stream)
+            move_effects(form, rows, approximation, u, CORRECTIONS[self.tiers[point]], stream)
         return constant + double(log_density(form.kind, rows, effects_at(approximation, (u[0], u[1], u[2]))))
 
     @step
