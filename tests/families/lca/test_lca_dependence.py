@@ -10,6 +10,8 @@ from scipy import optimize, special, stats
 from enumix.enumeration.maximum import find_maximum
 from enumix.errors import InputError
 from enumix.families import FAMILIES
+from enumix.families.display import display_of
+from enumix.families.informed import from_posterior
 from enumix.families.lca.pairs import unexplained_pairs
 
 LCA = FAMILIES["lca"]
@@ -185,3 +187,60 @@ def test_a_trait_needs_ordered_categories(model_of):
     data = replace(model_of([[0] * 3], [2, 3, 3], 1).data, unordered=("u1", "u2"))
     with pytest.raises(InputError, match="those of u2 are words"):
         LCA.model(data, LCA.analysis(trait=True), 1)
+
+
+def population(**keys):
+    table = [[0.8, [0.2, 0.3, 0.5], 0.7, 0.6, 0.9], [0.3, [0.6, 0.3, 0.1], 0.2, 0.1, 0.4]]
+    return LCA.population.parse({"n": 30_000, "shares": [0.6, 0.4], "probabilities": table} | keys)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"dependent": [{"items": ["u2", "u4"], "odds_ratio": [4, 0.5]}]}, {"loadings": [-1, -1, 0.5, -1.5, -1]}]
+)
+def test_a_population_has_its_truth_and_a_plan_gives_it_back(keys):
+    source, planning = population(**keys), LCA.module("planning")
+    model = LCA.model(source.data_set(1, 1).data, LCA.analysis.parse(planning.right_analysis(source)), 2)
+    truth = source.truth(model)
+    expected = 30_000 * np.exp(model.log_joint(truth)).sum(axis=1)
+    assert stats.chi2.sf(((model.weights - expected) ** 2 / expected).sum(), 47) > 1e-3
+    np.testing.assert_allclose(model.completed(truth), truth, atol=1e-9)
+    again = population(**{"probabilities": None} | planning.fitted_population(model, truth))
+    np.testing.assert_allclose(again.truth(model), truth, atol=1e-5)
+    if "dependent" in keys:
+        values = named(model, truth)
+        odds = [values[f"u2={k}&u4=1"] / values[f"u2={k}&u4=0"] for k in range(3)]
+        assert odds[2] / odds[1] == pytest.approx([4, 0.5])
+        assert values["u4=1"] == pytest.approx([0.6, 0.1])
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"loadings": [1, 2]}, "one per item, 5"),
+        ({"dependent": [{"items": ["u1", "u9"], "odds_ratio": 2}]}, "`u9` is none of the items"),
+        ({"dependent": [{"items": ["u3", "u1"], "odds_ratio": 2}]}, "population's order"),
+        ({"dependent": [{"items": ["u1", "u2"], "table": [[1, 2], [1, 2]]}]}, "each of 6 numbers"),
+        ({"dependent": [{"items": ["u1", "u2"], "odds_ratio": 2}], "loadings": 1}, "not both"),
+    ],
+)
+def test_malformed_dependence_in_a_population_is_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        population(**keys)
+
+
+@MODELS
+def test_priors_from_a_fit_and_for_a_sensitivity_analysis_can_be_fitted(model_of, keys):
+    model = model_of(random_answers(40, SIZES), SIZES, 2, **keys)
+    blocks = [variant.priors for variant in LCA.module("sensitivity").variants(model, {})]
+    blocks += [model.priors, from_posterior(model, model.draw_prior(np.random.default_rng(0), 50), 2)]
+    resolved = [repr(model_of(model.data.answers, SIZES, 2, block, **keys).priors) for block in blocks]
+    assert resolved[-2] == repr(model.priors)
+    assert len(set(resolved)) == len(blocks) - 1  # the default set is among them twice
+
+
+def test_words_in_no_order_are_not_drawn_as_a_scale(model_of):
+    data = replace(model_of([[0, 2, 1], [1, 2, 0]], [2, 3, 3], 1).data, unordered=("u1", "u2"))
+    display = display_of(model := LCA.model(data, LCA.analysis(), 1))
+    theta = model.draw_prior(np.random.default_rng(0), 5)
+    assert display.portrait(theta, np.zeros(2)).unordered == ("u2",)
+    assert display.curves(theta).ticks == ("u1 = 0", "u2 = 2", "u3 = 0")

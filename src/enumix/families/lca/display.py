@@ -15,19 +15,28 @@ class LatentClassDisplay(Display[Any]):
     prior_names: ClassVar = Display.prior_names | {
         "probabilities": ("item probabilities", "Dirichlet"),
         "thresholds": ("item thresholds", "normal"),
+        "loadings": ("loadings on the trait", "normal"),
     }
     profile_title = "Item profiles"
     remedies: ClassVar = {
         "item_pairs": "The items are more strongly associated than these classes explain. There may be more classes, "
-        "or a continuous trait behind the items.",
+        "or a continuous trait behind the items (`trait: true`).",
     }
 
     @property
     def binary(self) -> bool:
         return all(len(categories) == 2 for categories in self.model.data.categories)
 
+    @property
+    def _unordered(self) -> tuple[str, ...]:
+        """Two categories are a scale in either order."""
+        data: Responses = self.model.data
+        sizes = dict(zip(data.items, map(len, data.categories), strict=True))
+        return tuple(item for item in data.unordered if sizes[item] > 2)
+
     def title(self) -> str:
-        return f"Latent class analysis of {len(self.model.data.items)} items"
+        kind = "Factor mixture analysis" if self.model.analysis.trait else "Latent class analysis"
+        return f"{kind} of {len(self.model.data.items)} items"
 
     def data_in_words(self) -> str:
         data: Responses = self.model.data
@@ -45,56 +54,81 @@ class LatentClassDisplay(Display[Any]):
         )
 
     def model_in_words(self) -> str:
+        if self.model.analysis.trait:
+            return (
+                "Within each class, the answers follow a graded response model: they are independent given one "
+                "standard normal trait. Each class has its own logit thresholds, and all share the items' loadings. "
+                "The probabilities reported are averages over the trait."
+            )
+        sets = "; and for ".join(map(listing, self.model.part.items.named_sets))
         return (
             "Each class has its own probabilities of giving each answer to each item. "
-            "Within a class, the answers to different items are independent."
+            "Within a class, the answers to different items are independent"
+            + (f", except for {sets}. For those, each combination of answers has its own probability." if sets else ".")
         )
 
     def left_to_author(self) -> list[str]:
         return [
             "Why these items were chosen, and how their answers were coded.",
             "Why answers are missing, if any are.",
-            "Any covariates, and how they were related to the classes.",
+            *(["Any covariates, and how they were related to the classes."] * (not self.model.analysis.predictors)),
         ]
 
     def remedy(self, discrepancy: str, theta: Array) -> str:
         if discrepancy != "worst_item_pair":
             return super().remedy(discrepancy, theta)
-        pair = unexplained_pairs(self.model, theta.mean(axis=0))[0].items
+        pairs = unexplained_pairs(self.model, theta.mean(axis=0))
+        if not pairs:
+            return super().remedy(discrepancy, theta)
+        one, other = pairs[0].items
+        advice = "" if self.model.analysis.trait else f", or allow it with `dependent: [[{one}, {other}]]`"
         return (
-            f"Even within classes, {listing(pair)} are associated, more than any other pair. "
-            "If they ask nearly the same thing, drop one or merge them."
+            f"Even within classes, {one} and {other} are associated, more than any other pair. "
+            f"If they ask nearly the same thing, drop one or merge them{advice}."
         )
 
     def own_labels(self) -> dict[str, Label]:
         """A binary item's lower category adds nothing to its higher one, nor does a threshold without a prior on it."""
         data: Responses = self.model.data
-        labels = {
-            f"{item}={category}": Label(f"{item} = {category}", "Item probabilities", 3)
-            for item, categories in zip(data.items, data.categories, strict=True)
-            for category in categories[len(categories) == 2 :]
-        }
-        thresholds = [f"{item}$1" for item in data.items if "thresholds" in self.model.priors]
-        return labels | {name: Label(name, "Thresholds") for name in thresholds if name in self.model.parameters}
+        labels = {}
+        for name, _, kind, index, _ in self.model.part.parameters:
+            item, categories = data.items[index[0]], data.categories[index[0]]
+            if kind == "probability" and (index[1] or len(categories) != 2):
+                labels[name] = Label(f"{item} = {categories[index[1]]}", "Item probabilities", 3)
+            elif kind == "threshold" and "thresholds" in self.model.priors:
+                labels[name] = Label(name, "Thresholds")
+            elif kind == "loading":
+                labels[name] = Label(item, "Loadings on the trait")
+            elif kind == "association":
+                measure = "phi" if len(categories) == len(data.categories[index[1]]) == 2 else "Cramér's V"
+                labels[name] = Label(
+                    f"{item} with {data.items[index[1]]} ({measure})", "Associations within a class", 3
+                )
+        return labels
 
     def curves(self, theta: Array) -> Curves:
+        """Mean answers where all categories are in order, and else the probability of one answer to each item."""
         data: Responses = self.model.data
-        probabilities = self._probabilities(theta)
-        steps = np.array([max(len(categories) - 1, 1) for categories in data.categories])
-        values = probabilities @ np.arange(probabilities.shape[-1]) / steps
+        items, probabilities = self.model.part.items, self._probabilities(theta)
         ticks, name = data.items, "Mean answer (0 first, 1 last category)"
-        if self.binary:
-            higher = [categories[1] for categories in data.categories]
-            if len(set(higher)) == 1:
-                name = f"Probability of {higher[0]}"
+        if self.binary or self._unordered:
+            counts = items.split(self.model.part.answer_counts())
+            shown = [1 if self.binary else int(own.argmax()) for own in counts]
+            values = probabilities[:, :, np.arange(len(shown)), shown]
+            answers = [categories[place] for categories, place in zip(data.categories, shown, strict=True)]
+            if len(set(answers)) == 1:
+                name = f"Probability of {answers[0]}"
             else:
-                ticks, name = tuple(map(" = ".join, zip(data.items, higher, strict=True))), "Probability"
+                ticks, name = tuple(map(" = ".join, zip(data.items, answers, strict=True))), "Probability"
+        else:
+            values = probabilities @ np.arange(probabilities.shape[-1]) / np.maximum(items.sizes - 1, 1)
         return Curves(np.arange(len(ticks)), *band(values), "", name, ticks, (0.0, 1.0))
 
     def portrait(self, theta: Array, assigned: Array) -> Curves | Answers:
         if self.binary:
             return self.curves(theta)
-        return Answers(self.model.data.items, self.model.data.categories, self._probabilities(theta).mean(axis=0))
+        data: Responses = self.model.data
+        return Answers(data.items, data.categories, self._probabilities(theta).mean(axis=0), self._unordered)
 
     def comparison(self, theta: Array, rng: np.random.Generator) -> Comparison:
         data, replicates = self.replicates(theta, rng)
@@ -112,6 +146,11 @@ class LatentClassDisplay(Display[Any]):
         if self.binary:
             return (
                 "Each class's chance of giving that answer to each item" + ", with 95% credible bands" * sampled + "."
+            )
+        if self._unordered:
+            return (
+                "Each bar divides a class's answers to one item. "
+                f"The categories of {listing(self._unordered)} have no known order, and nor have their colours."
             )
         return "Each bar divides a class's answers to one item, from the first category (light) to the last (dark)."
 

@@ -8,9 +8,12 @@ import numpy as np
 from enumix.errors import InputError
 from enumix.families.informed import Blend, FromTruth, matching_dirichlet, rounded
 from enumix.families.lca.population import LcaPopulation
-from enumix.families.lca.spec import LcaAnalysis, Link
+from enumix.families.lca.spec import LcaAnalysis
 from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
+from enumix.parts.categorical.part import Categorical
+from enumix.parts.trait.part import Trait
+from enumix.parts.trait.prior import TraitPrior
 
 if TYPE_CHECKING:
     from enumix.families.lca.model import LcaModel
@@ -23,33 +26,37 @@ def profiles(population: LcaPopulation) -> Array:
     return population.cell_probabilities()
 
 
-def _link(population: LcaPopulation) -> Link:
-    return population.thresholds.link if population.thresholds else "logit"
-
-
 def diffuse_priors(population: LcaPopulation) -> dict[str, Any]:
     binary = population.items.sizes == 2
     block: dict[str, Any] = {} if binary.all() else {"probabilities": {"concentration": 1.0}}
     if binary.any():
-        block["thresholds"] = {"link": _link(population), "mean": 0.0, "variance": DIFFUSE_VARIANCE}
+        block["thresholds"] = {"link": population.link, "mean": 0.0, "variance": DIFFUSE_VARIANCE}
     return block
 
 
 def truth_priors(population: LcaPopulation, analysis: LcaAnalysis, recipe: FromTruth, fitted: Blend) -> dict[str, Any]:
-    """Normal priors on binary items' thresholds, and Dirichlet priors on the other items."""
-    items, link = population.items, _link(population)
-    probabilities = np.where((true := population.cell_probabilities()) > 0, true, RAREST)
+    """Normal priors on binary items' thresholds, and Dirichlet priors on the others, or on all if any are dependent."""
+    items, link = population.items, "logit" if analysis.trait else population.link
+    if analysis.trait and (items.sizes > 2).any():
+        raise InputError(
+            "priors.from_truth goes with a trait only where all items are binary: state the priors instead"
+        )
+    true = population.stated_cells() if analysis.trait else population.cell_probabilities()
+    probabilities = np.where(true > 0, true, RAREST)
     probabilities /= items.totals(probabilities)
+    counted = np.flatnonzero((items.sizes > 2) | bool(analysis.dependent))
     block: dict[str, Any] = {}
-    if len(items.binary):
+    if len(counted) < len(items.names):
         thresholds = items.thresholds(items.theta(probabilities, link))
         unit = np.full_like(thresholds, UNIT_VARIANCE[link])
         block["thresholds"] = {"link": link} | fitted.normal(recipe, thresholds, unit)
     elif recipe.variance is not None:
-        raise InputError("priors.from_truth.variance is for thresholds, and no item is binary: give `worth` instead")
-    if len(items.binary) < len(items.names):
+        raise InputError(
+            "priors.from_truth.variance is for thresholds, and no item has a prior on one: give `worth` instead"
+        )
+    if len(counted):
         rows = zip(fitted.weights @ probabilities, fitted.extra, strict=True)
-        counts = [[_counts(recipe, item, extra) for item in items.split(row) if len(item) > 2] for row, extra in rows]
+        counts = [[_counts(recipe, row[items.own_cells(j)], extra) for j in counted] for row, extra in rows]
         block["probabilities"] = {"concentration": counts}
     return block
 
@@ -59,10 +66,28 @@ def _counts(recipe: FromTruth, chances: Array, extra: bool) -> list[float]:
     return [1.0] * len(chances) if extra else rounded(recipe.shifted(chances, int(np.argmin(chances)), recipe.worth))
 
 
+def _trait_priors(part: Trait, values: Array, widen: float) -> dict[str, Any]:
+    """An item's thresholds share one prior, which must therefore cover them all."""
+    by_item = np.split(part.thresholds(values), np.cumsum(part.items.sizes - 1)[:-1], axis=-1)
+    mean = np.column_stack([own.mean(axis=(0, 2)) for own in by_item])
+    variance = np.column_stack([widen * own.var(axis=0).mean(axis=1) + own.mean(axis=0).var(axis=1) for own in by_item])
+    loadings = part.loadings(values)[:, :1]
+    tables = (
+        mean,
+        variance.clip(max=400),
+        loadings.mean(axis=0).clip(-10, 10),
+        (widen * loadings.var(axis=0)).clip(max=25),
+    )
+    return TraitPrior(*(np.array(rounded(table)) for table in tables)).plain(part.items)
+
+
 def posterior_priors(model: "LcaModel", values: Array, widen: float) -> dict[str, Any]:
     """The kind of prior that each item had, now centred on its posterior. Items and categories go by name."""
     part, items = model.part, model.part.items
     values = values[..., -len(part.parameters) :]
+    if isinstance(part, Trait):
+        return _trait_priors(part, values, widen)
+    assert isinstance(part, Categorical)
     counts = np.concatenate([matching_dirichlet(draws, widen) for draws in items.split(items.probabilities(values))], 1)
     thresholds = items.thresholds(values)[..., : part.prior.mean.shape[1]]
     counts, mean, variance = (np.array(rounded(table)) for table in (counts, thresholds.mean(0), thresholds.var(0)))

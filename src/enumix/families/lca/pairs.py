@@ -8,7 +8,6 @@ import numpy as np
 
 from enumix.errors import InputError, listing, suggestion
 from enumix.numerics.arrays import Array
-from enumix.parts.categorical.base import ItemPart
 from enumix.parts.categorical.items import Items
 
 if TYPE_CHECKING:
@@ -49,6 +48,8 @@ class UnexplainedPair(NamedTuple):
 def unexplained_pairs(model: "Mixture", theta: Array) -> list[UnexplainedPair]:
     """At one `theta`, the pairs that are not yet dependent, the most significant first."""
     from scipy.special import chdtrc
+
+    from enumix.parts.categorical.base import ItemPart
 
     (part,) = (part for part in model.parts if isinstance(part, ItemPart))
     items, residuals = part.items, part.pair_residuals(part.data, theta[:, 0], model.own(theta, part))

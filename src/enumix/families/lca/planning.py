@@ -1,39 +1,51 @@
 """What `enumix plan` needs of latent class analysis: a fit as a population."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from enumix.data.sets import Responses
 from enumix.errors import InputError
-from enumix.families.lca.identification import possible_patterns
+from enumix.families.lca.identification import free_parameters, possible_patterns
 from enumix.families.lca.population import LcaPopulation
-from enumix.families.model import Model
 from enumix.numerics.arrays import Array
-from enumix.parts.categorical.items import Items
+
+if TYPE_CHECKING:
+    from enumix.families.lca.model import LcaModel
+
+LEAST_GAP = 1e-6  # between thresholds, which coincide at a maximum where nobody in a class chose a category
 
 
-def fitted_population(model: Model, values: Array, theta: Array | None = None) -> dict[str, Any]:
+def fitted_population(model: "LcaModel", values: Array, theta: Array | None = None) -> dict[str, Any]:
     """The family's keys of a population with these `values` (classes, model.parameters), and the data's gaps."""
-    data = model.data
-    assert isinstance(data, Responses)
-    items = Items(data.items, data.categories)
-    cells = values[:, [record.kind == "probability" for record in model.records]]
-    return {
-        "probabilities": [[item.tolist() for item in items.split(row)] for row in cells],
-        "missing": np.average(data.answers < 0, axis=0, weights=data.counts).round(6).tolist(),
-    }
+    data, items, own = model.data, model.part.items, values[:, -len(model.part.parameters) :]
+    block: dict[str, Any] = {"missing": np.average(data.answers < 0, axis=0, weights=data.counts).round(6).tolist()}
+    if model.analysis.trait:
+        kinds = np.array([record.kind for record in model.records])
+        by_item = [np.split(row, np.cumsum(items.sizes - 1)[:-1]) for row in values[:, kinds == "threshold"]]
+        table = [[(item + LEAST_GAP * np.arange(len(item))).tolist() for item in row] for row in by_item]
+        return block | {
+            "thresholds": {"values": table},
+            "loadings": values[0, kinds == "loading"].clip(-10, 10).tolist(),
+        }
+    if items.sets:
+        tables = (own[:, joint.columns].tolist() for joint in items.sets)
+        block["dependent"] = [{"items": names, "table": next(tables)} for names in _numbered_sets(model)]
+    return block | {"probabilities": [[item.tolist() for item in items.split(row)] for row in items.probabilities(own)]}
 
 
-def fitted_analysis(model: Model) -> dict[str, Any]:
-    """The model's analysis block, with items and categories named in its priors as a population names them."""
-    data, analysis = model.data, model.analysis.plain()
-    assert isinstance(data, Responses)
+def _numbered_sets(model: "LcaModel") -> list[list[str]]:
+    return [[f"u{item + 1}" for item in members] for members in model.part.items.dependent]
+
+
+def fitted_analysis(model: "LcaModel") -> dict[str, Any]:
+    """The model's analysis block, with items and categories named as a population names them."""
+    analysis = model.analysis.plain()
     priors = analysis.get("priors", {})
     for block in (priors, *priors.get("by_classes", {}).values()):
-        for prior in (block.get("probabilities") or {}, block.get("thresholds") or {}):
-            prior.update({key: _renamed(value, data) for key, value in prior.items() if isinstance(value, dict)})
-    return analysis
+        for prior in (block.get(key) or {} for key in ("probabilities", "thresholds", "loadings")):
+            prior.update({key: _renamed(value, model.data) for key, value in prior.items() if isinstance(value, dict)})
+    return analysis | ({"dependent": _numbered_sets(model)} if model.analysis.dependent else {})
 
 
 def _renamed(by_item: dict[str, Any], data: Responses) -> dict[str, Any]:
@@ -55,12 +67,14 @@ def _by_text(mapping: dict[Any, Any]) -> dict[str, Any]:
 
 def can_fit(population: LcaPopulation, classes: int) -> bool:
     """Whether the items have more possible patterns than so many classes have parameters."""
-    return classes * (population.items.free_parameters + 1) <= possible_patterns(population.items)
+    items = population.items
+    return free_parameters(items, classes, population.loadings is not None) < possible_patterns(items)
 
 
 def right_analysis(population: LcaPopulation) -> dict[str, Any]:
-    """There is only one latent class model."""
-    return {}
+    if population.loadings is not None:
+        return {"trait": True}
+    return {"dependent": population.items.named_sets} if population.dependent else {}
 
 
 def design_factors(population: LcaPopulation, waves: list[int], dropout: list[float]) -> dict[str, Any]:

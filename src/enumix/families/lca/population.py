@@ -2,25 +2,29 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from enumix.data.sets import Responses
+from enumix.errors import InputError
+from enumix.families.lca.dependence import Dependence
+from enumix.families.lca.pairs import dependent_items
 from enumix.families.lca.spec import Link
 from enumix.families.model import Model, Simulated
 from enumix.families.population import SHARE_ROUNDING, Population, Rate, as_text, rate_alone
-from enumix.membership.base import SHARE
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items, distribution
 from enumix.parts.categorical.simulation import draw_answers
+from enumix.parts.trait import graded
 from enumix.settings import Settings
 
 MAX_ITEMS = 500
 MAX_ANSWERS = 50_000_000
 
 type Probability = Annotated[float, Field(ge=0, le=1)]
+type Loading = Annotated[float, Field(ge=-10, le=10)]
 
 
 class TrueThresholds(Settings):
@@ -54,6 +58,10 @@ class LcaPopulation(Population):
         None, description="Class by item: the chance of a binary item's higher category, or a list over categories."
     )
     thresholds: TrueThresholds | None = Field(None, description="In place of `probabilities`.")
+    dependent: list[Dependence] = Field([], description="Sets of items that are associated within a class.")
+    loadings: Loading | list[Loading] | None = Field(
+        None, description="On a standard normal trait: a number, or one per item. The table then holds at a trait of 0."
+    )
     missing: Missing | None = None
 
     @field_validator("missing", mode="before", json_schema_input_type=float | list[float] | Missing | None)
@@ -80,7 +88,21 @@ class LcaPopulation(Population):
             raise ValueError(f"missing needs a number or one per item, {items}, not {len(self.missing.rate)}")
         if self.n * items > MAX_ANSWERS:
             raise ValueError(f"n times the number of items is above the limit of {MAX_ANSWERS:,} answers")
+        self._check_dependence()
         return self
+
+    def _check_dependence(self) -> None:
+        if self.loadings is not None and self.dependent:
+            raise ValueError("give `loadings` or `dependent`, not both")
+        if isinstance(self.loadings, list) and len(self.loadings) != len(self._table[0]):
+            raise ValueError(f"loadings needs a number or one per item, {len(self._table[0])}")
+        try:
+            items = self.items
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        if sorted(each.items for each in self.dependent) != sorted(items.named_sets):
+            raise ValueError("dependent: name each item once, and a set's items in the population's order")
+        self._theta()
 
     def _check_entry(self, place: str, entry: float | list[float]) -> None:
         if not isinstance(entry, list):
@@ -115,11 +137,41 @@ class LcaPopulation(Population):
         """Items are named u1, u2, ..., and their categories 0, 1, ..."""
         sizes = [len(self._chances(entry)) for entry in self._table[0]]
         names = tuple(f"u{number}" for number in range(1, len(sizes) + 1))
-        return Items(names, tuple(tuple(map(str, range(size))) for size in sizes))
+        categories = tuple(tuple(map(str, range(size))) for size in sizes)
+        return dependent_items(names, categories, [each.items for each in self.dependent])
+
+    @property
+    def link(self) -> Link:
+        return self.thresholds.link if self.thresholds else "logit"
+
+    def stated_cells(self) -> Array:
+        """(classes, cells) the probabilities at a trait of 0."""
+        return np.array([np.concatenate([self._chances(entry) for entry in row]) for row in self._table])
 
     def cell_probabilities(self) -> Array:
-        """(classes, cells)."""
-        return np.array([np.concatenate([self._chances(entry) for entry in row]) for row in self._table])
+        """(classes, cells) over all values of the trait."""
+        if self.loadings is None:
+            return self.stated_cells()
+        thresholds, loadings = self._graded()
+        return graded.averaged(self.items, thresholds[None], loadings[None, None], self.link)[0]
+
+    def _graded(self) -> tuple[Array, Array]:
+        """The thresholds (classes, all of them) and the loadings (items,)."""
+        loadings = np.full(len(self._table[0]), self.loadings or 0.0)
+        if self.thresholds:
+            return np.array([np.hstack(row) for row in self._table]), loadings
+        return graded.thresholds_of(self.items, self.stated_cells()), loadings
+
+    def _theta(self, link: Link = "logit") -> Array:
+        """As `Items` lays it out."""
+        items, stated = self.items, {tuple(each.items): each for each in self.dependent}
+        theta = items.theta(cells := self.cell_probabilities(), link)
+        items.probabilities(theta)[...] = cells  # not rescaled, so that rounding changes no data set
+        for joint, names in zip(items.sets, items.named_sets, strict=True):
+            table = stated[tuple(names)].association(joint, self.classes)
+            theta[:, joint.columns] = items.with_margins(table, joint, cells)
+        items.complete(theta, link)
+        return theta
 
     @property
     def _missing(self) -> Missing | None:
@@ -140,7 +192,10 @@ class LcaPopulation(Population):
     def simulate(self, rng: np.random.Generator) -> Simulated:
         """Whoever is left with no answer is left out, as in a user's file."""
         items, classes = self.items, self.draw_classes(rng)
-        answers = draw_answers(items, self.cell_probabilities(), classes, rng)
+        if self.loadings is None:
+            answers = draw_answers(items, self._theta(), classes, rng)
+        else:
+            answers = graded.draw_graded(items, *self._graded(), classes, rng, self.link)
         if missing := self._missing:
             answers[missing.draw(rng, answers)] = -1
         data = Responses(self.person_ids(), answers, np.ones(self.n, dtype=np.int64), items.names, items.categories)
@@ -148,12 +203,18 @@ class LcaPopulation(Population):
         return Simulated(data.select(answered), classes[answered])
 
     def truth(self, model: Model) -> Array:
-        """Thresholds are on the model's link. A probability of 0 or 1 has none."""
-        items, probabilities = self.items, self.cell_probabilities()
-        theta = items.theta(probabilities, model.priors.get("thresholds", {}).get("link", "logit"))
-        items.thresholds(theta)[np.isin(probabilities[:, items.bounds[items.binary]], (0, 1))] = np.nan
-        known = dict(zip((SHARE, *items.parameters), (self.proportions, *theta.T), strict=True))
-        return np.column_stack([known.get(record, np.full(self.classes, np.nan)) for record in model.records])
+        """Thresholds are on the model's link. A probability of 0 or 1 has none, and a probit trait no logits."""
+        items, theta = self.items, self._theta(model.priors.get("thresholds", {}).get("link", "logit"))
+        items.thresholds(theta)[np.isin(theta[:, items.bounds[items.binary]], (0, 1))] = np.nan
+        known = {"share": self.proportions} | {each.name: theta[:, k] for k, each in enumerate(items.parameters)}
+        values = np.column_stack([known.get(name, np.full(self.classes, np.nan)) for name in model.parameters])
+        kinds = np.array([record.kind for record in model.records])
+        if "loading" in kinds:
+            thresholds, loadings = self._graded()
+            scale = 1.0 if self.link == "logit" else np.nan
+            values[:, kinds == "threshold"] = np.where(abs(thresholds) < 100, scale * thresholds, np.nan)
+            values[:, kinds == "loading"] = scale * cast(Any, model).part.oriented(loadings)
+        return values
 
     def describe(self) -> str:
         sizes = self.items.sizes
@@ -163,7 +224,10 @@ class LcaPopulation(Population):
             self.describe_classes(),
             f"They answer {len(sizes)} {kind}, with class-by-item "
             + (f"{self.thresholds.link} thresholds {table}." if self.thresholds else f"probabilities {table}."),
+            *(each.describe() for each in self.dependent),
         ]
+        if self.loadings is not None:
+            sentences.append(f"Those hold at 0 on a standard normal trait, with loadings {as_text(self.loadings)}.")
         if missing := self._missing:
             rule = f"; u1 is complete, and each category up on it adds {missing.first_answer:g} to the log odds"
             sentences.append(

@@ -19,14 +19,15 @@ def variants(model: Any, default: Block) -> list[Variant]:
             "weaker items", "setting", "The items' priors at a quarter of their weight.", _weighted(used, 1 / STEP)
         ),
         Variant("stronger items", "setting", "The items' priors at four times their weight.", _weighted(used, STEP)),
-        Variant("Jeffreys", "diffuse", "Dirichlet(0.5) on the shares and on every item.", JEFFREYS),
     ]
+    if not model.analysis.trait:
+        found.append(Variant("Jeffreys", "diffuse", "Dirichlet(0.5) on the shares and on every item.", JEFFREYS))
     if thresholds := used.get("thresholds"):
         mean = _moved(thresholds["mean"], thresholds["variance"])
         priors = used | {"thresholds": thresholds | {"mean": mean}}
         found.append(Variant("moved thresholds", "setting", "The thresholds' priors moved up by one prior SD.", priors))
-    elif all(len(categories) == 2 for categories in model.data.categories):
-        priors = {"shares": used["shares"], "thresholds": THRESHOLDS}
+    elif not model.analysis.dependent and all(len(categories) == 2 for categories in model.data.categories):
+        priors = {key: prior for key, prior in used.items() if key != "probabilities"} | {"thresholds": THRESHOLDS}
         found.append(Variant("normal thresholds", "setting", "Normal with variance 5 on each logit threshold.", priors))
     return found
 
@@ -35,8 +36,8 @@ def _weighted(used: Block, weight: float) -> Block:
     priors = dict(used)
     if "probabilities" in used:
         priors["probabilities"] = scaled(used["probabilities"], weight)
-    if "thresholds" in used:
-        priors["thresholds"] = used["thresholds"] | {"variance": scaled(used["thresholds"]["variance"], 1 / weight)}
+    for key in used.keys() & {"thresholds", "loadings"}:
+        priors[key] = used[key] | {"variance": scaled(used[key]["variance"], 1 / weight)}
     return priors
 
 

@@ -5,7 +5,8 @@ from enumix.errors import InputError, listing
 from enumix.families.lca.priors import check_priors, class_table
 from enumix.families.lca.spec import TRAIT_THRESHOLDS, LcaPriors, Loadings
 from enumix.parts.categorical.items import Items
-from enumix.parts.trait.part import Trait, TraitPrior
+from enumix.parts.trait.part import Trait
+from enumix.parts.trait.prior import TraitPrior
 
 MAX_ITEMS = 150  # the product of their probabilities stays an ordinary number
 FURTHEST_MEAN, WIDEST_THRESHOLDS = 30.0, 400.0  # beyond these the odds could overflow, and no data need them

@@ -113,6 +113,10 @@ class Items:
         alone = sorted(set(range(len(self.names))).difference(*self.dependent))
         return *(JointItem((item,), (len(self.categories[item]),), self.own_cells(item)) for item in alone), *self.sets
 
+    @property
+    def named_sets(self) -> list[list[str]]:
+        return [[self.names[item] for item in members] for members in self.dependent]
+
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
         """The pairs of items within the sets."""

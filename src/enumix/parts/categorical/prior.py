@@ -6,6 +6,7 @@ import numpy as np
 
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items, Link
+from enumix.priors.tables import alike
 
 
 class ItemPrior(NamedTuple):
@@ -22,7 +23,7 @@ class ItemPrior(NamedTuple):
 
     @property
     def exchangeable(self) -> bool:
-        return all(map(same_in_all_classes, (self.concentration, self.mean, self.variance)))
+        return alike(self.concentration, self.mean, self.variance)
 
     def counts(self, items: Items) -> Array:
         """(classes, columns of `theta`): the joint items' Dirichlet counts.
@@ -58,13 +59,9 @@ class ItemPrior(NamedTuple):
         return block
 
 
-def same_in_all_classes(table: Array) -> bool:
-    return bool((table == table[0]).all())
-
-
 def number_or_named(table: Array, names: list[str]) -> Any:
     """A table (classes, names) as one number or, by name, as a number or one per class."""
-    if same_in_all_classes(table.ravel()):
+    if alike(table.ravel()):
         return float(table.flat[0])
     columns = zip(names, table.T, strict=True)
-    return {name: float(column[0]) if same_in_all_classes(column) else column.tolist() for name, column in columns}
+    return {name: float(column[0]) if alike(column) else column.tolist() for name, column in columns}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,32 +14,19 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH, lane_zeros
 from enumix.parts.categorical.base import OFF_BOUNDARY, ItemPart
 from enumix.parts.categorical.items import PART, TINY, Items, distribution
-from enumix.parts.categorical.prior import number_or_named, same_in_all_classes
 from enumix.parts.categorical.simulation import divide_crowds, pooled
 from enumix.parts.trait import graded
 from enumix.parts.trait.climber import STEEPEST, TraitClimber
+from enumix.parts.trait.prior import TraitPrior
 from enumix.parts.trait.sampler import TraitSampler
 from enumix.parts.trait.scorer import TraitScorer
 from enumix.parts.trait.steps import MOST_NODES, Grid, Layout, new_grid
+from enumix.priors.tables import alike
+
+if TYPE_CHECKING:
+    from enumix.mixture.graphs import Graph
 
 LOGISTIC_VARIANCE = 1.7**2  # that of the normal which is closest to the logistic
-
-
-class TraitPrior(NamedTuple):
-    """Normal priors. All of an item's thresholds have the same one, and are held in order."""
-
-    threshold_mean: Array  # (classes, items)
-    threshold_variance: Array
-    loading_mean: Array  # (1, items)
-    loading_variance: Array
-
-    def plain(self, items: Items) -> dict[str, Any]:
-        """The same as keys of a `priors` block."""
-        brief = [number_or_named(table, list(items.names)) for table in self]
-        return {
-            "thresholds": {"link": "logit", "mean": brief[0], "variance": brief[1]},
-            "loadings": {"mean": brief[2], "variance": brief[3]},
-        }
 
 
 def trait_parameters(items: Items) -> tuple[Parameter, ...]:
@@ -57,7 +44,7 @@ class Trait(ItemPart):
     def __init__(self, data: Responses, items: Items, prior: TraitPrior) -> None:
         self.items, self.prior, self.classes = items, prior, len(prior.threshold_mean)
         self.parameters, self.columns = trait_parameters(items), 2 * items.cells
-        self.priors, self.exchangeable = prior.plain(items), all(map(same_in_all_classes, prior))
+        self.priors, self.exchangeable = prior.plain(items), alike(*prior)
         self.free_parameters = self.classes * items.free_parameters + len(items.names)
         self.shared_coordinates = np.arange(items.cells + len(items.names)) >= items.cells
         self._owners = graded.owners(items)
@@ -214,6 +201,11 @@ class Trait(ItemPart):
             "name them in `dependent` instead."
         )
         return [Flag("runaway_loading", message)]
+
+    def graph(self) -> "Graph":
+        from enumix.parts.trait.pymc import graph
+
+        return graph(self.items, self.prior, self.data.answers, self._direction)
 
 
 def _first_component(data: Responses) -> Array:
