@@ -1,18 +1,32 @@
 """Sums over the rows of tables that have a column for each of four classes. One instruction adds a row."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from enumix.numerics.arrays import Array
 from enumix.numerics.jit import step, subroutine
+from enumix.numerics.lanes import WIDTH, LanesType
 
 TOGETHER = 4  # classes
 
 _TABLE = types.Array(types.float64, 2, "C")
 _ROW = ir.VectorType(ir.DoubleType(), TOGETHER)
+_COLUMNS = types.UniTuple(LanesType(types.float64), TOGETHER)
+_BLOCK = ir.VectorType(ir.DoubleType(), WIDTH * TOGETHER)
+
+
+def _address(context: Any, builder: Any, table: Any, kind: ir.VectorType, index: Any) -> Any:
+    """Of one row or block of a table."""
+    data = context.make_array(_TABLE)(context, builder, table).data
+    return builder.gep(builder.bitcast(data, kind.as_pointer()), [index])
+
+
+def _shuffled(builder: Any, left: Any, right: Any, order: Sequence[int]) -> Any:
+    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), list(order)))
 
 
 @intrinsic
@@ -20,12 +34,37 @@ def _add_row(typing: Any, target: Any, i: Any, source: Any, j: Any) -> Any:
     """target[i] += source[j]. Written as a loop it would stay scalar, since the two might overlap."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        tables = (context.make_array(_TABLE)(context, builder, table).data for table in values[::2])
-        rows = zip(tables, values[1::2], strict=True)
-        to, of = (builder.gep(builder.bitcast(table, _ROW.as_pointer()), [row]) for table, row in rows)
+        to, of = (_address(context, builder, values[k], _ROW, values[k + 1]) for k in (0, 2))
         builder.store(builder.fadd(builder.load(to, align=8), builder.load(of, align=8)), to, align=8)
 
     return types.none(_TABLE, types.intp, _TABLE, types.intp), lower
+
+
+@intrinsic
+def columns_of(typing: Any, table: Any, block: Any) -> Any:
+    """The four columns of one block of sixteen rows, as a tuple of lanes."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows = builder.load(_address(context, builder, values[0], _BLOCK, values[1]), align=8)
+        columns = [_shuffled(builder, rows, rows, range(k, _BLOCK.count, TOGETHER)) for k in range(TOGETHER)]
+        return context.make_tuple(builder, _COLUMNS, columns)
+
+    return _COLUMNS(_TABLE, types.intp), lower
+
+
+@intrinsic
+def set_columns(typing: Any, table: Any, block: Any, columns: Any) -> Any:
+    """The inverse of `columns_of`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        each = cgutils.unpack_tuple(builder, values[2])
+        halves = [_shuffled(builder, each[k], each[k + 1], range(2 * WIDTH)) for k in (0, 2)]
+        rows = _shuffled(
+            builder, halves[0], halves[1], [k * WIDTH + row for row in range(WIDTH) for k in range(TOGETHER)]
+        )
+        builder.store(rows, _address(context, builder, values[0], _BLOCK, values[1]), align=8)
+
+    return types.none(_TABLE, types.intp, _COLUMNS), lower
 
 
 @step

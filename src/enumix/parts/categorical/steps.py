@@ -12,8 +12,8 @@ from typing import NamedTuple
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import log, maximum
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import WIDTH, as_lanes, lane_zeros
-from enumix.parts.categorical.rows import TOGETHER, clear_rows, gather, scatter
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane_zeros
+from enumix.parts.categorical.rows import TOGETHER, clear_rows, columns_of, gather, scatter, set_columns
 from enumix.priors.dirichlet import LEAST
 
 BATCH = 256  # places, whose sums stay in the fastest cache
@@ -69,10 +69,23 @@ def add_log_density(theta: Array, layout: Layout, work: Work, density: Array) ->
         for first in range(0, places, BATCH):
             sums = work.by_place[: places - first]
             gather(work.by_combination, layout.codes, first, sums)
-            for k in range(together):
-                own = density[lowest + k][first:]
-                for place in range(len(sums)):
-                    own[place] += sums[place, k]
+            for block in range(len(sums) // WIDTH):
+                columns = columns_of(sums, block)
+                for k in range(TOGETHER):
+                    if k < together:
+                        as_lanes(density[lowest + k])[first // WIDTH + block] += columns[k]
+
+
+@step
+def _four_classes(members: Array, lowest: int, block: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """The last class stands in for any beyond it."""
+    last = len(members) - 1
+    return (
+        as_lanes(members[lowest])[block],
+        as_lanes(members[min(lowest + 1, last)])[block],
+        as_lanes(members[min(lowest + 2, last)])[block],
+        as_lanes(members[min(lowest + 3, last)])[block],
+    )
 
 
 @step
@@ -85,10 +98,8 @@ def count_answers(members: Array, layout: Layout, work: Work) -> None:
         clear_rows(work.by_answer)
         for first in range(0, places, BATCH):
             persons = work.by_place[: places - first]
-            for k in range(together):
-                own = members[lowest + k][first:]
-                for place in range(len(persons)):
-                    persons[place, k] = own[place]
+            for block in range(len(persons) // WIDTH):
+                set_columns(persons, block, _four_classes(members, lowest, first // WIDTH + block))
             scatter(work.by_combination, layout.codes, first, persons)
         scatter(work.by_answer, layout.combinations, 0, work.by_combination)
         for k in range(together):
