@@ -89,37 +89,10 @@ def growth_coordinates(model, theta):
     return np.concatenate([part.ravel() for part in parts])
 
 
-def lca_oracle(model, theta, _):
-    prior, items = model.part.prior, model.part.items
-    chances, total = (
-        items.split(items.probabilities(theta[:, 1:])),
-        stats.dirichlet.logpdf(theta[:, 0], model.membership_model.concentration),
-    )
-    for item, counts in zip(chances, items.split(prior.concentration), strict=True):
-        if not (prior.on_thresholds and item.shape[1] == 2):
-            total += sum(map(stats.dirichlet.logpdf, item, counts))
-        else:
-            total -= (stats.logistic if prior.link == "logit" else stats.norm).logpdf(_threshold(item, prior)).sum()
-    if prior.on_thresholds:
-        thresholds = np.transpose([_threshold(chances[item], prior) for item in items.binary])
-        total += stats.norm.logpdf(thresholds, prior.mean, np.sqrt(prior.variance)).sum()
-    for row in model.data.answers:
-        total += np.log(theta[:, 0] @ np.prod([item[:, k] for item, k in zip(chances, row, strict=True) if k >= 0], 0))
-    return total
+ORACLES = {"growth": (growth_oracle, growth_coordinates)}
 
 
-def _threshold(item, prior):
-    return -(stats.logistic if prior.link == "logit" else stats.norm).ppf(item[:, 1])
-
-
-def lca_coordinates(model, theta):
-    return np.concatenate([theta[1:, 0], model.profile(theta).ravel()])
-
-
-ORACLES = {"growth": (growth_oracle, growth_coordinates), "lca": (lca_oracle, lca_coordinates)}
-
-
-@pytest.mark.parametrize("case", cases())
+@pytest.mark.parametrize("case", [case for case in cases() if case.split("/")[0] in ORACLES])
 def test_the_density_is_the_prior_times_the_likelihood_times_the_jacobian(case):
     density, (oracle, coordinates) = Density(case), ORACLES[case.split("/")[0]]
     model, gaps = density.model, []

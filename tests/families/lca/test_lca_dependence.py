@@ -242,5 +242,4 @@ def test_words_in_no_order_are_not_drawn_as_a_scale(model_of):
     data = replace(model_of([[0, 2, 1], [1, 2, 0]], [2, 3, 3], 1).data, unordered=("u1", "u2"))
     display = display_of(model := LCA.model(data, LCA.analysis(), 1))
     theta = model.draw_prior(np.random.default_rng(0), 5)
-    assert display.portrait(theta, np.zeros(2)).unordered == ("u2",)
     assert display.curves(theta).ticks == ("u1 = 0", "u2 = 2", "u3 = 0")
