@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.measure import ROOT, seconds
-from enumix.data.source import Source, read
+from enumix.data.reading import read
+from enumix.data.source import Source
 from enumix.families import family_for
 from enumix.families.model import Model, State
 from enumix.posterior.diagnostics import diagnose

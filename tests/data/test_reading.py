@@ -231,6 +231,12 @@ def test_a_categorical_outcome_and_an_idle_order_are_pointed_out():
     assert "no item has `yse`" in of_frame({"u": ["yes", "no"]}, items="u", categories="yse,no")[1].notes[0]
 
 
+def test_a_wave_may_be_constant_only_at_the_end_of_a_scale():
+    assert "Every value of `y1` is 0." in of_frame({"y1": 0, "y2": [0, 1] * 4}, **WIDE)[1].notes
+    with pytest.raises(InputError, match="`y1` is constant"):
+        of_frame({"y1": 0, "y2": [-1.5, 1] * 4}, **WIDE)
+
+
 def test_a_missing_code_spares_ids_and_ordinary_times():
     panel, _ = of_frame(long_frame(np.r_[99, np.arange(479) / 10], waves=240), missing=99, **LONG)
     assert (panel.observations, (panel.time == 99).sum()) == (479, 2)

@@ -145,7 +145,11 @@ def _check_outcomes(values: dict[str, Array], observed: Array, table: Table, sou
         seen = column[~np.isnan(column)]
         if not len(seen):
             table.notes.append(f"Column `{name}` is empty.")
-        elif len(seen) > 5 and np.ptp(seen) == 0:
+        elif len(seen) <= 5 or np.ptp(seen) > 0:
+            continue
+        elif seen[0] in distinct[[0, -1]] and not (distinct % 1).any():  # as when nobody has yet had the event
+            table.notes.append(f"Every value of `{name}` is {text_of(seen[0])}.")
+        else:
             raise InputError(
                 f"column `{name}` is constant: every value is {text_of(seen[0])}, which a model with residuals cannot "
                 "describe; leave it out of --outcome, and its time too"
@@ -156,10 +160,7 @@ def _check_outcomes(values: dict[str, Array], observed: Array, table: Table, sou
             "give --missing."
         )
     if len(distinct) <= FEW_VALUES and len(observed) >= 10 * FEW_VALUES:
-        table.notes.append(
-            f"The outcome takes only the values {listing(map(text_of, distinct))}, but is fitted as continuous, so "
-            "classes may merely stand for those values. --items fits categorical answers."
-        )
+        table.notes.append(f"The outcome takes only the values {listing(map(text_of, distinct))}.")
 
 
 def _ranks(time: Array, like: Panel | None) -> Array:

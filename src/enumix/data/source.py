@@ -5,16 +5,11 @@ from collections.abc import Iterable
 from datetime import date
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from enumix.settings import Settings
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from enumix.data.sets import Data
 
 OF_THE_FILE = ("names", "header_row", "sheet", "separator", "decimal", "encoding")
 OF_THE_STUDY = ("missing", "not_missing", "recode")  # likely to hold for its other files too
@@ -198,13 +193,3 @@ class Accounting(Settings):
             f"Read {self.persons_read:,} persons from {self.name}: {self.persons_used:,} used, {dropped:,} dropped, "
             f"with {self.observations:,} observations and {self.missing:,} missing."
         )
-
-
-def read(source: Source, frame: "pd.DataFrame | None" = None, like: "Data | None" = None) -> "tuple[Data, Accounting]":
-    """The data set in `source.file` or, if given, in `frame`. Anything wrong or ambiguous raises InputError.
-
-    New persons are read `like` a fitted data set: with its waves or categories, and however few they are.
-    """
-    from enumix.data.reading import read
-
-    return read(source, frame, like)
