@@ -33,10 +33,13 @@ def bind(data, classes=2, **analysis):
 
 def person_model(model, values, person):
     """From one class's reported parameters: residuals about its curve, the random terms, their covariance, the
-    residual variances, and df."""
+    residuals' covariance, and df."""
     named, analysis, data = dict(zip(model.parameters, values, strict=True)), model.analysis, model.data
     rows = data.person == person
-    terms = design(data.time[rows], data.occasion[rows], analysis.degree, analysis.knots, analysis.loadings)
+    loadings = analysis.loadings
+    if loadings == "free":
+        loadings = [[1, named.get(f"loading_{k + 1}", min(k, 1))] for k in range(data.occasion.max() + 1)]
+    terms = design(data.time[rows], data.occasion[rows], analysis.degree, analysis.knots, loadings)
     random = analysis.random_terms
     covariance = np.zeros((len(random), len(random)))
     for i, j in zip(*np.triu_indices(len(random)), strict=True):
@@ -46,16 +49,25 @@ def person_model(model, values, person):
         f"residual_variance_{k + 1}" if analysis.time_specific else "residual_variance" for k in data.occasion[rows]
     ]
     residual = data.outcome[rows] - terms @ [named[term] for term in analysis.terms]
-    return residual, terms[:, : len(random)], covariance, np.array([named[name] for name in names]), named.get("df")
+    for k, (term, variables) in enumerate(
+        {"intercept": analysis.covariates, "slope": analysis.slope_covariates}.items()
+    ):
+        if variables:
+            columns = data.design(variables)
+            residual -= columns.matrix[rows] @ [named[f"{term}~{name}"] for name in columns.names] * terms[:, k] ** k
+    variance = np.diag([named[name] for name in names])
+    if analysis.residual_correlation:
+        variance = variance[0, 0] * named["residual_correlation"] ** abs(data.time[rows] - data.time[rows, None])
+    return residual, terms[:, : len(random)], covariance, variance, named.get("df")
 
 
 def given_effects(kind, errors, variance, df):
     """The log density of residuals (..., occasions)."""
     if kind == "normal":
-        return stats.norm.logpdf(errors, scale=np.sqrt(variance)).sum(axis=-1)
+        return stats.multivariate_normal(cov=variance).logpdf(errors)
     if kind == "laplace":
-        return (-np.abs(errors) * np.sqrt(2 / variance) - 0.5 * np.log(2 * variance)).sum(axis=-1)
-    return stats.multivariate_t(shape=np.diag(variance * (df - 2) / df), df=df).logpdf(errors)
+        return (-np.abs(errors) * np.sqrt(2 / variance.diagonal()) - 0.5 * np.log(2 * variance.diagonal())).sum(axis=-1)
+    return stats.multivariate_t(shape=variance * (df - 2) / df, df=df).logpdf(errors)
 
 
 def effect_grid(kind, residual, terms, covariance, variance, df, nodes):
@@ -80,11 +92,11 @@ def class_density(model, values, person, nodes=301):
     residual, terms, covariance, variance, df = parts = person_model(model, values, person)
     kind, between = model.analysis.residuals, terms @ covariance @ terms.T
     if kind == "normal":
-        return stats.multivariate_normal(cov=between + np.diag(variance)).logpdf(residual)
+        return stats.multivariate_normal(cov=between + variance).logpdf(residual)
     if kind == "laplace":
         return special.logsumexp(effect_grid(kind, *parts, nodes)[1])
     weights = np.exp(np.arange(-18, 5, 0.05))
-    matrices = between + np.diag(variance * (df - 2) / df) / weights[:, None, None]
+    matrices = between + variance * (df - 2) / df / weights[:, None, None]
     distance = np.linalg.solve(matrices, residual) @ residual
     normal = -0.5 * (np.linalg.slogdet(2 * np.pi * matrices)[1] + distance)
     return special.logsumexp(normal + stats.gamma.logpdf(weights, df / 2, scale=2 / df), b=0.05 * weights)

@@ -3,10 +3,11 @@
 import numpy as np
 import pytensor
 import pytest
+from growth_oracles import person_model
 from scipy import special, stats
 
 from enumix.families.case import cases
-from enumix.families.growth.layout import LAPLACE, STUDENT_T
+from enumix.parts.growth.layout import LAPLACE, STUDENT_T
 from enumix.sampling.nuts import graph_of, pymc_model
 from enumix.validation.quantities import on_simulated_data
 
@@ -49,44 +50,45 @@ class Density:
 
 
 def growth_oracle(model, theta, latent):
-    layout, prior, person = model.layout, model.prior, model.data.person
-    covariances, variances = layout.covariances(theta), theta[:, layout.variance]
-    total, spread = stats.dirichlet.logpdf(theta[:, 0], prior.concentration), np.ones(len(person))
-    for g in range(model.classes):
-        total += stats.multivariate_normal.logpdf(
-            theta[g, layout.means], prior.mean[g], np.linalg.inv(prior.precision[g])
-        )
-        if layout.q and (g == 0 or layout.own_covariance):
-            total += stats.invwishart.logpdf(covariances[g], prior.wishart_df[g], prior.wishart_scale[g])
-        if g == 0 or layout.own_variance:
-            total += stats.invgamma.logpdf(variances[g], prior.variance_shape[g], scale=prior.variance_scale[g]).sum()
+    part, person, own = model.part, model.data.person, model.own(theta, model.part)
+    layout, prior, spread = part.layout, part.prior, np.ones(len(person))
+    total = prior.means.log_density(own[:, layout.means]).sum()
+    total += prior.effects.log_density(own[:, layout.effects])[: None if layout.own_effects else 1].sum()
+    total += prior.covariance.log_density(layout.covariances(own))[: None if layout.own_covariance else 1].sum()
+    total += prior.variance.log_density(own[:, layout.variance].T)[:, : None if layout.own_variance else 1].sum()
+    if layout.correlated:
+        total += stats.beta.logpdf(own[0, layout.correlation], *part.correlation_prior).sum()
+    if layout.free_scores:
+        total += part.scores_prior.log_density(own[:1, layout.scores]).sum()
     if layout.residuals == STUDENT_T:
-        half = theta[0, -1] / 2
+        half = own[0, layout.df.start] / 2
         weights = np.exp(latent / np.sqrt(half))
         total += (stats.gamma.logpdf(weights, half, scale=1 / half) + np.log(weights / np.sqrt(half))).sum()
-        total += layout.free_df * stats.gamma.logpdf(2 * half - 2, prior.df_shape, scale=1 / prior.df_rate)
-        spread = 1 / weights[person]
+        total += layout.free_df * stats.gamma.logpdf(2 * half - 2, part.df_prior[0], scale=1 / part.df_prior[1])
+        spread = (1 - 1 / half) / weights[person]
     elif latent is not None:
         total += (stats.expon.logpdf(np.exp(latent)) + latent).sum()
         spread = np.exp(latent[: len(person)])
 
-    def density(rows, g):
-        design, noise = model.design[rows], variances[g, model.slot[rows]] * spread[rows]
-        residuals, random = model.outcome[rows] - design @ theta[g, layout.means], design[:, : layout.q]
+    def density(i, values):
+        residuals, terms, covariance, noise, _ = person_model(model, values, i)
+        noise = noise * spread[person == i]
         if layout.residuals == LAPLACE and not layout.q:
-            return stats.laplace.logpdf(residuals, scale=np.sqrt(noise / 2)).sum()
-        return stats.multivariate_normal.logpdf(residuals, cov=random @ covariances[g] @ random.T + np.diag(noise))
+            return stats.laplace.logpdf(residuals, scale=np.sqrt(noise.diagonal() / 2)).sum()
+        return stats.multivariate_normal.logpdf(residuals, cov=terms @ covariance @ terms.T + noise)
 
-    table = [[density(person == i, g) for g in range(model.classes)] for i in range(model.data.persons)]
+    table = [[density(i, values) for values in model.report(theta)] for i in range(model.data.persons)]
+    total += stats.dirichlet.logpdf(theta[:, 0], model.membership_model.concentration)
     return total + special.logsumexp(table, b=theta[:, 0], axis=1).sum()
 
 
 def growth_coordinates(model, theta):
-    layout = model.layout
-    triangles = layout.covariances(theta[: None if layout.own_covariance else 1])[:, *np.tril_indices(layout.q)]
-    variances = theta[: None if layout.own_variance else 1, layout.variance]
-    parts = theta[1:, 0], theta[:, layout.means], triangles, variances, theta[: int(layout.free_df), layout.df]
-    return np.concatenate([part.ravel() for part in parts])
+    layout, own = model.part.layout, model.own(theta, model.part)
+    triangles = layout.covariances(own[: None if layout.own_covariance else 1])[:, *np.tril_indices(layout.q)]
+    effects = own[: None if layout.own_effects else 1, layout.effects]
+    variances = own[: None if layout.own_variance else 1, layout.variance]
+    rest = own[: int(layout.free_df), layout.df], own[0, layout.df.stop :]
+    return np.concatenate([theta[1:, 0], own[:, layout.means], effects, triangles, variances, *rest], axis=None)
 
 
 ORACLES = {"growth": (growth_oracle, growth_coordinates)}

@@ -26,8 +26,12 @@ CHAINS = 2000
 
 ALTERED_PRIORS = {
     "none": lambda prior: prior,
-    "inverse Wishart df one too large": lambda prior: prior._replace(wishart_df=prior.wishart_df + 1),
-    "prior mean dropped from the means' conditional": lambda prior: prior._replace(mean=0 * prior.mean),
+    "inverse Wishart df one too large": lambda prior: prior._replace(
+        covariance=prior.covariance._replace(df=prior.covariance.df + 1)
+    ),
+    "prior mean dropped from the means' conditional": lambda prior: prior._replace(
+        means=prior.means._replace(mean=0 * prior.means.mean)
+    ),
 }
 EDITS = {
     "shrinkage matrix built from a transposed factor": (
@@ -49,7 +53,8 @@ def with_altered_prior(error, chains=CHAINS):
     class Misled(GrowthModel):
         def gibbs(self, *arguments):
             misled = copy.copy(self)
-            misled.prior = ALTERED_PRIORS[error](self.prior)
+            misled.parts = self.parts[0], copy.copy(self.part)
+            misled.part.prior_record = ALTERED_PRIORS[error](self.part.prior_record)
             return GrowthModel.gibbs(misled, *arguments)
 
     model = cases()[CASE].model()
@@ -61,7 +66,7 @@ def with_edited_kernel(error, chains=CHAINS):
     file, right, wrong = EDITS[error]
     with tempfile.TemporaryDirectory() as folder:
         package = shutil.copytree(Path(enumix.__file__).parent, Path(folder) / "enumix")
-        kernel = package / "families" / "growth" / "kernels" / file
+        kernel = package / "parts" / "growth" / file
         source = kernel.read_text()
         assert source.count(right) == 1, f"{file} has changed: plant this error anew in {__file__}"
         kernel.write_text(source.replace(right, wrong))

@@ -7,8 +7,8 @@ from validation import planted
 
 from enumix.cli import main
 from enumix.families.case import cases
-from enumix.families.growth.kernels.groups import POOLED
 from enumix.families.growth.model import GrowthModel
+from enumix.parts.growth.groups import POOLED
 from enumix.validation.calibration import calibration
 from enumix.validation.quantities import LEVEL, judge_scores
 from enumix.validation.refits import refits
@@ -23,7 +23,10 @@ def test_the_gibbs_engine_is_right(test, case):
 
 
 def test_the_cases_reach_both_branches_of_the_fourth_step():
-    sizes = {name: np.bincount(cases()[name].model().persons.pattern) for name in cases() if "growth" in name}
+    sizes = {
+        name: np.bincount(cases()[name].model().part.moments.pattern)
+        for name in ("growth/shared", "growth/unbalanced", planted.CASE)
+    }
     assert sizes["growth/shared"].min() >= POOLED > sizes["growth/unbalanced"].max()
     assert sizes[planted.CASE].min() < POOLED <= sizes[planted.CASE].max()
 

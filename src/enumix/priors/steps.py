@@ -169,6 +169,8 @@ def _walk(
 ) -> None:
     """Metropolis steps that stretch a column of `root`, or add a later one to it: each has about the same spread."""
     cholesky(scatter, size, scatter)
+    for j in range(size):
+        root[j, j] = max(root[j, j], LEAST_VARIANCE)  # no step would leave a singular start
     trial, current = work[1], -math.inf
     for turn in range(-1, 3 * size * size):
         j, k = turn // size % size, turn % size

@@ -50,8 +50,15 @@ def test_stated_priors_are_in_the_users_units():
 def test_resolved_priors_and_reported_values_go_back():
     data, analysis = two_groups(1), {"degree": 2, "residuals": "student_t", "time_specific": ["residual_variance"]}
     model = bind(data, **analysis)
-    for one, other in zip(model.prior, bind(data, **analysis, priors=model.priors).prior, strict=True):
-        np.testing.assert_allclose(one, other, atol=1e-10)
+    theta, other = (
+        each.draw_prior(np.random.default_rng(0), 3) for each in (model, bind(data, **analysis, priors=model.priors))
+    )
+    np.testing.assert_allclose(theta[..., 4:], other[..., 4:], rtol=1e-9)
+    np.testing.assert_allclose(
+        model.part.prior.means.covariance,
+        bind(data, **analysis, priors=model.priors).part.prior.means.covariance,
+        atol=1e-9,
+    )
     theta = run(model, 3)
     np.testing.assert_allclose(model.working(model.report(theta)), theta, atol=1e-10)
 

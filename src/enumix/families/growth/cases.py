@@ -2,45 +2,23 @@
 
 from typing import Any
 
-import numpy as np
-
-from enumix.data.sets import Panel
-from enumix.families.case import Case
-
-BOTH = ["covariance", "residual_variance"]
-PER_OCCASION = ["residual_variance"]
-
-
-def panel(persons: int, waves: int = 4, irregular: int = 0) -> Panel:
-    """Everyone shares the times 1, 2, ..., but for the first `irregular` persons, who have their own and miss waves.
-
-    The outcomes serve only to set working units that differ from the user's.
-    """
-    rng = np.random.default_rng(0)
-    own = np.arange(persons)[:, None] < irregular
-    seen = ~own | (np.arange(waves) <= np.arange(persons)[:, None] % waves)
-    times = np.arange(1, waves + 1) + own * rng.uniform(-0.4, 0.4, (persons, waves))
-    person, occasion = np.nonzero(seen)
-    return Panel(np.arange(1, persons + 1).astype(str), person, occasion, times[seen], rng.normal(3, 2, len(person)))
-
-
-def case(name: str, description: str, data: Panel, classes: int = 2, **options: Any) -> Case:
-    """`options` are the analysis, and its `priors` go on top of moderate ones for a straight line."""
-    priors = {
-        "shares": {"concentration": 2},
-        "means": {"mean": 0.5, "variance": 0.3},
-        "covariance": {"df": 6, "scale": [[1.5, 0.3], [0.3, 0.6]]},
-        "residual_variance": {"shape": 4, "scale": 1.5},
-    } | options.pop("priors", {})
-    if options.get("random_effects") == []:
-        del priors["covariance"]
-    return Case(name, description, data, options | {"priors": priors}, classes)
-
+from enumix.families.growth.case_data import BOTH, PER_OCCASION, case, panel, with_variables
+from enumix.families.growth.outcome_cases import OUTCOME_CASES
+from enumix.families.growth.skewed_cases import SKEWED_CASES
 
 SHARED_TIMES = panel(48)
 OWN_TIMES = panel(24, irregular=24)
 MIXED_TIMES = panel(56, irregular=8)
 FEW = panel(20, irregular=8)
+
+LOGITS = {"shares": None, "logits": {"intercept_sd": 1, "sd": 1}}
+EFFECTS = {"covariates": {"mean": 0.2, "variance": 0.2}}
+CORRELATION = {"residual_correlation": {"a": 3, "b": 3}}
+
+
+def half(distribution: str, **keys: Any) -> dict[str, Any]:
+    return {"covariance": {"distribution": distribution, "scale": [0.6, 0.3]} | keys}
+
 
 CASES = (
     case("one_class", "One class; shared times", SHARED_TIMES, 1),
@@ -118,4 +96,58 @@ CASES = (
         random_effects=[],
         time_specific=PER_OCCASION,
     ),
+    case(
+        "half_t", "Huang and Wand's half-t, the default's kind", MIXED_TIMES, priors=half("huang_wand", df=5, origin=1)
+    ),
+    case(
+        "lkj",
+        "Half-normal and LKJ priors that differ by class",
+        MIXED_TIMES,
+        class_specific=["covariance"],
+        priors=half("half_normal", scale=[[0.6, 0.3], [1, 0.2]], lkj=2),
+    ),
+    case("predictors", "Predictors of class", with_variables(MIXED_TIMES), predictors="group,age", priors=LOGITS),
+    case(
+        "covariates",
+        "Shared effects of fixed and changing covariates, and a predictor of class",
+        with_variables(FEW),
+        covariates="group,stress",
+        slope_covariates="group",
+        predictors="age",
+        class_specific=BOTH,
+        priors=EFFECTS | LOGITS,
+    ),
+    case(
+        "class_covariates",
+        "Class-specific effects of covariates; Laplace residuals; a variance per occasion",
+        with_variables(FEW),
+        covariates="stress",
+        slope_covariates="age",
+        residuals="laplace",
+        class_specific=["covariates"],
+        time_specific=PER_OCCASION,
+        priors=EFFECTS,
+    ),
+    case("ar1", "Correlated residuals", FEW, residual_correlation="ar1", class_specific=BOTH, priors=CORRELATION),
+    case(
+        "ar1_student_t",
+        "Correlated Student t residuals; a random intercept and a covariate",
+        with_variables(FEW),
+        residual_correlation="ar1",
+        residuals="student_t",
+        df=5,
+        random_effects=["intercept"],
+        covariates="stress",
+        priors=CORRELATION | EFFECTS | half("half_t", scale=0.6, df=6),
+    ),
+    case(
+        "free_loadings",
+        "Estimated time scores, with a covariate of the slope",
+        with_variables(FEW),
+        loadings="free",
+        slope_covariates="group",
+        priors=EFFECTS | {"loadings": {"mean": [0.4, 0.7], "variance": 0.1}},
+    ),
+    *OUTCOME_CASES,
+    *SKEWED_CASES,
 )

@@ -1,18 +1,26 @@
 """Informative priors on a growth mixture's parameters. See `enumix.families.informed`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from enumix.errors import InputError, listing
 from enumix.families.growth.population import GrowthPopulation
 from enumix.families.growth.spec import GrowthAnalysis
-from enumix.families.informed import Blend, FromTruth, rounded
-from enumix.families.model import Model
+from enumix.families.informed import Blend, FromTruth, matching_dirichlet
 from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
 from enumix.parts.growth.curves import design
+from enumix.priors.covariance import HalfT, InverseWishart
+from enumix.priors.normal import Normal
+from enumix.priors.tables import relative_variance, rounded
+from enumix.priors.variance import InverseGamma
 
+if TYPE_CHECKING:
+    from enumix.families.growth.model import GrowthModel
+    from enumix.parts.growth.base import GrowthPart
+
+NEAR_ZERO = 0.5  # a variance's posterior SD over its mean
 FRAGILE = 1e3  # a correlation matrix with a larger condition number would not survive rounding
 
 
@@ -41,54 +49,46 @@ def truth_priors(
     return {"means": fitted.normal(recipe, means, between + within)}
 
 
-def posterior_priors(model: Model, values: Array, widen: float) -> dict[str, Any]:
+def posterior_priors(model: "GrowthModel", values: Array, widen: float) -> dict[str, Any]:
     """Priors of the usual kinds, with the draws' means and `widen` times their variances."""
-    analysis = model.analysis
-    assert isinstance(analysis, GrowthAnalysis)
-    draws = dict(zip(model.parameters, np.moveaxis(values, -1, 0), strict=True))
-    block = {"means": _normal(np.stack([draws[term] for term in analysis.terms], axis=-1), widen)}
-    own = {key: slice(None) if key in analysis.class_specific else 0 for key in ("covariance", "residual_variance")}
-    if terms := analysis.random_terms:
-        matrices = np.array([[draws[_entry(terms, row, column)] for column in terms] for row in terms])
-        block["covariance"] = _inverse_wishart(matrices.transpose(2, 3, 0, 1)[:, own["covariance"]], widen)
-    # One prior serves every occasion, so it covers them all. Under t residuals it is on the squared scale.
-    variances = np.array([column for name, column in draws.items() if name.startswith("residual_variance")])
-    if analysis.residuals == "student_t":
-        variances *= 1 - 2 / (analysis.df or draws["df"])
-        if analysis.df is None:
-            excess = draws["df"][:, 0] - 2
-            shape = max(1 / _relative_variance(excess, widen), 1.0)
-            block["df"] = {"shape": rounded(shape), "rate": rounded(shape / excess.mean())}
-    variances = np.concatenate(variances)[:, own["residual_variance"]]
-    shape = 2 + 1 / _relative_variance(variances, widen)
-    block["residual_variance"] = {"shape": rounded(shape), "scale": rounded((shape - 1) * variances.mean(axis=0))}
+    part = model.part
+    layout, units, theta = part.layout, part.units, model.own(model.working(values), part)
+    block = {"means": _plain(Normal.matching(units.user_means(theta[..., layout.means]), widen))}
+    if layout.k:
+        effects = theta[:, : None if layout.own_effects else 1, layout.effects] @ units.effects_to_user.T
+        block["covariates"] = _plain(Normal.matching(effects, widen))
+    if layout.q:
+        covariances = layout.covariances(theta[:, : None if layout.own_covariance else 1])
+        block["covariance"] = _covariance(part, covariances, widen)
+    if (
+        layout.variances
+    ):  # One prior serves every occasion, so it covers them all. For the t, it is on the squared scale.
+        variances = theta[:, : None if layout.own_variance else 1, layout.variance] * units.scale**2
+        block["residual_variance"] = InverseGamma.matching(np.concatenate(variances.transpose(2, 0, 1)), widen).plain(8)
+    if layout.free_df:
+        excess = theta[:, 0, layout.df.start] - 2
+        shape = max(1 / float(relative_variance(excess, widen)), 1.0)
+        block["df"] = {"shape": rounded(shape), "rate": rounded(shape / excess.mean())}
+    if layout.correlated:
+        correlation = theta[:, 0, layout.correlation]
+        a, b = rounded(matching_dirichlet(np.hstack([correlation, 1 - correlation]), widen))
+        block["residual_correlation"] = part.priors["residual_correlation"] | {"a": a, "b": b}
+    if layout.free_scores:
+        block["loadings"] = _plain(Normal.matching(theta[:, :1, layout.scores], widen))
     return block
 
 
-def _entry(terms: tuple[str, ...], row: str, column: str) -> str:
-    return f"{row}_variance" if row == column else "_".join([*sorted((row, column), key=terms.index), "covariance"])
+def _covariance(part: "GrowthPart", draws: Array, widen: float) -> dict[str, Any]:
+    """An inverse Wishart, unless a variance may well be 0: that prior would rule it out, and a half-normal does not."""
+    origin, q = float(part.data.time.min()), part.layout.q
+    change = np.linalg.inv(part.units.to_working_from(origin)[:q, :q])
+    at_start = change @ draws @ change.T
+    if (relative_variance(np.linalg.diagonal(at_start), 1.0) > NEAR_ZERO**2).any():
+        return HalfT.matching(at_start, widen).plain(8) | {"origin": origin}
+    return _plain(InverseWishart.matching(at_start, widen).changed(part.units.to_user[:q, :q] @ np.linalg.inv(change)))
 
 
-def _relative_variance(draws: Array, widen: float) -> Any:
-    return widen * draws.var(axis=0) / draws.mean(axis=0) ** 2
-
-
-def _normal(draws: Array, widen: float) -> dict[str, Any]:
-    """From (draws, classes, terms). The terms' covariance is kept: with years as time it is nearly all there is."""
-    centred = draws - draws.mean(axis=0)
-    covariance = widen * np.einsum("sgi,sgj->gij", centred, centred) / len(draws)
-    digits = _digits(covariance)
-    return {"mean": rounded(draws.mean(axis=0), digits), "covariance": rounded(covariance, digits)}
-
-
-def _inverse_wishart(draws: Array, widen: float) -> dict[str, Any]:
-    """From (draws, ..., q, q). An inverse Wishart's diagonal has the relative variance 2 / (df - q - 3)."""
-    q = draws.shape[-1]
-    df = q + 3 + 2 / _relative_variance(np.diagonal(draws, axis1=-2, axis2=-1), widen).mean(axis=-1)
-    scale = np.asarray(df - q - 1)[..., None, None] * draws.mean(axis=0)
-    return {"df": rounded(df), "scale": rounded(scale, _digits(scale))}
-
-
-def _digits(matrices: Array) -> int:
-    spread = np.sqrt(np.diagonal(matrices, axis1=-2, axis2=-1))
-    return 17 if np.max(np.linalg.cond(matrices / spread[..., None] / spread[..., None, :])) > FRAGILE else 8
+def _plain(prior: Normal | InverseWishart) -> dict[str, Any]:
+    """The terms' covariance is kept, to more digits if need be: with years as time it is nearly all there is."""
+    fragile = np.linalg.cond(prior.root / np.linalg.norm(prior.root, axis=-1, keepdims=True)).max() ** 2 > FRAGILE
+    return prior.plain(17 if fragile else 8)

@@ -1,6 +1,5 @@
 """Which part fits a growth analysis. Each is imported only when it is needed."""
 
-from enumix.errors import InputError
 from enumix.parts.growth.base import GrowthPart
 from enumix.parts.growth.spec import MEASURED, GrowthKeys
 
@@ -18,4 +17,11 @@ def part_for(keys: GrowthKeys) -> type[GrowthPart]:
 
         return SkewedGrowth
 
-    raise InputError("this growth model cannot be fitted")
+    if features or keys.covariates or keys.slope_covariates:
+        from enumix.parts.growth.by_rows import RowGrowth
+
+        return RowGrowth
+
+    from enumix.parts.growth.continuous import PooledGrowth
+
+    return PooledGrowth

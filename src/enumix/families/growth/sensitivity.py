@@ -26,6 +26,7 @@ def variants(model: Model, default: Block) -> list[Variant]:
             "The scales of the priors on variances multiplied by 10.",
             asked | _variances(used, default, STEP),
         ),
+        *_other_kind(used, default, asked),
         Variant(
             "tighter means",
             "setting",
@@ -41,7 +42,7 @@ def variants(model: Model, default: Block) -> list[Variant]:
         Variant(
             "diffuse",
             "diffuse",
-            "Means with 100 times the default prior SD, and nearly the vaguest proper priors on variances.",
+            "Means with 100 times the default prior SD, and very vague proper priors on variances.",
             _diffuse(default),
         ),
     ]
@@ -60,17 +61,34 @@ def _moved(means: Block) -> list:
 def _variances(used: Block, default: Block, factor: float) -> Block:
     """An improper prior has no scale to change, so the default stands in for it."""
     keys = [key for key in ("covariance", "residual_variance") if key in used]
-    blocks = {key: used[key] if np.any(used[key]["scale"]) else default[key] for key in keys}
-    return {key: block | {"scale": scaled(block["scale"], factor)} for key, block in blocks.items()}
+    return {key: _rescaled(used[key] if np.any(used[key]["scale"]) else default[key], factor) for key in keys}
+
+
+def _rescaled(block: Block, factor: float) -> Block:
+    """The prior of `factor` times the variance. A half-t's scale is that of a standard deviation."""
+    return block | {"scale": scaled(block["scale"], factor**0.5 if "distribution" in block else factor)}
+
+
+def _other_kind(used: Block, default: Block, asked: Block) -> list[Variant]:
+    """Half-normal and LKJ, as many papers now have it; or the default, in place of such a prior."""
+    if "covariance" not in used:
+        return []
+    block, description = default["covariance"], "The default half-t priors on the random effects' SDs."
+    if used["covariance"].get("distribution") == "huang_wand":
+        block = {key: value for key, value in used["covariance"].items() if key != "df"}
+        block |= {"distribution": "half_normal", "lkj": 2.0}
+        description = "Half-normal priors on the random effects' SDs, and LKJ(2) on their correlations."
+    return [Variant("other SD priors", "variance", description, asked | {"covariance": block})]
 
 
 def _diffuse(default: Block) -> Block:
-    means, residual = default["means"], default["residual_variance"]
-    priors: Block = {
-        "means": means | {"covariance": scaled(means["covariance"], STEP**4)},
-        "residual_variance": {"shape": VAGUE_SHAPE, "scale": residual["scale"] * VAGUE_SHAPE / residual["shape"]},
-    }
-    if wishart := default.get("covariance"):
-        terms = len(wishart["scale"])
-        priors["covariance"] = {"df": float(terms), "scale": scaled(wishart["scale"], terms / wishart["df"])}
+    normals = [key for key in ("means", "covariates") if key in default]
+    priors = {key: default[key] | {"covariance": scaled(default[key]["covariance"], STEP**4)} for key in normals}
+    if residual := default.get("residual_variance"):
+        priors["residual_variance"] = {
+            "shape": VAGUE_SHAPE,
+            "scale": residual["scale"] * VAGUE_SHAPE / residual["shape"],
+        }
+    if "covariance" in default:
+        priors["covariance"] = _rescaled(default["covariance"], STEP**2)
     return priors

@@ -6,7 +6,7 @@ import numpy as np
 
 from enumix.data.design import Variable
 from enumix.data.sets import Panel
-from enumix.families.growth.cases import BOTH, PER_OCCASION, case, panel
+from enumix.families.growth.case_data import BOTH, PER_OCCASION, case, panel
 
 
 def _with_variables(data: Panel) -> Panel:

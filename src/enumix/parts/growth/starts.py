@@ -1,4 +1,4 @@
-"""Dispersed starting values: each class begins on one person's curve."""
+"""Dispersed starting values: each class begins on a group's mean curve or, to find small classes, on one person's."""
 
 from functools import cached_property
 
@@ -21,7 +21,7 @@ class Starts:
         self.noise = OwnCurves(observations, reduced).noise(outcome - self._explained)
 
     @cached_property
-    def _curves(self) -> Array:
+    def curves(self) -> Array:
         """(persons, p). The ridge draws a curve that was seen only briefly to the overall one."""
         (first, design, outcome, _), p = self._observations, self._layout.p
         shrink = np.linalg.inv(self._reduced.gram + self.noise * np.diag([1.0] + [4.0] * (p - 1)))
@@ -30,11 +30,18 @@ class Starts:
 
     @cached_property
     def _spread(self) -> Array:
-        return np.array([tamed(column).var() for column in self._curves.T]) + 0.05 * self.noise
+        return np.array([tamed(column).var() for column in self.curves.T]) + 0.05 * self.noise
+
+    def _slices(self, classes: int, rng: np.random.Generator) -> Array:
+        """The means of groups that are cut, at random places, along the line through two persons."""
+        curves, count = self.curves, len(self.curves)
+        direction = np.subtract(*curves[rng.choice(count, 2, replace=False)])
+        cuts = np.sort(count // 10 + rng.choice(count * 8 // 10, classes - 1, replace=False))
+        return np.array([curves[group].mean(axis=0) for group in np.split(np.argsort(curves @ direction), cuts)])
 
     def _seeds(self, classes: int, rng: np.random.Generator) -> Array:
         """Persons picked one by one, the likelier the further they lie from those picked, to a random degree."""
-        curves, power = self._curves, rng.choice([0.0, 0.5, 1.0, 2.0])
+        curves, power = self.curves, rng.choice([0.0, 0.5, 1.0, 2.0])
         picked = [rng.integers(len(curves))]
         distance = np.full(len(curves), np.inf)
         while len(picked) < classes:
@@ -47,7 +54,8 @@ class Starts:
         """The columns of `theta` up to the residual variances."""
         layout = self._layout
         theta = np.empty((classes, layout.variance.stop))
-        theta[:, layout.means], theta[:, layout.effects] = self._seeds(classes, rng), self.effects
+        means = self._slices if rng.random() < 0.5 and len(self.curves) >= 10 * classes else self._seeds
+        theta[:, layout.means], theta[:, layout.effects] = means(classes, rng), self.effects
         theta[:, layout.covariance] = np.diag(self._spread[: layout.q]).ravel() * rng.uniform(0.1, 1)
         theta[:, layout.variance] = (self.noise + self._spread[layout.q :].sum() / 2) * rng.uniform(0.7, 1.5)
         return theta

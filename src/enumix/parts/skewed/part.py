@@ -87,12 +87,12 @@ class SkewedGrowth(GrowthPart):
         if stated[self.lean].any():
             return self.working(values)
         theta = super().working(values)
-        theta[:, self.lean] = aimed_leans(theta, self.starts._curves, self.layout)
+        theta[:, self.lean] = aimed_leans(theta, self.starts.curves, self.layout)
         return theta
 
     def start(self, rng: np.random.Generator) -> Array:
-        theta = settled(super().start(rng), self.starts._curves, self.layout)
-        theta[:, self.lean] = aimed_leans(theta, self.starts._curves, self.layout)
+        theta = settled(super().start(rng), self.starts.curves, self.layout)
+        theta[:, self.lean] = aimed_leans(theta, self.starts.curves, self.layout)
         theta[:, self.tails] = rng.uniform(0.1, 0.3, 2)
         return theta
 

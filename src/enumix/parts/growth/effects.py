@@ -1,15 +1,15 @@
-"""The sweep's fourth step: draw the random effects, keeping only the sums that the variances need."""
+"""Drawing the random effects, of which only the sums that the variances need are kept."""
 
-from enumix.families.growth.kernels.allocation import class_gram, class_precision, stand_ins
-from enumix.families.growth.kernels.density import COUNT, cross_residual, effects_given, squared_error
-from enumix.families.growth.kernels.groups import Groups, Work
-from enumix.families.growth.layout import MAX_TERMS, Layout
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, as_lanes, scratch, sqrt, total, where
 from enumix.numerics.matrices import clear
 from enumix.numerics.variates import gamma, normal
+from enumix.parts.growth.density import COUNT, cross_residual, effects_given, squared_error
+from enumix.parts.growth.groups import Groups, Work
+from enumix.parts.growth.layout import MAX_TERMS, Layout
+from enumix.parts.growth.sums import class_gram, class_precision, class_spread, stand_ins
 
 
 @step
@@ -53,9 +53,17 @@ def _add_regression(gram: Lanes, outer: Lanes, q: int, regression: Lanes) -> Non
 
 
 @step
+def draw_noise(groups: Groups, work: Work, q: int, stream: Array) -> None:
+    """For single persons' effects, whichever class they are in."""
+    for block in range(groups.pooled_blocks, len(groups.occasions)):
+        for i in range(q):
+            as_lanes(work.noise)[block, i] = double(normal(stream))
+
+
+@step
 def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layout, stream: Array) -> None:
     """v | z, means, covariance, variance for class g: sets its sums of squares, and its single persons' curves."""
-    p, q, precision, means = layout.p, layout.q, class_precision(theta, g, layout), theta[g, 1:]
+    p, q, precision, means = layout.p, layout.q, class_precision(work, g, layout), theta[g]
     scatter, outer = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
     columns, effects = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
     residual, noise = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
@@ -63,7 +71,7 @@ def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layou
     clear(scatter, q, q)
     clear(regression, q * q + 1, q * q)
     for block in range(len(groups.occasions)):
-        gram, sums, spread = class_gram(work, g)[block], as_lanes(work.sums)[g, block], as_lanes(work.spread)[g, block]
+        gram, sums, spread = class_gram(groups, g)[block], as_lanes(work.sums)[g, block], class_spread(work, g)[block]
         pooled, left = block < groups.pooled_blocks, sums[COUNT]
         error += squared_error(gram, sums, means, p)
         seen += left * as_lanes(groups.occasions)[block]
@@ -76,7 +84,7 @@ def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layou
             else:
                 cross_residual(gram, sums, means, layout, residual)
                 for i in range(q):
-                    noise[i] = left * double(normal(stream))
+                    noise[i] = left * as_lanes(work.noise)[block, i]
             effects_given(residual, noise, spread, precision, q, effects)
             for i in range(q):
                 error -= 2.0 * effects[i] * residual[i]
@@ -88,11 +96,11 @@ def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layou
             for j in range(q):
                 error += gram[i, j] * outer[i, j]
                 scatter[i, j] += outer[i, j]
-        if len(groups.row_slot):
+        if len(work.curve):
             curve = as_lanes(work.curve)[block]
-            for i in range(p):
+            for i in range(p + layout.k):
                 curve[i] = where(left > 0.5, effects[i] + means[i] if i < q else double(means[i]), curve[i])
-    work.errors[g, 0], work.seen[g, 0] = max(total(error), 0.0), total(seen)
+    work.squared_error[g, 0], work.seen[g, 0] = max(total(error), 0.0), total(seen)
     for i in range(q):
         for j in range(i + 1):
             work.scatter[g, i, j] = total(scatter[i, j])

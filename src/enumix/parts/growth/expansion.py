@@ -10,24 +10,22 @@ import math
 
 import numpy as np
 
-from enumix.families.growth.kernels.allocation import class_precision
-from enumix.families.growth.kernels.conjugate import log_inverse_wishart, pooled_classes
-from enumix.families.growth.kernels.density import COUNT, covariance_column
-from enumix.families.growth.kernels.groups import Groups, Work
-from enumix.families.growth.layout import MAX_TERMS, Layout, Prior
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import as_lanes, scratch
-from enumix.numerics.matrices import cholesky, solve
+from enumix.numerics.matrices import cholesky, row_product, solve
+from enumix.parts.growth.density import COUNT
+from enumix.parts.growth.groups import Work
+from enumix.parts.growth.layout import MAX_TERMS, Layout
+from enumix.parts.growth.sums import class_precision
+from enumix.priors.steps import CovarianceRecord, log_covariance_prior, log_determinant
 
 _ENTRIES = MAX_TERMS * MAX_TERMS
 
 
 @step
-def _propose(
-    work: Work, theta: Array, classes: range, layout: Layout, rng: np.random.Generator, stretch: Array
-) -> bool:
+def _propose(work: Work, classes: range, layout: Layout, rng: np.random.Generator, stretch: Array) -> bool:
     """Draw M, row after row, from the regression. False if the data cannot identify it."""
     size, root, noise = layout.q * layout.q, scratch(0.0, (_ENTRIES, _ENTRIES)), scratch(0.0, _ENTRIES)
     for a in range(size):
@@ -37,7 +35,7 @@ def _propose(
     persons = 0.0
     for g in classes:
         persons += work.sizes[g]
-        precision = class_precision(theta, g, layout)
+        precision = class_precision(work, g, layout)
         for a in range(size):
             stretch[a] += precision * work.regression[g, size, a]
             for b in range(a + 1):
@@ -51,7 +49,7 @@ def _propose(
 
 
 @step
-def _carry_along(groups: Groups, work: Work, theta: Array, g: int, layout: Layout, stretch: Array) -> None:
+def _carry_along(work: Work, theta: Array, g: int, layout: Layout, stretch: Array) -> None:
     """Bring class g's squared error and its persons' curves up to date with the stretched effects."""
     q, size, change = layout.q, layout.q * layout.q, 0.0
     for a in range(size):
@@ -60,12 +58,12 @@ def _carry_along(groups: Groups, work: Work, theta: Array, g: int, layout: Layou
         for b in range(a + 1):
             product = stretch[a] * stretch[b] - old_a * (b // q == b % q)
             change += (1.0 if a == b else 2.0) * product * work.regression[g, a, b]
-    work.errors[g, 0] = max(work.errors[g, 0] + change, 0.0)
+    work.squared_error[g, 0] = max(work.squared_error[g, 0] + change, 0.0)
     effects = scratch(double(0.0), MAX_TERMS)
-    for block in range(len(groups.occasions) if len(groups.row_slot) else 0):
+    for block in range(len(work.curve)):
         curve = as_lanes(work.curve)[block]
         for i in range(q):
-            effects[i] = (curve[i] - theta[g, 1 + i]) * as_lanes(work.sums)[g, block, COUNT]
+            effects[i] = (curve[i] - theta[g, i]) * as_lanes(work.sums)[g, block, COUNT]
         for i in range(q):
             for j in range(q):
                 curve[i] += (stretch[i * q + j] - (i == j)) * effects[j]
@@ -73,30 +71,33 @@ def _carry_along(groups: Groups, work: Work, theta: Array, g: int, layout: Layou
 
 @step
 def stretch_effects(
-    groups: Groups, work: Work, theta: Array, layout: Layout, prior: Prior, rng: np.random.Generator
+    work: Work,
+    theta: Array,
+    classes: range,
+    layout: Layout,
+    prior: CovarianceRecord,
+    rng: np.random.Generator,
+    root: Array,
 ) -> None:
-    q, stretch = layout.q, scratch(0.0, _ENTRIES)
-    old, new = scratch(0.0, (MAX_TERMS, MAX_TERMS)), scratch(0.0, (MAX_TERMS, MAX_TERMS))
-    for first in range(len(theta) if layout.own_covariance else 1):
-        classes = pooled_classes(layout.own_covariance, first, len(theta))
-        if not _propose(work, theta, classes, layout, rng, stretch):
-            continue
+    """For classes that have in common the covariance with the Cholesky factor `root`, which is moved."""
+    q, stretch, room = layout.q, scratch(0.0, _ENTRIES), scratch(0.0, (3, MAX_TERMS, MAX_TERMS))
+    if not _propose(work, classes, layout, rng, stretch):
+        return
+    product, new = room[1], room[2]
+    for i in range(q):
+        for j in range(q):
+            product[i, j] = 0.0
+            for k in range(j, q):
+                product[i, j] += stretch[i * q + k] * root[k, j]
+        for j in range(i + 1):
+            new[i, j] = row_product(product, i, product, j, q)
+    cholesky(new, q, new)
+    gain = log_covariance_prior(prior, classes.start, new, q, room)
+    gain -= log_covariance_prior(prior, classes.start, root, q, room)
+    gain += 0.5 * (log_determinant(new, q) - log_determinant(root, q))  # M moves a square root of the covariance
+    if -rng.standard_exponential() < gain < math.inf:
+        for g in classes:
+            _carry_along(work, theta, g, layout, stretch)
         for i in range(q):
             for j in range(q):
-                old[i, j] = theta[first, covariance_column(layout, i, j)]
-        for i in range(q):
-            for j in range(i + 1):
-                entry = 0.0
-                for k in range(q):
-                    for m in range(q):
-                        entry += stretch[i * q + k] * old[k, m] * stretch[j * q + m]
-                new[i, j] = new[j, i] = entry
-        # The density of a square root of the covariance has one more factor of its determinant.
-        power, scale = prior.wishart_df[first] + q, prior.wishart_scale[first]
-        gain = log_inverse_wishart(new, power, scale, q) - log_inverse_wishart(old, power, scale, q)
-        if -rng.standard_exponential() < gain < math.inf:
-            for g in classes:
-                _carry_along(groups, work, theta, g, layout, stretch)
-                for i in range(q):
-                    for j in range(q):
-                        theta[g, covariance_column(layout, i, j)] = new[i, j]
+                root[i, j] = new[i, j]

@@ -3,21 +3,20 @@
 The marginal density is a one-dimensional integral of the normal one over log w. Its integrand is smooth and falls off
 fast, so the trapezoid rule converges geometrically in the number of nodes.
 
-In standardised random effects, let A be the data's precision and b their pull at w = 1. Then twice the normal log
+With A = U'U and b = U'r as in `posterior.py`, twice the normal log
 density is w^2 b' (I + w A)^-1 b - w misfit - log det(I + w A). Once A is made tridiagonal, with b along the first axis,
 each node costs one short recurrence and no factorisation.
 """
 
 import math
 
-from enumix.families.growth.kernels.density import cross_residual, squared_error
-from enumix.families.growth.layout import MAX_TERMS, Layout
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import add_exp, double, exp, log, log_gamma, maximum
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, largest, scratch, sqrt, where
 from enumix.numerics.matrices import clear, tridiagonalise
 from enumix.numerics.variates import uniform
+from enumix.parts.growth.layout import MAX_TERMS
 
 MOST_NODES = 4096
 _BORDERED = MAX_TERMS + 2
@@ -36,14 +35,14 @@ def log_t_fall(misfit: Lanes, occasions: Lanes, df: Lanes) -> Lanes:
 
 
 @step
-def _reach(misfit: Lanes, occasions: int, df: Lanes, q: int, fineness: float) -> tuple[Lanes, Lanes, int]:
-    """The first node, the step and the number of nodes.
+def weight_nodes(misfit: Lanes, occasions: Lanes, df: Lanes, q: int, fineness: float) -> tuple[Lanes, Lanes, int]:
+    """The lower end in log w, the step and the number of nodes.
 
     The integrand rises while w is below the mode that it would have if all `misfit` about the class's mean curve were
     residual, and falls once w is above the mode for none. The nodes span both, and the tails beyond them.
     """
     depth = 6.0 + 2.0 * fineness
-    rising, falling = 0.5 * (df + max(occasions - q, 0)), 0.5 * (df + occasions)
+    rising, falling = 0.5 * (df + maximum(occasions - q, 0.0)), 0.5 * (df + occasions)
     low = log(2.0 * rising / (df + maximum(misfit, 0.0))) - sqrt(2.0 * depth / rising) - 0.6 * depth / rising
     high = log(2.0 * falling / df) + sqrt(1.5 * depth / falling)
     wanted = largest((high - low) * sqrt(falling)) * fineness / 1.1
@@ -52,23 +51,19 @@ def _reach(misfit: Lanes, occasions: int, df: Lanes, q: int, fineness: float) ->
 
 
 @step
-def _bordered(
-    gram: Lanes, features: Lanes, row: Lanes, root: Lanes, precision: Lanes, layout: Layout, out: Lanes
-) -> None:
+def log_weight_constant(df: Lanes) -> Lanes:
+    """Of the gamma density."""
+    return 0.5 * df * log(0.5 * df) - log_gamma(0.5 * df)
+
+
+@step
+def _border(information: Lanes, pull: Lanes, q: int, out: Lanes) -> None:
     """[[0, b'], [b, A]], made tridiagonal, above a row of zeros."""
-    q, loaded = layout.q, scratch(double(0.0), MAX_TERMS)
-    residual = scratch(double(0.0), MAX_TERMS)
-    cross_residual(gram, features, row[1:], layout, residual)
     clear(out, q + 2, q + 1)
     for i in range(q):
-        for k in range(i + 1):
-            out[i + 1, 0] += precision * root[k, i] * residual[k]
-            loaded[k] = 0.0
-            for m in range(i + 1):
-                loaded[k] += precision * gram[k, m] * root[m, i]
+        out[i + 1, 0] = pull[i]
         for j in range(i + 1):
-            for k in range(j + 1):
-                out[i + 1, j + 1] += loaded[k] * root[k, j]
+            out[i + 1, j + 1] = information[i, j]
     tridiagonalise(out, q + 1)
 
 
@@ -86,32 +81,29 @@ def _effects_term(bordered: Lanes, q: int, weight: Lanes) -> Lanes:
 
 @step
 def integrate_weight(
-    gram: Lanes,
-    features: Lanes,
-    occasions: int,
-    row: Lanes,
-    root: Lanes,
-    precision: Lanes,
-    layout: Layout,
+    information: Lanes,
+    pull: Lanes,
+    misfit: Lanes,
+    occasions: Lanes,
+    df: Lanes,
+    q: int,
     fineness: float,
-    draw: bool,
-    stream: Array,
+    stream: Array | None,
 ) -> Lanes:
-    """The log density, less the normal normalising term; or, if `draw`, a w from its posterior.
+    """The log density less the normalising terms of the normal and the gamma; or, with a stream, a draw of w.
 
     A draw is a node of a randomly shifted grid, picked by its mass, and so as exact as the integral.
     """
-    df, misfit = row[len(row) - 1], precision * squared_error(gram, features, row[1:], layout.p)
-    low, width, nodes = _reach(misfit, occasions, df, layout.q, fineness)
+    low, width, nodes = weight_nodes(misfit, occasions, df, q, fineness)
     bordered = scratch(double(0.0), (_BORDERED, _BORDERED))
-    _bordered(gram, features, row, root, precision, layout, bordered)
-    low += width * (double(uniform(stream)) if draw else double(0.5))
+    _border(information, pull, q, bordered)
+    low += width * (double(0.5) if stream is None else double(uniform(stream)))
     top, mass, drawn = double(-1e300), double(0.0), double(1.0)
     weight, ratio = exp(low), exp(width)
     for node in range(nodes):
         value = (df + occasions) * (low + width * node) - (df + misfit) * weight
-        top, mass, part = add_exp(top, mass, 0.5 * (value + _effects_term(bordered, layout.q, weight)))
-        if draw:
+        top, mass, part = add_exp(top, mass, 0.5 * (value + _effects_term(bordered, q, weight)))
+        if stream is not None:
             drawn = where(double(uniform(stream)) * mass <= part, weight, drawn)
         weight *= ratio
-    return drawn if draw else top + log(mass * width) + 0.5 * df * log(0.5 * df) - log_gamma(0.5 * df)
+    return top + log(mass * width) if stream is None else drawn

@@ -1,1 +1,0 @@
-"""The compiled parts of the growth model. Everything here is in working units."""

@@ -1,0 +1,135 @@
+"""The continuous growth models whose kernels work on the observations themselves, and not on pooled moments."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from enumix.mixture.arrays import in_lanes
+from enumix.mixture.records import Climb
+from enumix.numerics.arrays import Array
+from enumix.numerics.lanes import lane_zeros
+from enumix.parts.growth.covariates import new_equations
+from enumix.parts.growth.draws import new_draws
+from enumix.parts.growth.extended import ExtendedGrowth
+from enumix.parts.growth.groups import new_work, single_groups
+from enumix.parts.growth.laplace import new_grid
+from enumix.parts.growth.layout import LAPLACE, NORMAL, STUDENT_T
+from enumix.parts.growth.row_climber import GREATEST_TAIL, LEAST_TAIL, RowClimber
+from enumix.parts.growth.row_sampler import Extras, RowSampler
+from enumix.parts.growth.row_scorer import RowScorer
+from enumix.parts.growth.rows import Rows, arrange_rows, places_by_length
+from enumix.parts.growth.serial import NO_GAP, Sequences
+from enumix.parts.growth.weights import Weighted
+from enumix.priors.steps import normal_record
+
+FINENESS = tuple(1.5**level for level in range(9))  # quadrature nodes per unit, relative to the coarsest rule
+
+
+class RowGrowth(ExtendedGrowth):
+    @property
+    def fineness(self) -> tuple[float, ...]:  # type: ignore[override]
+        layout = self.layout
+        return FINENESS[
+            : None if layout.residuals == STUDENT_T or (layout.residuals == LAPLACE and layout.q > 1) else 1
+        ]
+
+    @cached_property
+    def places(self) -> Array:
+        return places_by_length(self.observations)
+
+    def visiting_order(self, points: Array) -> Array:
+        return np.argsort(self.sizes[points], kind="stable")
+
+    @cached_property
+    def _arranged(self) -> tuple[Rows, Array]:
+        return arrange_rows(self.observations, self.places, self.data.time)
+
+    @cached_property
+    def _in_lanes(self) -> Sequences:
+        (rows, where), plain = self._arranged, self.sequences
+        where = where[self.order]
+        columns, gap = in_lanes(plain.columns, where), in_lanes(plain.gap, where)
+        gap[rows.seen == 0] = NO_GAP
+        return Sequences(rows.first, rows.slot, columns, in_lanes(plain.per_score, where[: len(plain.per_score)]), gap)
+
+    def free(self, theta: Array) -> Array:
+        layout = self.layout
+        tail = (1 / theta[:, layout.df][:, : layout.free_df] - LEAST_TAIL) / (GREATEST_TAIL - LEAST_TAIL)
+        correlation = theta[:, layout.correlation]
+        rest = np.arcsin(np.sqrt(tail.clip(1e-10, 1 - 1e-10))), np.log(correlation / (1 - correlation))
+        return np.hstack([super().free(theta[:, : layout.variance.stop]), *rest, theta[:, layout.scores]])
+
+    def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> RowSampler:
+        (rows, where), persons, layout, classes = self._arranged, self._in_lanes, self.layout, self.classes
+        groups, columns, extras = single_groups(rows.occasions, layout, classes), persons.columns, None
+        if layout.correlated or layout.free_scores:
+            columns = lane_zeros(*columns.shape[:-1])
+        if layout.correlated or layout.free_scores or layout.k:
+            equations, scores = new_equations(layout, classes, np.diff(rows.first).max()), layout.free_scores
+            room = np.zeros(1), theta.copy(), np.zeros((scores, scores)), np.zeros((2, scores))
+            extras = Extras(equations, persons, self.correlation_prior, normal_record(self.scores_prior), *room)
+        weight = in_lanes(np.ones(len(where)) if latent is None else latent, where)
+        room = lane_zeros(len(rows.slot)), lane_zeros(len(rows.occasions))
+        return RowSampler(
+            theta,
+            Weighted(rows.first, rows.slot, columns, rows.seen, weight, *room),
+            groups,
+            new_work(groups, layout, classes, curves=True),
+            layout,
+            self.usual,
+            self.prior_record,
+            self.df_prior,
+            extras,
+            np.zeros(3, np.int64),
+        )
+
+    def latent(self, sampler: RowSampler) -> Array | None:
+        """Each observation's weight."""
+        return None if self.layout.residuals == NORMAL else sampler.rows.weight.reshape(-1)[self._arranged[1]]
+
+    def acceptance(self, sampler: RowSampler) -> dict[str, float]:
+        sweeps, df, correlation = sampler.counts.tolist()
+        steps = {"df": (self.layout.free_df, df), "residual_correlation": (self.layout.correlated, correlation)}
+        return {name: taken / max(sweeps, 1) for name, (used, taken) in steps.items() if used}
+
+    def climber(self, climb: Climb, *, polish: bool) -> RowClimber:
+        rows, layout, classes = self._arranged[0], self.layout, self.classes
+        most, grid = np.diff(rows.first).max(), None
+        if layout.residuals == LAPLACE:
+            fineness = FINENESS[max(4 - layout.q, 0)]  # the grid has q - 1 dimensions
+            grid = new_grid(fineness, most, layout.q, 1e-3) if polish else new_grid(0, most, layout.q)
+        return RowClimber(
+            climb,
+            self._in_lanes,
+            layout,
+            self.usual,
+            self.log_unit,
+            FINENESS[1] if polish else 0.8,
+            grid,
+            np.zeros(1, bool),
+            np.zeros(2),
+            np.zeros((classes, layout.q, layout.q)),
+            *np.zeros((2, classes, layout.variances)),
+            rows.seen,
+            rows.occasions,
+            lane_zeros(2, most, layout.p + layout.k + 1),
+            *lane_zeros(2, most, 1 + layout.q),
+            lane_zeros(classes, len(rows.occasions), len(self.shared_coordinates)),
+        )
+
+    def scorer(self, theta: Array, visits: Array, fineness: float) -> RowScorer:
+        layout, most = self.layout, self.sizes.max()
+        return RowScorer(
+            new_draws(theta, layout, self.log_unit, len(visits)),
+            self.sequences,
+            layout,
+            self.usual,
+            fineness,
+            new_grid(fineness, most, layout.q) if layout.residuals == LAPLACE else None,
+            np.zeros(1, np.int64),
+            lane_zeros(3),
+            lane_zeros(most, layout.p + layout.k + 1),
+            lane_zeros(most, 1 + layout.q),
+            lane_zeros(2, layout.variances),
+        )
