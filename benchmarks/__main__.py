@@ -11,6 +11,7 @@ PARTS = {
     "paper": "the paper's whole study through Snakemake, beside JAGS",
     "engines": "effective draws per second, beside PyMC and JAGS",
     "lca": "a latent class sweep beside JAGS, and its growth with persons and items",
+    "profiles": "latent profiles beside mclust and JAGS, and 100,000 persons by 30 indicators",
     "criteria": "loo beside ArviZ",
     "quadrature": "the robust likelihoods beside SciPy's cubature",
     "features": "every feature and shape, through Python, the command line and Snakemake",

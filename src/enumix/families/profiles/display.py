@@ -122,7 +122,8 @@ class LatentProfileDisplay(Display[Any]):
             if record.kind == "bend":
                 labels[record.name] = Label(f"{names[record.index[0]]}, bend {record.index[1] + 1}", "Transformations")
             else:
-                labels[record.name] = Label(" with ".join(names[j] for j in record.index), sections[record.kind])
+                text = "\N{EN DASH}".join(names[j] for j in record.index) + f" {record.kind}" * (record.kind != "mean")
+                labels[record.name] = Label(text, sections[record.kind])
         return labels | (LatentClassDisplay(self.model).own_labels() if self.model.data.items else {})
 
     def _profiles(self, theta: Array) -> tuple[tuple[str, ...], Array, Array]:

@@ -13,11 +13,13 @@ from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.families.profiles.spec import MAX_CORRELATED, MAX_INDICATORS, ProfileAnalysis, ProfilePriors
 from enumix.mixture.part import Flag, Part
 from enumix.numerics.arrays import Array
+from enumix.numerics.lanes import WIDTH
 from enumix.parts.categorical.base import ItemPart
 from enumix.parts.gaussian.part import Gaussian
 from enumix.priors.blocks import Normal
 
 NEAR_FLOOR = 1.25  # times the floor, below which a variance has collapsed
+CHECKED_DRAWS, COLLAPSED_DRAWS = 200, 0.4  # how many draws to look at, and the share of them that must show it
 TIED_SHARE, TIED_PERSONS = 0.8, 5  # a class with so many of its members on one value has collapsed
 MEAN_BIAS = 0.05  # SDs by which an indicator's overall mean may be off, beyond chance
 
@@ -56,14 +58,19 @@ class ProfileModel(Mixture):
         )
         return [Flag("collapsed_class", message), *super().flags(theta)]
 
+    def collapsed(self, theta: Array) -> bool:
+        return self.classes > 1 and bool(self._collapsed(theta).any())
+
     def _collapsed(self, theta: Array) -> Array:
         """(classes, indicators): where a variance rests on its floor, or nearly all of a class have one value."""
-        part, middle = self.gaussian, theta.mean(axis=0)
-        draws = self.own(theta[:: -(-len(theta) // 200)], part)
-        collapsed = np.median(part.layout.variances(draws), axis=0) < NEAR_FLOOR * part.units.floor
-        collapsed |= np.median(part.unexplained(draws), axis=0) < part.unexplained_floor
+        part, theta = self.gaussian, theta[:: -(-len(theta) // CHECKED_DRAWS)]
+        draws, peopled = self.own(theta, part), theta[..., :1] * self.data.persons >= TIED_PERSONS
+        low = part.layout.variances(draws) < NEAR_FLOOR * part.units.floor
+        low = peopled & (low | (part.unexplained(draws) < part.unexplained_floor))
+        rates = low.mean(axis=0)  # chains may have collapsed in different places
+        collapsed = (rates > rates.max() / 2) & (low.any(axis=(1, 2)).mean() > COLLAPSED_DRAWS)
         if part.own and part.units.floor.any():
-            membership = self.membership(middle[None])
+            membership = self.membership(theta[-WIDTH:])
             for j, column in enumerate(self.data.scores.T):
                 seen = ~np.isnan(column)
                 value = np.unique(column[seen], return_inverse=True)[1]

@@ -5,28 +5,39 @@ from scipy.special import ndtr
 
 from enumix.numerics.arrays import Array
 
-QUANTILES = (0, 0.02, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 0.98, 1)
-PILE_SHARE, PILE_PERSONS = 0.02, 5  # a value with at least both gets a bin of its own
+QUANTILES = (0.02, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 0.98)
+# A pile gets a bin of its own. It is the least or greatest value if so large a share of the persons have it, or else
+# one that so many have, and so many times as many as its neighbours. Mild clipping and heaping are no piles.
+END_SHARE, PILE_SHARE, PILE_PERSONS, PILE_RATIO = 0.05, 0.02, 8, 4.0
 LEAST_PAIRS = 5
 
 
 def between(distinct: Array) -> Array:
     """The edges of the intervals that rising values stand for: halfway between them, and as far out at the ends."""
-    if len(distinct) < 2:
-        return np.append(distinct - 0.5, distinct + 0.5)
     padded = np.pad(distinct, 1, mode="reflect", reflect_type="odd")
     return (padded[1:] + padded[:-1]) / 2
 
 
+def _piles(counts: Array) -> Array:
+    """Which of the rising values, that so many persons have, are piles."""
+    neighbours = np.convolve(np.pad(counts, 2, mode="reflect"), [0.25, 0.25, 0, 0.25, 0.25], "valid")
+    piled = counts >= np.maximum(PILE_SHARE * counts.sum(), PILE_RATIO * neighbours)
+    piled[[0, -1]] |= counts[[0, -1]] >= END_SHARE * counts.sum()
+    return np.flatnonzero(piled & (counts >= PILE_PERSONS))
+
+
+def _edges(values: Array) -> Array:
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if len(distinct) < 2:
+        return np.zeros(1)
+    at_quantiles = np.searchsorted(np.cumsum(counts), np.multiply(QUANTILES, counts.sum())) + 1
+    piles = _piles(counts)
+    return between(distinct)[np.unique(np.concatenate([at_quantiles.clip(max=len(distinct) - 1), piles, piles + 1]))]
+
+
 def bin_edges(values: Array) -> Array:
     """(edges, indicators), of which the last may repeat. They lie between values, so rounding is no misfit."""
-    columns = []
-    for column in values.T:
-        distinct, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-        piles = np.flatnonzero(counts >= max(PILE_SHARE * counts.sum(), PILE_PERSONS))
-        at_quantiles = np.searchsorted(np.append(0, np.cumsum(counts)), np.multiply(QUANTILES, counts.sum()))
-        chosen = np.unique(np.concatenate([at_quantiles, piles, piles + 1]))
-        columns.append(between(distinct)[chosen] if len(distinct) else np.zeros(1))
+    columns = [_edges(column) for column in values.T]
     most = max(map(len, columns))
     return np.column_stack([np.pad(edges, (0, most - len(edges)), mode="edge") for edges in columns])
 
@@ -58,3 +69,17 @@ def correlation_misfits(values: Array, shares: Array, means: Array, covariances:
         spread = np.sqrt(np.diag(expected))
         misfits = (pairs - 3) * (np.arctanh(observed) - np.arctanh(expected / np.outer(spread, spread))) ** 2
     return np.triu(np.where((pairs >= LEAST_PAIRS) & np.isfinite(misfits), misfits, 0.0), 1)
+
+
+def dependence_misfits(values: Array, shares: Array, means: Array, spreads: Array) -> Array:
+    """The same for indicators that should be independent: the squared score statistic of a correlation within classes.
+
+    Ordered classes can mimic the overall correlations closely, and this sees what they leave.
+    """
+    seen = ~np.isnan(values)
+    residuals = np.where(seen, (values - means[:, None]) / spreads[:, None], 0.0)
+    logs = np.log(shares)[:, None] - 0.5 * np.einsum("gnj,gnj->gn", residuals, residuals) - np.log(spreads) @ seen.T
+    odds = np.exp(logs - logs.max(axis=0))
+    weighted = (residuals * np.sqrt(odds / odds.sum(axis=0))[..., None]).reshape(-1, values.shape[1])
+    present = seen.astype(float)
+    return np.triu((weighted.T @ weighted) ** 2 / np.maximum(present.T @ present, LEAST_PAIRS), 1)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 NAME = "gaussian"
 CANDIDATES = 60  # persons among whom a start chooses its classes' means
+CHECKED_PERSONS = 10_000  # at most, evenly spaced
 LEAST_VARIANCE, LEAST_RATIO = 1e-10, 1e-4  # at a maximum: in working units, and to the largest class's
 
 
@@ -251,13 +252,13 @@ class Gaussian(Part):
     def misfits(self, data: Data, shares: Array, theta: Array) -> tuple[Array, Array]:
         """Of each indicator's distribution, and of each pair's correlation (indicators, indicators)."""
         assert isinstance(data, Profiles)
-        values, means = self.standardised(data.scores), self.layout.means(theta)
-        spreads, covariances = np.sqrt(self.layout.variances(theta)), self.layout.covariances(theta)
+        layout, values = self.layout, self.standardised(data.scores[:: -(-len(data.ids) // CHECKED_PERSONS)])
+        means, spreads = layout.means(theta), np.sqrt(layout.variances(theta))
         normal, edges = self.to_normal(values, theta[0]), self.to_normal(self.bins, theta[0])
-        return (
-            checks.distribution_misfits(normal, edges, shares, means, spreads),
-            checks.correlation_misfits(normal, shares, means, covariances),
-        )
+        distributions = checks.distribution_misfits(normal, edges, shares, means, spreads)
+        if layout.correlated:
+            return distributions, checks.correlation_misfits(normal, shares, means, layout.covariances(theta))
+        return distributions, checks.dependence_misfits(normal, shares, means, spreads)
 
     def discrepancies(self, data: Data, shares: Array, theta: Array) -> dict[str, float]:
         """The root of a sum of squares notices one large misfit as well as many small ones."""

@@ -12,7 +12,6 @@ from scipy.special import ndtr
 
 from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH
-from enumix.parts.gaussian.checks import between
 from enumix.parts.transformation import Transformation
 
 DEVIATES = np.linspace(-2.6, 2.6, WIDTH)  # a normal's values at the quantiles
@@ -27,14 +26,10 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, values: Array) -> Self:
-        """Each knot is moved off its value: on a tied one, a peak in the slope would raise the likelihood for ever."""
-        distinct = np.unique(values)
-        edges = np.searchsorted(distinct, Transformation.of(values).knots) + 1
-        edges[0] = 0
         quantiles = np.quantile(values, ndtr(DEVIATES))
         if quantiles[0] == quantiles[-1]:
-            quantiles[[0, -1]] = distinct[[0, -1]]
-        return cls(Transformation(between(distinct)[edges]), quantiles)
+            quantiles[[0, -1]] = values.min(), values.max()
+        return cls(Transformation.of(values), quantiles)
 
     def line(self, bends: Array) -> tuple[Array, Array]:
         """Its intercept and slope."""
