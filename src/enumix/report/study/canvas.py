@@ -20,7 +20,7 @@ from enumix.report.text import shorten
 
 LINES_PER_PAGE = 70
 MAX_NUMBERED_CELLS = 400
-INTERVALS = "Thin lines are 95% Monte Carlo intervals."
+INTERVALS = "Error bars are 95% Monte Carlo intervals."
 RIGHT = "Right choice (%)"
 
 type Draw = Callable[[], Figure]

@@ -22,7 +22,8 @@ RULES = {
     "are passed over.",
     "lmr": "{} tests each count against the next at the 5% level, from the smallest up, and stops at the first that it "
     "keeps. It refers the Lo-Mendell-Rubin adjusted likelihood ratio to a chi-square distribution on the added "
-    "parameters, which is not the distribution that Mplus uses.",
+    "parameters, which is not the distribution that Mplus uses. It rejects a true count more often than 5% of the "
+    "time.",
     "bootstrap_lrt": "{} tests upward at the 5% level, by a parametric bootstrap of the likelihood ratio.",
     "bootstrap_loo": "{} tests upward at the 5% level, by a parametric bootstrap of the gain in LOO.",
 }

@@ -57,7 +57,7 @@ def solutions_table(results: Results, *, true_count: bool) -> Table:
     columns[Column("Fits with each flag", numeric=False)] = [", ".join(flags.get(key, ["none"])) for key in keys]
     note = (
         "A solution is improper if it did not converge, has an empty, tiny, twin or unstable class, has a singular "
-        "covariance or a runaway threshold, or has no standard errors. That is usual with too many classes."
+        "covariance or a runaway parameter, or has no standard errors. That is usual with too many classes."
         + " A fit's effective draws are those of its worst parameter." * int(table["least_effective_draws"].any())
         + f" diagnostics.csv has {len(whole) - len(table):,} more rows." * (len(whole) > len(table))
     )

@@ -75,5 +75,5 @@ def plan_figure(table: pd.DataFrame, criterion: str, rate: float, note: str) -> 
         axes.grid(axis="y")
     if designs > 1:
         figure.legend(loc="outside upper center", ncols=min(designs, 3))
-    figure.supxlabel(f"Lines are 95% Monte Carlo intervals. {note}", x=0.01, ha="left", fontsize=6.5, color=MUTED)
+    figure.supxlabel(f"Error bars are 95% Monte Carlo intervals. {note}", x=0.01, ha="left", fontsize=6.5, color=MUTED)
     return figure

@@ -35,12 +35,12 @@ class Measure(NamedTuple):
 
 
 SHARE_MEASURES = {"bias": Measure("Bias of the share", -1, 0, 1), "coverage": Measure("Its coverage (%)", 0, 95, 100)}
-MAX_ACROSS = 48
+FEW_ACROSS, MAX_ACROSS = 6, 48
 NOTABLE_SHARE = 0.05  # of a parameter's estimates: with so many left out, the proper solutions get their own maps
 NOTES = {
     "bias": "Colours scale each bias by that parameter's median RMSE.",
     "rmse": "Colours scale each root mean squared error by that parameter's largest.",
-    "coverage": "White is the nominal 95%, red is less and blue is more.",
+    "coverage": "White is the nominal 95%, red is less and blue is more. The darkest is 70% or less.",
 }
 
 
@@ -115,14 +115,15 @@ def _maps(results: Results, table: pd.DataFrame, name: str, measures: list[str])
 def _by_parameter(results: Results, table: pd.DataFrame, *measures: str) -> list[pd.DataFrame]:
     """Conditions by parameters, for each measure. A parameter that is one minus the next says nothing new.
 
-    Each class has its own column for a parameter or, where those would run over pages, its own line for a condition.
+    Each class has its own column for a parameter or, where those would run over pages or the conditions are very
+    few, its own line for a condition.
     """
     following = table.groupby(["condition", "class"])[["truth", "bias"]].shift(-1)
     mirrors = np.isclose(table["truth"] + following["truth"], 1) & np.isclose(table["bias"], -following["bias"])
     table = table[~mirrors | (table["parameter"] == "share")]
     names, listed = results.naming.conditions, results.naming.listed
     line, column, of_class = table["condition"].map(names), table["parameter"], ", class " + table["class"].astype(str)
-    if (column + of_class).nunique() > LINES_PER_PAGE and (line + of_class).nunique() <= MAX_ACROSS:
+    if (line + of_class).nunique() <= (MAX_ACROSS if (column + of_class).nunique() > LINES_PER_PAGE else FEW_ACROSS):
         line = line + of_class
     else:
         column = column + of_class
