@@ -15,6 +15,7 @@ from enumix.errors import InputError
 from enumix.families.growth.generators import root
 from enumix.families.growth.population import GrowthPopulation
 from enumix.families.growth.spec import GrowthAnalysis
+from enumix.families.growth.truth import true_terms
 
 LARGE = 100_000
 PAPER = {
@@ -222,12 +223,11 @@ def test_mahalanobis_distances():
 
 
 def test_truth_is_in_the_terms_of_the_analysis():
-    assert population().true_values(GrowthAnalysis(degree=2))["quadratic"].tolist() == [0, 0]
-    piecewise = population().true_values(GrowthAnalysis(knots=[1]))
-    assert piecewise["slope2"] == pytest.approx([0.5, 0])
-    assert piecewise["slope_slope2_covariance"] == pytest.approx([0.04, 0.04])
-    bent = population(knots=[1], means=[[1, 1, 0], [0, 0, 0]], residual_variance={"by_time": [1, 2, 3, 4]})
-    assert set(bent.true_values(GrowthAnalysis())) == {"share", *(f"residual_variance_{k}" for k in (1, 2, 3, 4))}
+    assert true_terms(population(), GrowthAnalysis(degree=2)).means[:, 2].tolist() == [0, 0]
+    piecewise = true_terms(population(), GrowthAnalysis(knots=[1]))
+    assert piecewise.means[:, 2] == pytest.approx([0.5, 0])
+    assert piecewise.covariances[:, 1, 2] == pytest.approx([0.04, 0.04])
+    assert true_terms(population(knots=[1], means=[[1, 1, 0], [0, 0, 0]]), GrowthAnalysis()) is None
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import numpy as np
 from enumix.errors import InputError, listing
 from enumix.families.growth.population import GrowthPopulation
 from enumix.families.growth.spec import GrowthAnalysis
+from enumix.families.growth.truth import true_terms
 from enumix.families.informed import Blend, FromTruth, matching_dirichlet
 from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
@@ -41,10 +42,15 @@ def truth_priors(
     population: GrowthPopulation, analysis: GrowthAnalysis, recipe: FromTruth, fitted: Blend
 ) -> dict[str, Any]:
     """Normal priors on the means. One person's estimate varies by their random effect and by their residuals."""
-    true = population.true_values(analysis)
-    if unknown := [term for term in analysis.terms if term not in true]:
-        raise InputError(f"priors.from_truth: this population has no true value of the analysis's {listing(unknown)}")
-    means, between = (np.column_stack([true[term + end] for term in analysis.terms]) for end in ("", "_variance"))
+    plain = all(each.outcome_type == "continuous" and not each.transform for each in (population, analysis))
+    if not plain or population.covariates or analysis.loadings == "free":
+        raise InputError(
+            "priors.from_truth needs a continuous outcome without `transform`, covariates or `loadings: free`"
+        )
+    if (true := true_terms(population, analysis)) is None:
+        terms = listing(analysis.terms)
+        raise InputError(f"priors.from_truth: this population has no true value of the analysis's {terms}")
+    means, between = true.means, true.covariances.diagonal(axis1=1, axis2=2)
     within = population.residual_variances() @ np.linalg.pinv(_design(population, analysis)).T ** 2
     return {"means": fitted.normal(recipe, means, between + within)}
 

@@ -1,46 +1,102 @@
 """What `enumix plan` needs of growth mixtures: a fit as a population, and designs with other waves and dropout."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from enumix.data.sets import Panel
 from enumix.errors import InputError
-from enumix.families.growth.population import MAX_OCCASIONS, GrowthPopulation
+from enumix.families.growth.population import GrowthPopulation
+from enumix.families.growth.population_keys import MAX_OCCASIONS
 from enumix.families.growth.spec import GrowthAnalysis
-from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 
+CURVE_POINTS = 8  # on each piece of a transformation
 
-def fitted_population(model: Model, values: Array, theta: Array | None = None) -> dict[str, Any]:
+
+def fitted_population(model: Any, values: Array, theta: Array | None = None) -> dict[str, Any]:
     """The family's keys of a population with these `values` (classes, model.parameters), and the data's design.
 
-    Under t residuals the mean of the draws `theta` stands in. The variance's own mean is inflated by draws whose
-    degrees of freedom are near 2, so beside their mean it would give too wide a scale.
+    Where a reported parameter is far from linear in `theta`, the mean of those draws stands in. A t variance's own
+    mean is inflated by draws whose degrees of freedom are near 2, and mean skewnesses may be out of joint reach.
     """
     analysis, data = model.analysis, model.data
-    assert isinstance(analysis, GrowthAnalysis) and isinstance(data, Panel)
-    if theta is not None and analysis.residuals == "student_t" and analysis.df is None:
-        values = model.report(theta.mean(axis=0))
-    column = dict(zip(model.parameters, values.T, strict=True))
-    random = analysis.random_terms
-    covariances = np.zeros((len(values), len(random), len(random)))
-    for row, term in enumerate(random):
-        covariances[:, row, row] = column[f"{term}_variance"]
-        for place, earlier in enumerate(random[:row]):
-            covariances[:, row, place] = covariances[:, place, row] = column[f"{earlier}_{term}_covariance"]
-    variances = [column[name] for name in model.parameters if name.startswith("residual_variance")]
+    if theta is not None and analysis.features.keys() & {"student_t", "effects", "residual_correlation"}:
+        values = model.report(model.completed(theta.mean(axis=0)))
+
+    def columns(kind: str) -> Array:
+        return values[:, [record.kind == kind for record in model.records]]
+
+    random = len(analysis.random_terms)
+    covariances = np.zeros((len(values), random, random))
+    for record, column in zip(model.records, values.T, strict=True):
+        if record.kind in ("variance", "covariance"):
+            i, j = record.index[0], record.index[-1]
+            covariances[:, i, j] = covariances[:, j, i] = column
     population = _design(data, analysis) | {
-        "means": np.column_stack([column[term] for term in analysis.terms]).tolist(),
+        "means": columns("mean").tolist(),
         "knots": analysis.knots,
         "loadings": analysis.loadings,
         "covariance": covariances.tolist() if random else 0.0,
-        "residual_variance": (np.column_stack(variances) if analysis.time_specific else variances[0]).tolist(),
+        "covariates": _covariates(model, values),
+    }
+    if analysis.loadings == "free":
+        population["loadings"] = [[1.0, score] for score in (0.0, *columns("loading")[0].tolist(), 1.0)]
+    if analysis.effects == "skewed":
+        tails = dict(zip(("tail_weight", "long_tail_weight"), columns("tail_weight")[0].tolist(), strict=True))
+        population["effects"] = {"skewness": columns("skewness").tolist()} | tails
+    return population | (_scores if analysis.outcome_type == "continuous" else _categories_or_counts)(model, columns)
+
+
+def _scores(model: Any, columns: Callable[[str], Array]) -> dict[str, Any]:
+    analysis, variances = model.analysis, columns("residual_variance")
+    keys = dict(zip(("floor", "ceiling"), analysis.bounds, strict=True)) | {
+        "residual_variance": (variances if analysis.time_specific else variances[:, 0]).tolist(),
         "residuals": analysis.residuals,
+        "whole_numbers": analysis.whole_numbers,
     }
     if analysis.residuals == "student_t":
-        population["df"] = analysis.df or float(column["df"][0])
-    return population
+        keys["df"] = analysis.df or float(columns("df")[0, 0])
+    if analysis.residual_correlation:
+        keys["residual_correlation"] = {"ar1_per_time": min(float(columns("correlation")[0, 0]), 1 - 1e-15)}
+    if analysis.transform:
+        from enumix.parts.transformation import Transformation
+
+        knots = model.part.measure.knots
+        inner = np.linspace(knots[:-1], knots[1:], CURVE_POINTS, endpoint=False).T.ravel()
+        outcome = np.r_[2 * knots[0] - knots[1], inner, knots[-1], 2 * knots[-1] - knots[-2]]
+        latent = Transformation(knots).apply(outcome, columns("bend")[0])
+        keys["transform"] = {"latent": latent.tolist(), "outcome": outcome.tolist()}
+    return keys
+
+
+def _categories_or_counts(model: Any, columns: Callable[[str], Array]) -> dict[str, Any]:
+    analysis = model.analysis
+    keys = {"outcome_type": analysis.outcome_type}
+    if analysis.outcome_type == "ordinal":
+        thresholds, categories = [0.0, *columns("threshold")[0].tolist()], np.unique(model.data.outcome).tolist()
+        return keys | {"link": analysis.link, "thresholds": thresholds, "categories": categories}
+    extras = {"dispersion": columns("dispersion"), "zero_probability": columns("probability")}
+    return keys | {key: column[:, 0].clip(1e-9).tolist() for key, column in extras.items() if column.size}
+
+
+def _covariates(model: Any, values: Array) -> dict[str, Any]:
+    """Each column of their design becomes a covariate of its own, with its mean and spread."""
+    data, found = model.data, dict[str, dict[str, Any]]()
+    designs = data.design(model.analysis.covariates), data.design(model.analysis.slope_covariates)
+    first = np.searchsorted(data.person, data.person)
+    for record, effects in zip(model.records, values.T, strict=True):
+        if record.kind == "effect":
+            term, place = record.index
+            name, column = designs[term].names[place], designs[term].matrix[:, place]
+            varying = bool((column != column[first]).any())
+            column = column if varying else column[np.unique(first)]
+            mean, binary = float(column.mean()), np.isin(column, (0, 1)).all()
+            spread = {"probability": mean} if binary else {"mean": mean, "sd": float(column.std())}
+            found.setdefault(name, spread | {"varying": varying})[("effect", "slope_effect")[term]] = effects.tolist()
+    return found
 
 
 def _design(data: Panel, analysis: GrowthAnalysis) -> dict[str, Any]:
@@ -64,9 +120,12 @@ def _design(data: Panel, analysis: GrowthAnalysis) -> dict[str, Any]:
     return {"times": np.sort(times).round(10).tolist(), "dropout": float(rates[np.abs(expected - each).argmin()])}
 
 
-def fitted_analysis(model: Model) -> dict[str, Any]:
+def fitted_analysis(model: Any) -> dict[str, Any]:
     """The model's analysis block, for data from its `fitted_population`."""
-    return model.analysis.plain()
+    block = model.analysis.plain()
+    for key in block.keys() & {"covariates", "slope_covariates"}:
+        block[key] = list(model.data.design(getattr(model.analysis, key)).names)
+    return block
 
 
 def can_fit(population: GrowthPopulation, classes: int) -> bool:
@@ -75,20 +134,46 @@ def can_fit(population: GrowthPopulation, classes: int) -> bool:
 
 
 def right_analysis(population: GrowthPopulation) -> dict[str, Any]:
-    """The simplest model that has this population's curve, variances and, if it can, residuals."""
+    """The simplest model of this population. Of features that cannot be combined, it keeps the earlier one below."""
     covariances, variances = population.covariances(), population.residual_variances()
-    random = len(np.trim_zeros(covariances.diagonal(axis1=1, axis2=2).sum(axis=0), "b"))
-    differing = {"covariance": covariances, "residual_variance": variances}
-    analysis = {
+    random, covariates = (
+        len(np.trim_zeros(covariances.diagonal(axis1=1, axis2=2).sum(axis=0), "b")),
+        population.covariates,
+    )
+    leans = population.effects.leans(covariances) if population.effects else np.zeros((population.classes, 0))
+    by_class = {
+        "covariance": [covariances, leans],
+        "residual_variance": [variances, np.atleast_1d(population.dispersion or 0)],
+        "covariates": [each.effects(population.classes) for each in covariates.values()],
+    }
+    correlation = population.residual_correlation
+    serial = correlation and correlation.exchangeable is None and correlation.value > 0
+    wanted = {
         "degree": population.degree,
         "knots": population.knots,
         "loadings": population.loadings,
         "random_effects": list(population.terms[:random]),
-        "class_specific": [name for name, values in differing.items() if (values != values[0]).any()],
-        "time_specific": ["residual_variance"] if (variances != variances[:, :1]).any() else [],
+        "covariates": list(covariates),
+        "slope_covariates": [name for name, each in covariates.items() if np.any(each.slope_effect)],
+        "outcome_type": population.outcome_type,
+        "link": population.link,
+        "class_specific": [
+            name for name, tables in by_class.items() if any((each != each[0]).any() for each in tables)
+        ],
+        "floor": population.floor,
+        "ceiling": population.ceiling,
+        "transform": population.transform is not None,
+        "whole_numbers": population.whole_numbers,
+        "effects": "skewed" if population.effects else "normal",
         "residuals": "normal" if population.residuals == "lognormal" else population.residuals,
+        "residual_correlation": "ar1" if serial else None,
+        "time_specific": ["residual_variance"] if (variances != variances[:, :1]).any() else [],
     }
-    return GrowthAnalysis.parse(analysis).plain()
+    analysis = GrowthAnalysis()
+    for key, value in wanted.items():
+        with suppress(InputError):
+            analysis = GrowthAnalysis.parse(analysis.plain() | {key: value})
+    return analysis.plain()
 
 
 def design_factors(population: GrowthPopulation, waves: list[int], dropout: list[float]) -> dict[str, Any]:
