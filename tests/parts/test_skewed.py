@@ -5,24 +5,15 @@ import pytest
 from scipy import special, stats
 
 from enumix.families.growth.skewed_cases import SKEWED_CASES
-from enumix.families.growth.spec import GrowthAnalysis
-from enumix.families.mixture import Mixture
 from enumix.families.model import State
 from enumix.numerics import skewed
-from enumix.parts.skewed.part import SkewedGrowth
 from enumix.validation.geweke import geweke
 
 cases = pytest.mark.parametrize("case", SKEWED_CASES, ids=lambda case: case.name)
 
 
-def bound(case):
-    analysis, classes = GrowthAnalysis.parse(case.analysis), case.classes
-    priors = analysis.priors.for_classes(classes)
-    return Mixture(case.data, analysis, classes, lambda data: [SkewedGrowth(data, analysis, priors, classes)])
-
-
 def simulated(case, tails):
-    model, rng = bound(case), np.random.default_rng(3)
+    model, rng = case.model(), np.random.default_rng(3)
     theta = model.draw_prior(rng, 1)[0]
     theta[:, -2:] = tails
     return model.with_data(model.simulate(theta, rng).data), theta, rng
@@ -78,7 +69,7 @@ def test_the_score_is_the_gradient(case):
 
 @cases
 def test_the_sweep_keeps_the_joint_distribution(case):
-    assert geweke(bound(case), np.random.default_rng(0), 200).passed
+    assert geweke(case.model(), np.random.default_rng(0), 200).passed
 
 
 def test_a_chain_can_start_on_the_boundary():

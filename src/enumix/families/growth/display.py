@@ -1,4 +1,4 @@
-"""A growth mixture in words, and the tables behind its plots."""
+"""A growth mixture's labels, its data and priors in words, and the tables behind its plots."""
 
 from typing import Any, ClassVar
 
@@ -7,37 +7,51 @@ import numpy as np
 from enumix.data.sets import Panel
 from enumix.errors import listing
 from enumix.families.display import REPLICATES, Comparison, Curves, Display, Label, Trajectories, band, spaced
+from enumix.families.growth import comparisons, wording
+from enumix.families.growth.summaries import piles
+from enumix.families.growth.waves import means_by
+from enumix.mixture.part import Parameter
 from enumix.numerics.arrays import Array
-from enumix.parts.growth.curves import design
+from enumix.numerics.skewed import TAIL_PRIOR
 
 CURVE_POINTS = 60
 MEMBERS_SHOWN = 100  # in each class
 OBSERVATIONS_SHOWN = 2000  # likewise
 MOST_TIME_GROUPS = 12
-PERCENTILES = (90, 50, 10)
+BEYOND_CURVE = 0.005  # the share of a class's observations that may lie before its curve begins, or after it ends
+MEMBERSHIP_DRAWS = 16
 
-SHAPES = ("flat", "a straight line", "quadratic", "cubic")
-RESIDUALS = {"normal": "normal", "student_t": "Student t", "laplace": "Laplace (the median model)"}
+# A table's sections in order, each with its kinds of parameter. Those of the first four are on the model's scale.
+SECTIONS = {
+    "Mean trajectory": ("mean",),
+    "Effects of covariates": ("effect",),
+    "Random effects": ("variance", "covariance", "skewness", "tail_weight"),
+    "Residuals": ("residual_variance", "df", "correlation"),
+    "Time scores": ("loading",),
+    "Thresholds": ("threshold",),
+    "Transformation": ("bend",),
+    "Counts": ("dispersion", "probability"),
+}
+HALF_T = {"huang_wand": "Huang and Wand's half-t", "half_t": "half-t", "half_normal": "half-normal"}
+HALF_T |= {"half_cauchy": "half-Cauchy"}
 
 
 class GrowthDisplay(Display[Any]):
     prior_names: ClassVar = Display.prior_names | {
         "means": ("mean growth terms", "normal"),
+        "covariates": ("covariates' effects", "normal"),
         "covariance": ("random effects' covariance", "inverse Wishart"),
         "residual_variance": ("residual variance", "inverse gamma"),
         "df": ("degrees of freedom less 2", "gamma"),
+        "residual_correlation": ("residuals' correlation", "beta"),
+        "loadings": ("time scores", "normal"),
+        "thresholds": ("log distances between thresholds", "normal"),
+        "transform": ("transformation's bends", "normal"),
+        "dispersion": ("dispersion", "gamma"),
+        "zero_probability": ("chance of an excess zero", "beta"),
     }
     profile_title = "Class trajectories"
-    remedies: ClassVar = {
-        "mean_curve": "The mean changes over time in a way that these curves cannot follow, and extra classes may be "
-        "standing in for a bend. Try a higher degree, or knots.",
-        "spread_over_time": "The outcome's spread changes over time in a way that the model does not expect. Try more "
-        "random effects, or a residual variance for each occasion (time_specific).",
-        "residual_kurtosis": "The residuals have heavier tails than the model expects. Look for errors in the data, "
-        "and prefer robust residuals.",
-        "residual_skewness": "The residuals are skewed, and extra classes may be standing in for that. Look for a "
-        "floor, a ceiling or a bend in the curve, and consider transforming the outcome.",
-    }
+    remedies: ClassVar = {check: meaning for check, (meaning, _) in wording.MISFITS.items()}
 
     def title(self) -> str:
         kind = "Growth mixture analysis" if self.model.analysis.random_terms else "Latent class growth analysis"
@@ -57,7 +71,7 @@ class GrowthDisplay(Display[Any]):
             f"The data are {data.observations:,} observations of {data.outcome_name} ({each} per person) from "
             f"{data.persons:,} persons. The outcome ranges from {outcome.min():.6g} to {outcome.max():.6g}, with mean "
             f"{outcome.mean():.4g}, SD {outcome.std(ddof=1):.4g} and skewness {skewness:z.2f}. "
-            f"Time is measured by the variable {data.time_name}, which takes {when}."
+            f"{_piles_in_words(outcome)}Time is measured by the variable {data.time_name}, which takes {when}."
         )
         if counts.min() < len(times):
             text += (
@@ -67,42 +81,28 @@ class GrowthDisplay(Display[Any]):
         return text
 
     def model_in_words(self) -> str:
-        analysis, data = self.model.analysis, self.model.data
-        sentences = [f"Each class has its own mean trajectory of {data.outcome_name}, which is {self._shape()}."]
-        if analysis.loadings is None and len(analysis.terms) > 1:
-            outside = "" if data.time.min() <= 0 <= data.time.max() else ", which lies outside the times observed"
-            bent = analysis.knots and analysis.knots[0] < 0
-            level = "the level that its first stretch would reach" if bent else "its level"
-            sentences.append(f"The intercept is {level} where {data.time_name} is 0{outside}.")
-        if analysis.random_terms:
-            sentences.append(
-                f"Within a class, persons vary normally in their {listing(map(_term, analysis.random_terms))}, with "
-                f"{'variances that are' if len(analysis.random_terms) > 1 else 'a variance that is'} "
-                f"{self._sharing('covariance')}."
-            )
-        else:
-            sentences.append("Persons of one class share that trajectory: there are no random effects.")
-        tails = ""
-        if analysis.residuals == "student_t":
-            tails = f" with {f'{analysis.df:g}' if analysis.df else 'estimated'} degrees of freedom"
-        over_time = "differs between occasions" if analysis.time_specific else "is constant over time"
-        sentences.append(
-            f"Residuals are {RESIDUALS[analysis.residuals]}{tails}, and their variance {over_time} and is "
-            f"{self._sharing('residual_variance')}."
-        )
-        return " ".join(sentences)
+        return wording.model_in_words(self.model.analysis, self.model.data)
+
+    def remedy(self, discrepancy: str, theta: Array) -> str:
+        if discrepancy not in self.remedies:
+            return super().remedy(discrepancy, theta)
+        return wording.remedy(discrepancy, self.model.analysis)
 
     def priors_in_words(self) -> dict[str, str]:
-        scale = (
-            {"residual variance": "residuals' squared scale"} if self.model.analysis.residuals == "student_t" else {}
-        )
-        return {scale.get(subject, subject): prior for subject, prior in super().priors_in_words().items()}
+        analysis, words = self.model.analysis, super().priors_in_words()
+        if "distribution" in (prior := self.model.priors.get("covariance") or {}):
+            words[self.prior_names["covariance"][0]] = _half_t_in_words(prior, self.model.data.time_name)
+        if analysis.effects == "skewed":
+            words["random effects' skew"] = "uniform over the standardised loadings of the exponential variable"
+            words["two tail weights"] = f"beta with a 1 and b {TAIL_PRIOR:g}"
+        scale = {"residual variance": "residuals' squared scale"} if analysis.residuals == "student_t" else {}
+        return {scale.get(subject, subject): prior for subject, prior in words.items()}
 
     def priors_origin(self) -> str:
         priors = self.model.analysis.priors.for_classes(self.model.classes)
         left = [
             key
-            for key in ("means", "covariance", "residual_variance")
+            for key in ("means", "covariates", "covariance", "residual_variance")
             if key in self.model.priors and not getattr(priors, key)
         ]
         if priors.preset != "default" or not left:
@@ -111,31 +111,67 @@ class GrowthDisplay(Display[Any]):
         return f"The priors on the {subjects} are weakly informative defaults, which take their scale from the data."
 
     def left_to_author(self) -> list[str]:
-        return [
-            "The unit of time, and how far the times vary within a wave.",
-            "Why observations are missing, and which variables are related to dropout.",
-            "Which other shapes of trajectory and other variance structures were tried.",
-            "Any covariates, and how they were related to the classes.",
-        ]
+        return ["The unit of time.", "Why observations are missing."]
 
     def own_labels(self) -> dict[str, Label]:
-        terms = self.model.analysis.terms
-        sections = {name: "Mean trajectory" if name in terms else "Random effects" for name in self.model.parameters}
-        sections |= {name: "Residuals" for name in sections if name.startswith("residual") or name == "df"}
-        return {name: Label(_parameter(name), section) for name, section in sections.items() if name != "share"}
+        scale, labels = wording.scale_of(self.model.analysis), {}
+        for place, (section, kinds) in enumerate(SECTIONS.items()):
+            heading = f"{section} ({scale} scale)" if scale and place < 4 else section
+            for record in self.model.part.parameters:
+                if record.kind in kinds:
+                    text = self._label(record)
+                    labels[record.name] = Label(text[0].upper() + text[1:], heading)
+        return labels
+
+    def _label(self, record: Parameter) -> str:
+        analysis, data, index = self.model.analysis, self.model.data, record.index
+        match record.kind:
+            case "mean":
+                return wording.term_in_words(analysis, *index)
+            case "variance" | "covariance" | "skewness":
+                return "\N{EN DASH}".join(wording.term_in_words(analysis, k) for k in index) + f" {record.kind}"
+            case "effect":
+                names = data.design((analysis.covariates, analysis.slope_covariates)[index[0]]).names
+                return f"{('level', 'slope')[index[0]]} on {names[index[1]]}"
+            case "threshold":
+                return f"threshold above {np.unique(data.outcome)[index]:g}"
+            case "tail_weight":
+                return ("tail weight", "long tail weight")[index[0]]
+        text = {
+            "df": "degrees of freedom",
+            "correlation": f"correlation over one unit of {data.time_name}",
+            "loading": "time score",
+            "probability": "chance of an excess zero",
+        }.get(record.kind, record.kind.replace("_", " "))
+        return f"{text}{' ' if record.kind == 'bend' else ', occasion '}{index[0] + 1}" if index else text
 
     def curves(self, theta: Array) -> Curves:
-        analysis, data = self.model.analysis, self.model.data
+        """The expected outcome. A class's curve is NaN outside the times at which its members were seen."""
+        model, analysis, data = self.model, self.model.analysis, self.model.data
+        first, last = self._own_times(theta)
         if analysis.loadings is None:
-            first, last = data.time.min(), data.time.max()
-            times = np.union1d(np.linspace(first, last, CURVE_POINTS), np.clip(analysis.knots, first, last))
-            occasions = np.zeros(len(times), dtype=int)
+            grid = np.linspace(first.min(), last.max(), CURVE_POINTS)
+            times = np.unique(np.r_[grid, first, last, np.clip(analysis.knots, grid[0], grid[-1])])
+            occasions = data.occasion[_nearest(data.time, times)]
         else:
-            occasions, index = np.unique(data.occasion, return_inverse=True)
-            times = np.bincount(index, data.time) / np.bincount(index)
-        terms = self.model.report(spaced(theta))[..., [self.model.parameters.index(term) for term in analysis.terms]]
-        values = terms @ design(times, occasions, analysis.degree, analysis.knots, analysis.loadings).T
-        return Curves(times, *band(values), data.time_name, data.outcome_name)
+            occasions, wave = np.unique(data.occasion, return_inverse=True)
+            times = means_by(wave, data.time)
+            first, last = (times[_nearest(times, end)] for end in (first, last))
+        values = model.part.mean_curves(model.own(spaced(theta), model.part), times, occasions)
+        mean, lower, upper = band(values)
+        centre = np.median(values, axis=0) if wording.scale_of(analysis) else mean  # a mean of exponentials may be wild
+        own = (first[:, None] <= times) & (times <= last[:, None])
+        lines = (np.where(own, line, np.nan) for line in (centre, lower, upper))
+        return Curves(times, *lines, data.time_name, data.outcome_name)
+
+    def _own_times(self, theta: Array) -> Array:
+        """(2, classes) the first and the last time of each class, but for a stray observation."""
+        model, data = self.model, self.model.data
+        if model.classes == 1:
+            return np.array([[data.time.min()], [data.time.max()]])
+        chances = model.membership(spaced(theta, MEMBERSHIP_DRAWS))[model.point][data.person] + 1e-9
+        ends = [BEYOND_CURVE, 1 - BEYOND_CURVE]
+        return np.column_stack([np.quantile(data.time, ends, weights=own, method="inverted_cdf") for own in chances.T])
 
     def portrait(self, theta: Array, assigned: Array) -> Trajectories:
         data: Panel = self.model.data
@@ -150,66 +186,55 @@ class GrowthDisplay(Display[Any]):
         return Trajectories(self.curves(theta), members)
 
     def comparison(self, theta: Array, rng: np.random.Generator) -> Comparison:
+        return comparisons.over_time(*self._outcomes(theta, rng))
+
+    def histograms(self, theta: Array, rng: np.random.Generator) -> Comparison:
+        return comparisons.at_each_wave(*self._outcomes(theta, rng))
+
+    def _outcomes(self, theta: Array, rng: np.random.Generator) -> tuple[Panel, Array]:
         data, replicates = self.replicates(theta, rng)
-        outcomes = np.array([data.outcome, *(replicate.outcome for replicate in replicates)])
-        groups = _time_groups(data.time)
-        values = np.stack([np.percentile(outcomes[:, rows], PERCENTILES, axis=1).T for rows in groups], axis=-1)
-        times = np.array([data.time[rows].mean() for rows in groups])
-        return Comparison(
-            Curves(times, values[0], *band(values[1:])[1:], data.time_name, data.outcome_name),
-            tuple("Median" if percentile == 50 else f"{percentile}th percentile" for percentile in PERCENTILES),
-        )
+        return data, np.array([data.outcome, *(replicate.outcome for replicate in replicates)])
 
     def portrait_note(self, sampled: bool) -> str:
+        analysis = self.model.analysis
+        scale = " on the outcome's own scale" * bool(wording.scale_of(analysis))
+        covariates = " at average covariates" * bool(analysis.covariates or analysis.slope_covariates)
         return (
-            f"The bold line is the class's mean{', with its 95% credible band' * sampled}. Grey lines are up to "
-            f"{MEMBERS_SHOWN} persons, drawn at random from those most likely to belong to it."
+            f"The bold line is the class's mean{scale}{covariates}{', with its 95% credible band' * sampled}. Grey "
+            f"lines are up to {MEMBERS_SHOWN} persons, drawn at random from those most likely to belong to it."
             + (" Dashed lines are the other classes." if self.model.classes > 1 else "")
         )
 
     def comparison_note(self) -> str:
+        data: Panel = self.model.data
+        what = "shares" if comparisons.has_few_values(data) else "percentiles"
+        weighted = " Both are weighted to undo dropout that follows from the last outcome seen."
         return (
-            "Points are percentiles of the observed outcome over time. Bands hold 95% of the same percentiles in "
+            f"Points are {what} of the observed outcome over time. Bands hold 95% of the same {what} in "
             f"{REPLICATES} data sets simulated from the fit, so a point well outside its band shows a misfit."
+            + weighted * bool(np.ptp(np.bincount(data.person)))
             + self.sample_note()
         )
 
-    def _shape(self) -> str:
-        analysis, time = self.model.analysis, self.model.data.time_name
-        if analysis.loadings is not None:
-            return f"set by a fixed matrix of loadings on {listing(map(_term, analysis.terms))}"
-        if analysis.knots:
-            return f"piecewise linear in {time}, bending at {listing(f'{knot:g}' for knot in analysis.knots)}"
-        return f"{SHAPES[analysis.degree]} {'in' if analysis.degree else 'over'} {time}"
 
-    def _sharing(self, parameter: str) -> str:
-        return "specific to each class" if parameter in self.model.analysis.class_specific else "equal across classes"
+def _nearest(among: Array, wanted: Array) -> Array:
+    """The index of the entry nearest to each wanted value."""
+    return np.array([np.abs(among - value).argmin() for value in wanted])
 
 
-def _term(name: str) -> str:
-    return f"{name} term" if name in ("quadratic", "cubic") else f"slope {name[5:]}" if name[-1].isdigit() else name
+def _piles_in_words(outcome: Array) -> str:
+    ends = zip(("lowest", "highest"), (outcome.min(), outcome.max()), piles(outcome), strict=True)
+    found = [f"{np.mean(outcome == value):.0%} lie at the {end} value" for end, value, piled in ends if piled]
+    return f"Of the observations, {listing(found)}. " if found else ""
 
 
-def _parameter(name: str) -> str:
-    match name.split("_"):
-        case ["df"]:
-            return "Degrees of freedom"
-        case ["residual", "variance", occasion]:
-            return f"Residual variance, occasion {occasion}"
-        case [first, second, "covariance"]:
-            return f"{_term(first)}\N{EN DASH}{_term(second)} covariance".capitalize()
-        case [term, *rest]:
-            return " ".join([_term(term), *rest]).capitalize()
-    return name
-
-
-def _time_groups(time: Array) -> list[Array]:
-    """The observations at each time or, where times are many, in each of a few stretches that hold equally many."""
-    cuts = np.unique(time)[1:]
-    if len(cuts) >= MOST_TIME_GROUPS:
-        cuts = np.quantile(time, np.arange(1, MOST_TIME_GROUPS) / MOST_TIME_GROUPS)
-    group = np.searchsorted(cuts, time, side="right")
-    return [np.flatnonzero(group == index) for index in np.unique(group)]
+def _half_t_in_words(prior: dict[str, Any], time: str) -> str:
+    rows = dict.fromkeys(listing(f"{scale:.3g}" for scale in row) for row in np.atleast_2d(prior["scale"]))
+    text = f"{HALF_T[prior['distribution']]} on each standard deviation, with "
+    text += f"df {prior['df']:g} and " if "df" in prior else ""
+    text += f"scale {'; '.join(rows)}{' by class' * (len(rows) > 1)}"
+    text += f", counting {time} from {prior['origin']:g}" if prior.get("origin") else ""
+    return text + (f", and LKJ({prior['lkj']:g}) on the correlations" if "lkj" in prior else "")
 
 
 DISPLAY = GrowthDisplay
