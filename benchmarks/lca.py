@@ -21,6 +21,7 @@ from enumix.data.sets import Responses
 from enumix.enumeration.maximum import find_maximum
 from enumix.families import FAMILIES
 from enumix.families.model import State
+from enumix.posterior.diagnostics import diagnose
 from enumix.sampling.driver import sample
 
 DATA, PRIORS = ROOT / "tests/fixtures/lca.csv", ROOT / "benchmarks/jags/lca_priors.json"
@@ -45,6 +46,23 @@ def beside_jags() -> None:
         command = ["Rscript", ROOT / "benchmarks/jags/lca.R", DATA, PRIORS, "1000", "1000", "1"]
         theirs = json.loads(subprocess.check_output(command))["sampling_cpu_seconds"] / 2000
         print(f"JAGS: {theirs * 1e6:.0f} us, {theirs / ours:.0f} times as long")
+
+
+def trait_beside_jags(warmup: int = 300, draws: int = 1500) -> None:
+    """One class with a trait, which JAGS mixes best, at 500 persons and eight binary items."""
+    population = lca(500, 8, 1, probabilities=[np.linspace(0.25, 0.75, 8).tolist()], loadings=1.5)
+    model = LCA.model(LCA.population.parse(population).data_set(1, 1).data, LCA.analysis.parse({"trait": True}), 1)
+    rng, runs = np.random.default_rng(1), []
+    took = seconds(lambda: runs.append(model.gibbs(rng, State(model.start(rng)), warmup, draws, 1)[0][:, 0, -16:]))
+    ours = diagnose(runs[0][None]).ess.min() / took
+    print(f"With a trait: {ours:,.0f} effective draws a second, of the slowest parameter")
+    if shutil.which("Rscript"):
+        with tempfile.TemporaryDirectory() as folder:
+            data_file(population, file := Path(folder) / "items.csv")
+            command = ["Rscript", ROOT / "benchmarks/jags/trait.R", file, str(warmup), str(draws)]
+            took, effective, *loadings = map(float, subprocess.check_output(command).split())
+        gap = np.abs(runs[0][:, -8:].mean(axis=0) - loadings).max()
+        print(f"JAGS: {effective / took:.1f}, {ours * took / effective:.0f} times fewer. Loadings differ by {gap:.2f}")
 
 
 def beside_polca(persons: int, items: int, categories: int, classes: int, missing: float, predictor: bool) -> None:
@@ -93,6 +111,7 @@ def scaling(persons: int, items: int, missing: float, sweeps: int) -> None:
 
 if __name__ == "__main__":
     beside_jags()
+    trait_beside_jags()
     searches()
     print("\nThree classes, default priors. Sampling is the default run, diagnostics included, and gives 4,000 draws.")
     print(" persons items missing patterns   sweep/us  sampling/s  likelihoods/s  peak/MB")

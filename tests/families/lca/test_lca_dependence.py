@@ -11,7 +11,7 @@ from enumix.enumeration.maximum import find_maximum
 from enumix.errors import InputError
 from enumix.families import FAMILIES
 from enumix.families.display import display_of
-from enumix.families.informed import from_posterior
+from enumix.families.informed import from_posterior, with_plain_priors
 from enumix.families.lca.pairs import unexplained_pairs
 
 LCA = FAMILIES["lca"]
@@ -236,6 +236,19 @@ def test_priors_from_a_fit_and_for_a_sensitivity_analysis_can_be_fitted(model_of
     resolved = [repr(model_of(model.data.answers, SIZES, 2, block, **keys).priors) for block in blocks]
     assert resolved[-2] == repr(model.priors)
     assert len(set(resolved)) == len(blocks) - 1  # the default set is among them twice
+
+
+def test_informative_priors_keep_the_association():
+    source = population(dependent=[{"items": ["u1", "u3"], "odds_ratio": 20}])
+    data, block = source.data_set(1, 1).data, {"dependent": [["u1", "u3"]]}
+    block = with_plain_priors(block | {"priors": {"from_truth": {"worth": 1e5}}}, source, [2])
+    model = LCA.model(data, LCA.analysis.parse(block), 2)
+    truth = source.truth(model)
+    for _ in range(2):
+        theta = model.draw_prior(np.random.default_rng(0), 100)
+        np.testing.assert_allclose(theta.mean(axis=0)[:, -5:], truth[:, -5:], atol=0.005)
+        model = LCA.model(data, LCA.analysis.parse(block | {"priors": from_posterior(model, theta, 1)}), 2)
+    assert LCA.module("planning").fitted_analysis(model)["priors"] == model.analysis.plain()["priors"]
 
 
 def test_words_in_no_order_are_not_drawn_as_a_scale(model_of):

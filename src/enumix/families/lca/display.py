@@ -15,6 +15,7 @@ class LatentClassDisplay(Display[Any]):
     prior_names: ClassVar = Display.prior_names | {
         "probabilities": ("item probabilities", "Dirichlet"),
         "thresholds": ("item thresholds", "normal"),
+        "combinations": ("combinations of dependent items", "Dirichlet"),
         "loadings": ("loadings on the trait", "normal"),
     }
     profile_title = "Item profiles"

@@ -72,7 +72,7 @@ def _trait_slopes(items: Items, patterns: Array, cells: Array, loadings: Array) 
     """(patterns, parameters): along the shares, thresholds and loadings. Each node of the trait acts as a class."""
     at_most = graded.at_nodes(items, graded.thresholds_of(items, cells), loadings, NODES)
     chances, below = graded.cells_of(items, at_most), graded.cells_below(items)
-    by_cell = _cell_slopes(items, patterns, items.split(np.vstack(chances))).reshape(-1, *chances.shape)
+    by_cell = _cell_slopes(items, patterns, items.split(chances.reshape(-1, items.cells))).reshape(-1, *chances.shape)
     by_share = (by_cell * chances)[..., items.own_cells(0)].sum(axis=3) @ WEIGHTS
     by_threshold = (by_cell[..., below] - by_cell[..., below + 1]) * at_most * (1 - at_most)
     by_loading = ((NODES * WEIGHTS) @ by_threshold).sum(axis=1) @ np.eye(len(items.names))[graded.owners(items)]

@@ -7,11 +7,13 @@ import numpy as np
 
 from enumix.errors import InputError
 from enumix.families.informed import Blend, FromTruth, matching_dirichlet, rounded
+from enumix.families.lca.pairs import dependent_items
 from enumix.families.lca.population import LcaPopulation
 from enumix.families.lca.spec import LcaAnalysis
 from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.part import Categorical
+from enumix.parts.categorical.prior import ItemPrior
 from enumix.parts.trait.part import Trait
 from enumix.parts.trait.prior import TraitPrior
 
@@ -44,7 +46,7 @@ def truth_priors(population: LcaPopulation, analysis: LcaAnalysis, recipe: FromT
     true = population.stated_cells() if analysis.trait else population.cell_probabilities()
     probabilities = np.where(true > 0, true, RAREST)
     probabilities /= items.totals(probabilities)
-    counted = np.flatnonzero((items.sizes > 2) | bool(analysis.dependent))
+    counted = np.flatnonzero((items.sizes > 2) | bool(analysis.dependent)).tolist()
     block: dict[str, Any] = {}
     if len(counted) < len(items.names):
         thresholds = items.thresholds(items.theta(probabilities, link))
@@ -58,7 +60,24 @@ def truth_priors(population: LcaPopulation, analysis: LcaAnalysis, recipe: FromT
         rows = zip(fitted.weights @ probabilities, fitted.extra, strict=True)
         counts = [[_counts(recipe, row[items.own_cells(j)], extra) for j in counted] for row, extra in rows]
         block["probabilities"] = {"concentration": counts}
+    if analysis.dependent:
+        block["combinations"] = {"concentration": _combination_counts(population, analysis, recipe, fitted)}
     return block
+
+
+def _combination_counts(
+    population: LcaPopulation, analysis: LcaAnalysis, recipe: FromTruth, fitted: Blend
+) -> dict[str, list[float]]:
+    """The analysis may link other items than the population does. Such a set is centred on independence."""
+    items = dependent_items(population.items.names, population.items.categories, analysis.dependent)
+    true, columns = population.by_name(), []
+    independent = items.theta(population.cell_probabilities(), "logit")
+    for joint in items.sets:
+        own = zip(items.parameters[joint.columns], independent.T[joint.columns], strict=True)
+        table = fitted.weights @ np.column_stack([true.get(each.name, other) for each, other in own]).clip(RAREST)
+        rows = zip(table / table.sum(axis=1, keepdims=True), fitted.extra, strict=True)
+        columns += np.transpose([_counts(recipe, row, extra) for row, extra in rows]).tolist()
+    return dict(zip(items.combinations, columns, strict=True))
 
 
 def _counts(recipe: FromTruth, chances: Array, extra: bool) -> list[float]:
@@ -91,4 +110,5 @@ def posterior_priors(model: "LcaModel", values: Array, widen: float) -> dict[str
     counts = np.concatenate([matching_dirichlet(draws, widen) for draws in items.split(items.probabilities(values))], 1)
     thresholds = items.thresholds(values)[..., : part.prior.mean.shape[1]]
     counts, mean, variance = (np.array(rounded(table)) for table in (counts, thresholds.mean(0), thresholds.var(0)))
-    return part.prior._replace(concentration=counts, mean=mean, variance=widen * variance).plain(items)
+    sets = [np.array(rounded(matching_dirichlet(values[..., joint.columns], widen))) for joint in items.sets]
+    return ItemPrior(counts, mean, widen * variance, part.prior.link, np.hstack(sets) if sets else None).plain(items)

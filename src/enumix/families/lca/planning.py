@@ -1,5 +1,6 @@
 """What `enumix plan` needs of latent class analysis: a fit as a population."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from enumix.data.sets import Responses
 from enumix.errors import InputError
 from enumix.families.lca.identification import free_parameters, possible_patterns
-from enumix.families.lca.population import LcaPopulation
+from enumix.families.lca.population import LcaPopulation, numbered_items
 from enumix.numerics.arrays import Array
+from enumix.parts.categorical.items import Items
 
 if TYPE_CHECKING:
     from enumix.families.lca.model import LcaModel
@@ -30,22 +32,26 @@ def fitted_population(model: "LcaModel", values: Array, theta: Array | None = No
         }
     if items.sets:
         tables = (own[:, joint.columns].tolist() for joint in items.sets)
-        block["dependent"] = [{"items": names, "table": next(tables)} for names in _numbered_sets(model)]
+        block["dependent"] = [{"items": names, "table": next(tables)} for names in _numbered(items).named_sets]
     return block | {"probabilities": [[item.tolist() for item in items.split(row)] for row in items.probabilities(own)]}
 
 
-def _numbered_sets(model: "LcaModel") -> list[list[str]]:
-    return [[f"u{item + 1}" for item in members] for members in model.part.items.dependent]
+def _numbered(items: Items) -> Items:
+    """The same items under the names that a population gives them."""
+    return replace(numbered_items(items.sizes.tolist()), dependent=items.dependent)
 
 
 def fitted_analysis(model: "LcaModel") -> dict[str, Any]:
     """The model's analysis block, with items and categories named as a population names them."""
     analysis = model.analysis.plain()
-    priors = analysis.get("priors", {})
+    priors, items = analysis.get("priors", {}), model.part.items
+    numbered = dict(zip(items.combinations, _numbered(items).combinations, strict=True))
     for block in (priors, *priors.get("by_classes", {}).values()):
         for prior in (block.get(key) or {} for key in ("probabilities", "thresholds", "loadings")):
             prior.update({key: _renamed(value, model.data) for key, value in prior.items() if isinstance(value, dict)})
-    return analysis | ({"dependent": _numbered_sets(model)} if model.analysis.dependent else {})
+        if isinstance(counts := (block.get("combinations") or {}).get("concentration"), dict):
+            block["combinations"]["concentration"] = {numbered.get(name, name): value for name, value in counts.items()}
+    return analysis | ({"dependent": _numbered(items).named_sets} if model.analysis.dependent else {})
 
 
 def _renamed(by_item: dict[str, Any], data: Responses) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from enumix.errors import InputError, listing, suggestion
-from enumix.families.lca.spec import ItemPriors, Thresholds
+from enumix.families.lca.spec import ItemPriors, LcaPriors, Thresholds
 from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items
@@ -20,6 +20,8 @@ def check_priors(priors: ItemPriors, classes: int) -> None:
     if priors.thresholds:
         _check_rows("thresholds.mean", priors.thresholds.mean, classes)
         _check_rows("thresholds.variance", priors.thresholds.variance, classes)
+    if isinstance(priors, LcaPriors) and priors.combinations:
+        _check_rows("combinations.concentration", priors.combinations.concentration, classes)
     if priors.probabilities:
         given = priors.probabilities.concentration
         for counts in given.values() if isinstance(given, dict) else [given]:
@@ -49,11 +51,19 @@ def resolve(priors: ItemPriors, items: Items, classes: int) -> ItemPrior:
     given = priors.probabilities.concentration if priors.probabilities else 1.0
     concentration = _concentration(given, items, counted, classes)
     if thresholds is None:
-        return ItemPrior(concentration, np.empty((classes, 0)), np.empty((classes, 0)), "logit")
+        none = np.empty((classes, 0))
+        return ItemPrior(concentration, none, none, "logit", _combinations(priors, items, classes))
     names = [items.names[item] for item in items.binary]
     mean = class_table("thresholds.mean", thresholds.mean, names, classes, "binary items")
     variance = class_table("thresholds.variance", thresholds.variance, names, classes, "binary items")
     return ItemPrior(concentration, mean, variance, thresholds.link)
+
+
+def _combinations(priors: ItemPriors, items: Items, classes: int) -> Array | None:
+    if not (isinstance(priors, LcaPriors) and priors.combinations):
+        return None
+    given = priors.combinations.concentration
+    return class_table("combinations.concentration", given, list(items.combinations), classes, "combinations")
 
 
 def _check_thresholds_apply(priors: ItemPriors, items: Items) -> None:

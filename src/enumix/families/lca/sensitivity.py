@@ -34,8 +34,8 @@ def variants(model: Any, default: Block) -> list[Variant]:
 
 def _weighted(used: Block, weight: float) -> Block:
     priors = dict(used)
-    if "probabilities" in used:
-        priors["probabilities"] = scaled(used["probabilities"], weight)
+    for key in used.keys() & {"probabilities", "combinations"}:
+        priors[key] = scaled(used[key], weight)
     for key in used.keys() & {"thresholds", "loadings"}:
         priors[key] = used[key] | {"variance": scaled(used[key]["variance"], 1 / weight)}
     return priors

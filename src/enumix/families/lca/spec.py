@@ -35,6 +35,14 @@ class Thresholds(Settings):
     variance: PerItem[Variance] = Field(description="In any of the forms of `mean`.")
 
 
+class Combinations(Settings):
+    """A Dirichlet prior on the combinations of answers to dependent items, in place of those items' own."""
+
+    concentration: Count | dict[Name, Count | list[Count]] = Field(
+        description="A number, or a mapping from names such as `u2=0&u3=1` to a number or one per class."
+    )
+
+
 class Loadings(Settings):
     """A normal prior on each item's loading on the trait."""
 
@@ -58,6 +66,7 @@ class ItemPriors(Priors):
 
 class LcaPriors(ItemPriors):
     preset: Literal["default", "paper", "diffuse"] = "default"
+    combinations: Combinations | None = None
     loadings: Loadings | None = None
 
 
@@ -87,6 +96,8 @@ class LcaAnalysis(Analysis):
         if self.trait and self.dependent:
             raise ValueError("`trait` and `dependent` cannot be combined: give one of them")
         for priors in (self.priors, *map(self.priors.for_classes, self.priors.by_classes)):
+            if priors.combinations and not self.dependent:
+                raise ValueError("priors.combinations needs `dependent`")
             if priors.loadings and not self.trait:
                 raise ValueError("priors.loadings needs `trait: true`")
             if self.trait and (priors.probabilities or (priors.thresholds and priors.thresholds.link != "logit")):

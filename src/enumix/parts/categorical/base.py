@@ -43,7 +43,7 @@ class ItemPart(Part):
 
     def _leaning(self, rng: np.random.Generator) -> Array:
         """(classes, cells) at random, each class's leaning towards a pattern unlike those of the classes before."""
-        answers, chosen, chance, distance = self._by_item, [], self.data.counts, np.inf
+        answers, chosen, chance, distance = self._by_item, list[int](), self.data.counts, np.inf
         for position in rng.random(self.classes).tolist():
             if chosen:
                 distance = np.minimum(distance, (answers != answers[:, chosen[-1], None]).sum(axis=0, dtype=np.int16))

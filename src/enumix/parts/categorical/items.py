@@ -113,6 +113,11 @@ class Items:
         alone = sorted(set(range(len(self.names))).difference(*self.dependent))
         return *(JointItem((item,), (len(self.categories[item]),), self.own_cells(item)) for item in alone), *self.sets
 
+    @cached_property
+    def spans(self) -> Array:
+        """(joint items, 2) the first column of each, and the one after its last."""
+        return np.array([(joint.columns.start, joint.columns.stop) for joint in self.joint])
+
     @property
     def named_sets(self) -> list[list[str]]:
         return [[self.names[item] for item in members] for members in self.dependent]
@@ -141,6 +146,11 @@ class Items:
                 found.append(Parameter("&".join(cell.name for cell in cells), PART, "combination", (number, place)))
         found += [Parameter(f"{names[j]}_{names[k]}_association", PART, "association", (j, k)) for j, k in self.pairs]
         return tuple(found)
+
+    @cached_property
+    def combinations(self) -> dict[str, int]:
+        """The column of each of the sets' combinations, by its parameter's name."""
+        return {each.name: column for column, each in enumerate(self.parameters) if each.kind == "combination"}
 
     def probabilities(self, theta: Array) -> Array:
         """(..., classes, cells), a view."""

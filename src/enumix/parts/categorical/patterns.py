@@ -21,8 +21,11 @@ class Patterns(NamedTuple):
 
 def numbered(given: Array, items: Items) -> Patterns:
     """From the categories `given` (points, items), in which -1 is missing."""
-    answers, partial, number = np.full((len(items.joint), len(given)), -1), [], len(items.parameters)
-    for own, joint in zip(answers, items.joint, strict=True):
+    alone = len(items.joint) - len(items.sets)
+    answers, partial, number = np.full((len(given), len(items.joint)), -1), [], len(items.parameters)
+    single = given[:, [joint.members[0] for joint in items.joint[:alone]]]
+    answers[:, :alone] = np.where(single < 0, -1, single + items.spans[:alone, 0])
+    for own, joint in zip(answers.T[alone:], items.sets, strict=True):
         members = given[:, joint.members]
         whole = (members >= 0).all(axis=1)
         own[whole] = joint.columns.start + np.ravel_multi_index(tuple(members[whole].T), joint.shape)
@@ -32,32 +35,33 @@ def numbered(given: Array, items: Items) -> Patterns:
             partial.append(agreeing + np.array([number, joint.columns.start]))
             own[rows], number = number + kind, number + len(first)
     answers[answers < 0] = number
-    return Patterns(answers.T.astype(np.uint32, order="C"), np.vstack([np.empty((0, 2), np.int64), *partial]), number)
+    return Patterns(answers.astype(np.uint32), np.vstack([np.empty((0, 2), np.int64), *partial]), number)
 
 
 def layout(patterns: Patterns, items: Items) -> Layout:
     answers, points = patterns.answers, len(patterns.answers)
-    spans = np.array([(joint.columns.start, joint.columns.stop) for joint in items.joint])
-    ranks = np.where(answers == patterns.missing, 0, answers - (spans[:, 0] - 1))
-    levels = [np.count_nonzero(np.bincount(column)) for column in ranks.T]
-    groups = _groups(levels, min(MAX_COMBINATIONS, points // 4))
-    codes, combinations = np.zeros((len(groups), -(-points // WIDTH) * WIDTH), np.uint32), []
-    for own, group in zip(codes, groups, strict=True):
-        examples, combination = distinct_rows(ranks[:, group])
-        own[:points] = sum(each.shape[1] for each in combinations) + combination
-        combinations.append(np.full((max(map(len, groups)), len(examples)), patterns.missing, np.uint32))
-        combinations[-1][: len(group)] = answers[examples][:, group].T
-    return Layout(codes, np.hstack(combinations), patterns.partial, spans)
+    ranks = np.where(answers == patterns.missing, 0, answers - (items.spans[:, 0] - 1))
+    levels = np.array([np.count_nonzero(np.bincount(column)) for column in ranks.T])
+    groups = _number_of_groups(levels, min(MAX_COMBINATIONS, points // 4))
+    codes, first = np.zeros((groups, -(-points // WIDTH) * WIDTH), np.uint32), 0
+    combinations = []
+    for group, own in enumerate(codes):
+        examples, combination = distinct_rows(ranks[:, group::groups])
+        own[:points], first = first + combination, first + len(examples)
+        given = answers[examples, group::groups].T
+        combinations.append(np.full((-(-len(levels) // groups), len(examples)), patterns.missing, np.uint32))
+        combinations[-1][: len(given)] = given
+    return Layout(codes, np.hstack(combinations), patterns.partial, items.spans)
 
 
-def _groups(levels: list[int], limit: int) -> list[list[int]]:
-    """As few groups as keep each one's number of combinations within `limit`.
+def _number_of_groups(levels: Array, limit: int) -> int:
+    """As few as keep each one's number of combinations within `limit`.
 
-    Items are dealt out in turn. Patterns are sorted, so neighbours agree on the first items, and a group of those
+    Items are dealt out to the groups in turn. Patterns are sorted, so neighbours agree on the first items, and a group of those
     would add to one count again and again, each time waiting for the last.
     """
     bits = np.log2(np.maximum(levels, 2))
     number = min(max(int(bits.sum() / np.log2(max(limit, 2))), 1), len(levels))
     while number < len(levels) and np.bincount(np.arange(len(bits)) % number, bits).max() > np.log2(limit + 0.5):
         number += 1
-    return [list(range(first, len(levels), number)) for first in range(number)]
+    return number

@@ -16,6 +16,7 @@ class ItemPrior(NamedTuple):
     mean: Array  # (classes, binary items), or (classes, 0)
     variance: Array  # like `mean`
     link: Link
+    combinations: Array | None = None  # (classes, combinations) Dirichlet counts of the dependent items, if stated
 
     @property
     def on_thresholds(self) -> bool:
@@ -23,18 +24,20 @@ class ItemPrior(NamedTuple):
 
     @property
     def exchangeable(self) -> bool:
-        return alike(self.concentration, self.mean, self.variance)
+        return alike(*(table for table in self if isinstance(table, np.ndarray)))
 
     def counts(self, items: Items) -> Array:
         """(classes, columns of `theta`): the joint items' Dirichlet counts.
 
-        A set's are spread over its combinations so that its members keep their own priors, if those weigh the same.
+        Unless a set's are stated, they are such that its members keep their own priors, if those weigh the same.
         """
         counts, weights = np.ones((len(self.mean), len(items.parameters))), items.totals(self.concentration)
         items.probabilities(counts)[...] = self.concentration
         for joint in items.sets:
             weight = weights[:, items.bounds[list(joint.members)]].mean(axis=1, keepdims=True)
             counts[:, joint.columns] = weight * items.independent(self.concentration / weights, joint)
+        if self.combinations is not None:
+            counts[:, list(items.combinations.values())] = self.combinations
         return counts
 
     def plain(self, items: Items) -> dict[str, Any]:
@@ -56,6 +59,8 @@ class ItemPrior(NamedTuple):
             first = next(iter(counts.values()))
             uniform = isinstance(first, float) and all(other == first for other in counts.values())
             block["probabilities"] = {"concentration": first if uniform else counts}
+        if self.combinations is not None:
+            block["combinations"] = {"concentration": number_or_named(self.combinations, list(items.combinations))}
         return block
 
 

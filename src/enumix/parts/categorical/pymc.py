@@ -80,7 +80,7 @@ def _completed(items: Items, theta: Tensor, thresholds: Tensor | None) -> Tensor
         theta = theta[:, -len(associations) :].set(pt.stack(associations, axis=1))
     lower = items.bounds[items.binary]
     thresholds = pt.log(theta[:, lower] / theta[:, lower + 1]) if thresholds is None else thresholds
-    return items.thresholds(theta).set(thresholds) if len(lower) else theta
+    return theta[:, items.cells : items.cells + len(lower)].set(thresholds) if len(lower) else theta
 
 
 def _log_distribution(values: Tensor, link: str) -> Tensor:

@@ -94,7 +94,7 @@ class Trait(ItemPart):
         cells, loadings = self._rates[None], 2.5 * self._component
         if self.classes > 1:
             cells = cells * self._leaning(rng)
-            loadings = rng.uniform(0.3, 1.0) * (loadings if rng.random() < 0.6 else 1.5)
+            loadings = rng.uniform(0.3, 1.0) * np.where(rng.random() < 0.6, loadings, 1.5)
         loadings = loadings + rng.normal(0, 0.2, len(self.items.names))
         theta = self._columns(self._thresholds_for(cells, loadings), loadings)
         self.items.probabilities(theta)[...] = cells / self.items.totals(cells)
@@ -154,12 +154,11 @@ class Trait(ItemPart):
         return TraitScorer(theta, self._layout, grid, *room, tallies)
 
     def _by_node(self, theta: Array) -> tuple[Array, Array]:
-        """At one `theta`, the probabilities (classes, nodes, cells) on a fine grid, and the nodes' weights."""
+        """At one `theta`, the probabilities (classes times nodes, cells) on a fine grid, and the nodes' weights."""
         loadings = self.loadings(theta)
         nodes, weights = graded.quadrature(1 / np.sqrt(2 + (loadings[0] ** 2).sum()))
-        return graded.cells_of(
-            self.items, graded.at_nodes(self.items, self.thresholds(theta), loadings, nodes)
-        ), weights
+        at_most = graded.at_nodes(self.items, self.thresholds(theta), loadings, nodes)
+        return graded.cells_of(self.items, at_most).reshape(-1, self.items.cells), weights
 
     def simulate(self, theta: Array, persons: Simulated, rng: np.random.Generator) -> Simulated:
         """A crowd is divided among the nodes, each of which then acts as a class."""
@@ -174,7 +173,7 @@ class Trait(ItemPart):
         (data, classes), (cells, weights) = pooled(data, persons.classes), self._by_node(theta)
         rows, node = np.nonzero(counts := rng.multinomial(data.counts, weights))
         data, places = replace(data.select(rows), counts=counts[rows, node]), classes[rows] * len(weights) + node
-        data, places = divide_crowds(self.items, np.vstack(cells), data, places, rng)
+        data, places = divide_crowds(self.items, cells, data, places, rng)
         return Simulated(data, places // len(weights))
 
     def draw_prior(self, rng: np.random.Generator, draws: int) -> Array:
@@ -189,7 +188,7 @@ class Trait(ItemPart):
 
     def two_way(self, shares: Array, theta: Array) -> Array:
         cells, weights = self._by_node(theta)
-        return np.vstack(cells).T * np.outer(shares, weights).ravel() @ np.vstack(cells)
+        return cells.T * np.outer(shares, weights).ravel() @ cells
 
     def flags(self, theta: Array) -> list[Flag]:
         steep = np.abs(self.loadings(theta)[:, 0]).mean(axis=0) > 0.99 * STEEPEST
