@@ -57,8 +57,8 @@ def layout(patterns: Patterns, items: Items) -> Layout:
 def _number_of_groups(levels: Array, limit: int) -> int:
     """As few as keep each one's number of combinations within `limit`.
 
-    Items are dealt out to the groups in turn. Patterns are sorted, so neighbours agree on the first items, and a group of those
-    would add to one count again and again, each time waiting for the last.
+    Items are dealt out to the groups in turn. Patterns are sorted, so neighbours agree on the first items, and a group
+    of those would add to one count again and again, each time waiting for the last.
     """
     bits = np.log2(np.maximum(levels, 2))
     number = min(max(int(bits.sum() / np.log2(max(limit, 2))), 1), len(levels))
