@@ -74,7 +74,7 @@ def read_item(column: pd.Series, table: Table, source: Source, *, new: bool) -> 
         names = named if len(set(named)) == len(named) else tuple(map(text_of, categories))
         item = Item(name, answers, names, categories)
     elif not (new or source.categories or real) and _strays(
-        sizes[text].sum(), sizes[~np.isnan(values)].sum(), none.any() and 0 in values
+        sizes[text], sizes[~np.isnan(values)], none.any() and 0 in values
     ):
         cells = as_text(column)[text[index]].rename(name)
         raise text_among_numbers(cells, table, "; if it is an answer, list the answers in order with --categories")
@@ -91,9 +91,9 @@ def read_item(column: pd.Series, table: Table, source: Source, *, new: bool) -> 
     return item
 
 
-def _strays(words: int, numbers: int, none_beside_zero: bool) -> bool:
-    """Whether the words among an item's numbers are unlikely to be answers."""
-    return words < 0.1 * numbers or none_beside_zero
+def _strays(words: Array, numbers: Array, none_beside_zero: bool) -> bool:
+    """Whether the words among an item's numbers are unlikely to be answers. The arrays count cells."""
+    return bool(words.sum() < 0.1 * numbers.sum() or none_beside_zero)
 
 
 def refuse_coded(items: list[Item], rows: Array, table: Table, source: Source) -> None:

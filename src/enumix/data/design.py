@@ -45,7 +45,7 @@ class Design(NamedTuple):
         given = len(beside.terms) if beside else 0
         names = (*(beside.names if beside else ()), *self.names)
         columns = np.column_stack([beside.matrix, self.matrix]) if beside else self.matrix
-        basis, kept = np.empty((len(columns), 0)), []
+        basis, kept = np.empty((len(columns), 0)), list[str]()
         for k, (name, column) in enumerate(zip(names, columns.T, strict=True)):
             if np.ptp(column) == 0:
                 if k < given:

@@ -118,7 +118,7 @@ def refuse_codes(
     measured: bool = True,
 ) -> None:
     """Stop at each column's suspected or labelled missing-value codes, unless the user has called them real."""
-    hits, labels = {}, {}
+    hits, labels = dict[str, Array](), dict[float, str]()
     for name, values in columns.items():
         own = table.labels.get(name, {})
         codes = suspected[name] + labelled_codes(values, own, measured=measured)

@@ -20,7 +20,7 @@ LADDERS = (
     "very poor|very bad, poor|bad, fair|average, good, very good, excellent",
     "not true, somewhat true|sometimes true, certainly true|very true|often true",
 )
-SCALES = [
+SCALES: list[dict[str, float]] = [
     {word.strip(): rank for rank, step in enumerate(ladder.split(",")) for word in step.split("|")}
     for ladder in LADDERS
 ]
@@ -28,7 +28,7 @@ POLES = {"agree": "disagree", "satisfied": "dissatisfied", "likely": "unlikely",
 STRENGTHS = {"slightly": 1, "a little": 1, "somewhat": 2, "tend to": 2, "moderately": 3, "mostly": 3, "": 4}
 STRENGTHS |= {"strongly": 5, "very": 5, "very strongly": 6, "extremely": 6, "completely": 6, "totally": 6}
 SCALES += [
-    dict.fromkeys(("neutral", "neither", "undecided", f"neither {high} nor {low}", f"neither {low} nor {high}"), 0)
+    dict.fromkeys(("neutral", "neither", "undecided", f"neither {high} nor {low}", f"neither {low} nor {high}"), 0.0)
     | {
         phrase.strip(): sign * strength
         for sign, pole in ((-1, low), (1, high))

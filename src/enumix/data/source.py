@@ -77,7 +77,8 @@ def _as_groups(value: Any) -> Any:
         return value
     if "=" not in value.split(",")[0]:
         raise ValueError("write each as NAME=COLUMNS")
-    return dict(map(str.strip, group.split("=", 1)) for group in re.split(r",(?=[^,]*=)", value))
+    groups = (group.partition("=") for group in re.split(r",(?=[^,]*=)", value))
+    return {name.strip(): columns.strip() for name, _, columns in groups}
 
 
 type Text = Annotated[str, BeforeValidator(_as_text)]

@@ -18,10 +18,11 @@ def cautions(found: Relations, names: Sequence[str]) -> list[str]:
     """`names` are the classes'."""
     sentences = [] if found.converged else ["The fit did not converge, so its classes may not be the right ones."]
     accuracy = np.diag(found.classification)
+    worst = names[int(accuracy.argmin())]
     if found.entropy < LEAST_ENTROPY or accuracy.min() < LEAST_ACCURACY:
         sentences.append(
             f"The classes overlap too much for a dependable correction: the entropy is {found.entropy:.2f}, and only "
-            f"{accuracy.min():.0%} of the members of {names[accuracy.argmin()]} have it as their most likely class. "
+            f"{accuracy.min():.0%} of the members of {worst} have it as their most likely class. "
             "The estimates may be biased and their intervals too short. Consider fewer classes or, for predictors, "
             "fit them with the classes by `enumix fit --predictors`."
         )
@@ -56,7 +57,7 @@ def _dependence(relation: Relation, names: Sequence[str]) -> str:
     shifts = np.abs(allowing.estimate - effect.estimate) / np.maximum(effect.se, 1e-300)
     if shifts.max() < SLIGHT:
         return f"{opening} Allowing for that hardly moves the estimates, so they can stand."
-    k, g = np.unravel_index(shifts.argmax(), shifts.shape)
+    k, g = divmod(int(shifts.argmax()), len(names))
     decimals = max(0, 1 - int(np.floor(np.log10(max(effect.se[k, g], 1e-6)))))
     before, after, se = effect.estimate[k, g], allowing.estimate[k, g], allowing.se[k, g]
     if abs(after - before) < se:

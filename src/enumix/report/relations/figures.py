@@ -1,6 +1,7 @@
 """The class probabilities over each predictor, and each distal outcome by class."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -65,7 +66,7 @@ def _points(axes: Axes, labels: Sequence[str], values: Array, lower: Array, uppe
         axes.vlines(places[:, g], lower[:, g], upper[:, g], color=style.colour(g), lw=1.2)
         axes.plot(places[:, g], values[:, g], style.marker(g), color=style.colour(g), ms=4.5)
     texts = [shorten(label, 22) for label in labels]
-    slanted = (
+    slanted: dict[str, Any] = (
         {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if len(texts) * max(map(len, texts)) > 26 else {}
     )
     axes.set_xticks(range(len(labels)), texts, **slanted)

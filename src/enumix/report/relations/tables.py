@@ -114,9 +114,7 @@ def _by_class(effect: Effect, k: int) -> list[str]:
     decimals = decimals_for(float(np.median(effect.se[k])))
     decimals = min(decimals, 3) if effect.kind == "proportion" else decimals
     cells = zip(effect.estimate[k], *(limit[k] for limit in effect.interval), strict=True)
-    return [
-        text for value, *limits in cells for text in (number(value, decimals), interval(*limits, decimals=decimals))
-    ]
+    return [text for value, low, high in cells for text in (number(value, decimals), interval(low, high, decimals))]
 
 
 def _odds(log_odds: float, lower: float, upper: float) -> tuple[str, str]:
