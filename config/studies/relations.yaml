@@ -30,8 +30,8 @@ analysis:
 
 factors:
   entropy:
-    "0.6": {population: {means: [[0, 0], [1.1, 0.35]]}}
-    "0.8": {population: {means: [[0, 0], [1.5, 0.48]]}}
+    "0.6": {population: {means: [[0, 0], [1, 0.33]]}}
+    "0.8": {population: {means: [[0, 0], [1.35, 0.45]]}}
   predictors:
     afterwards: {}
     one_step: {analysis: {predictors: [age, male]}}

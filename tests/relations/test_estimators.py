@@ -103,7 +103,7 @@ def growth():
             "covariance": [[0.25, 0], [0, 0.04]],
             "residual_variance": 0.3,
             "predictors": {"age": {"logits": [0, 1]}},
-            "distal": {"pay": {"means": [0, 1]}, "tied": {"means": [0, 1], "correlation": 0.5}},
+            "distal": {"pay": {"means": [0, 3]}, "tied": {"means": [0, 1], "correlation": 0.5}},
         }
     )
     data = population.data_set(1, 1).data
