@@ -11,8 +11,8 @@ def panel(means=((0, 0), (3, 1)), shares=(0.7, 0.3), n=150, replicate=1, **more)
     return FAMILIES["growth"].population.parse(block).data_set(1, replicate).data
 
 
-def responses(probabilities=([0.15] * 6, [0.85] * 6), shares=(0.7, 0.3), n=300, replicate=1):
-    block = {"family": "lca", "n": n, "probabilities": list(probabilities), "shares": list(shares)}
+def responses(probabilities=([0.15] * 6, [0.85] * 6), shares=(0.7, 0.3), n=300, replicate=1, **more):
+    block = {"family": "lca", "n": n, "probabilities": list(probabilities), "shares": list(shares)} | more
     return FAMILIES["lca"].population.parse(block).data_set(1, replicate).data
 
 

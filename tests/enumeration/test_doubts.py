@@ -97,7 +97,7 @@ def test_a_count_whose_successor_is_not_identified_is_not_tested():
     [
         (panel([(0, 0, 0.5)], [1]), "misfit", "mean curve"),
         (panel([(0, 0)], [1], residual_variance={"by_time": [3, 0.2, 0.2, 0.2]}), "misfit", "spread over time"),
-        (panel([(0, 0)], [1], residuals="lognormal"), "non_normal_residuals", "residual kurtosis"),
+        (panel([(0, 0)], [1], residuals="lognormal"), "misfit", "residual kurtosis"),
         (responses(), "misfit", "item pairs"),
     ],
     ids=["bent_curve", "unequal_variances", "skewed_residuals", "class_too_few"],

@@ -4,7 +4,6 @@ from scipy import stats
 from simulated import analysis_of, panel, responses
 
 from enumix.enumeration import stages
-from enumix.enumeration.information import standard_errors
 
 
 def at_maximum(data, classes=2, **keys):
@@ -45,11 +44,9 @@ def test_a_probability_of_zero_has_none_and_spoils_no_other():
     np.testing.assert_allclose(errors[~blank], posterior_sd(data)[~blank], rtol=0.2)
 
 
-def test_they_depend_neither_on_the_seed_nor_on_the_priors_even_at_a_singular_covariance():
+def test_they_do_not_depend_on_the_priors_even_at_a_singular_covariance():
     data = panel([(0, 0)], [1], n=100, replicate=2, covariance=[[0.25, 0], [0, 0]])
     solution = at_maximum(data, 1)
     assert "singular_covariance" in [flag.kind for flag in solution.flags]
-    others = [standard_errors(solution.model, solution.maximum.theta, seed) for seed in range(20)]
-    others.append(at_maximum(data, 1, priors={"means": {"variance": 1e-4}}).estimates.sd)
-    for errors in others:
-        np.testing.assert_allclose(errors, solution.estimates.sd, rtol=0.03, equal_nan=False)
+    errors = at_maximum(data, 1, priors={"means": {"variance": 1e-4}}).estimates.sd
+    np.testing.assert_allclose(errors, solution.estimates.sd, rtol=0.03, equal_nan=False)

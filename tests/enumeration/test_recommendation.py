@@ -1,12 +1,11 @@
 from math import nan
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from enumix.enumeration.recommendation import Candidate, choices, needs_robust, recommend
-
-REJECTED = frozenset({"non_normal_residuals"})
+from enumix.enumeration.recommendation import Candidate, Caveat, choices, recommend
 
 
 def counts(*loo, **flags):
@@ -37,7 +36,7 @@ def counts(*loo, **flags):
 def test_the_rule(loo, classes, strength, close, try_more):
     found = recommend(counts(*loo))
     assert (found.classes, found.strength, found.close, found.try_more) == (classes, strength, close, try_more)
-    assert ("try more" in found.text) == try_more
+    assert ("at least" in found.text) == try_more
 
 
 @pytest.mark.parametrize(
@@ -71,14 +70,25 @@ def test_without_a_posterior_bic_decides():
     assert (found.classes, found.criterion) == (2, "bic")
 
 
-@pytest.mark.parametrize(
-    ("flags", "robust_loo", "expected"),
-    [(REJECTED, 50, (1, True)), (REJECTED, 62, (1, True)), (REJECTED, 80, (2, False)), (frozenset(), 50, (2, False))],
-)
-def test_the_robust_model_decides_only_after_a_rejection_and_if_it_predicts_as_well(flags, robust_loo, expected):
-    candidates = [Candidate(1, {"loo": 100}, flags, robust_loo), Candidate(2, {"loo": 60}, robust_loo=robust_loo + 1)]
-    found = recommend(candidates)
-    assert (found.classes, found.robust) == expected and needs_robust(candidates) == bool(flags)
+def test_a_solution_that_fails_a_check_is_never_strong():
+    assert recommend(counts(100, 60, 61, at_1={"misfit"})).strength == "strong"
+    found = recommend(counts(100, 60, 61, at_2={"misfit"}))
+    assert (found.classes, found.strength) == (2, "moderate") and "fails a predictive check" in found.text
+
+
+@pytest.mark.parametrize(("gains", "strength"), [([0.4] * 100, "strong"), ([40] + [0] * 99, "moderate")])
+def test_a_lead_that_rests_on_one_person_is_not_strong(gains, strength):
+    pointwise = {1: np.array(gains), 2: np.zeros(100), 3: np.zeros(100)}
+    candidates = [
+        each._replace(pointwise=pointwise[each.classes], weights=np.ones(100)) for each in counts(100, 60, 61)
+    ]
+    assert recommend(candidates).strength == strength
+
+
+def test_a_search_adds_its_model_and_its_caveats():
+    found = recommend(counts(100, 60, 61), "a floor at 0", [Caveat("Another model disagrees.", "weak")])
+    assert found.sentences[0] == "The data favour 2 classes, on weak evidence, with a floor at 0."
+    assert found.sentences[-1] == "Another model disagrees."
 
 
 @pytest.mark.parametrize(
@@ -95,11 +105,6 @@ def test_the_choice_ignores_order_and_level_and_never_exceeds_the_best_count(loo
     found = recommend(counts(*loo))
     assert recommend(counts(*(value + shift for value in loo))[::-1]) == found
     assert found.classes <= loo.index(min(loo)) + 1
-
-
-def test_a_near_tie_with_the_same_count_keeps_normal_residuals():
-    assert not recommend([Candidate(1, {"loo": 100}, REJECTED, robust_loo=98)]).robust
-    assert recommend([Candidate(1, {"loo": 100}, REJECTED, robust_loo=90)]).robust
 
 
 @pytest.mark.parametrize(("added", "classes"), [(3, 2), (8, 2), (9, 1), (41, 1)])

@@ -47,14 +47,12 @@ def test_a_count_depends_neither_on_cores_nor_on_the_other_counts(found):
     alone = run(found.data, [3], cores=2, progress=lambda *call: calls.append(call))
     for view in (frames.criteria_table, frames.estimates_table, frames.membership_table):
         pd.testing.assert_frame_equal(view(alone.solutions), view({3: found.solutions[3]}), check_exact=True)
-    assert [done for done, _, _ in calls] == [0, 1, 2] and calls[-1][1] == 2
+    assert [done for done, _, _ in calls] == [0, 1, 2, 2, 3] and calls[-1][1] == 3
 
 
 def test_a_study_cell_gives_the_same_numbers(found):
     whole = found.solutions[2]
-    cell = stages.fit_cell(
-        found.data, found.analysis.model_copy(update={"robust_fallback": False}), 2, whole.seed, largest=False
-    )
+    cell = stages.fit_cell(found.data, found.analysis, 2, whole.seed, largest=False)
     rows = [*cell.criteria, *criteria_rows(stages.log_likelihood(cell.model, cell.theta, cell.seed))]
     assert {row[:3] for row in rows} == {row[:3] for row in whole.criteria}
 
@@ -83,29 +81,31 @@ def test_a_fit_that_fails_stops_nothing_else(monkeypatch):
 def test_three_odd_persons_are_a_tiny_class_by_id_and_are_not_recommended():
     data = panel([(0, 0)], [1])
     data = replace(data, outcome=data.outcome + 8 * np.isin(data.person, [4, 40, 99]))
-    found = run(data, [1, 2], robust_fallback=False)
+    found = run(data, [1, 2])
     for kind in ("tiny_class", "tiny_class_at_maximum"):
         assert kinds(found.solutions[2])[kind].ids == tuple(data.ids[[4, 40, 99]])
     assert (found.recommendation.classes, found.recommendation.passed_over) == (1, (2,))
 
 
-def test_one_wild_outcome_is_named_and_invents_no_class():
+def test_one_wild_outcome_is_named():
     data = panel([(25, 0.5)], [1])
     data.outcome[42] = 5000
-    found = run(data, [1, 2])
-    assert kinds(found.solutions[1])["high_pareto_k"].ids[0] == data.ids[data.person[42]]
-    assert (found.recommendation.classes, found.recommendation.robust) == (1, True)
+    assert kinds(run(data, [1]).solutions[1])["high_pareto_k"].ids[0] == data.ids[data.person[42]]
 
 
-def test_outliers_bring_in_the_robust_model_as_if_it_had_been_asked_for():
-    found = run(panel([(0, 0)], [1], n=300, outliers={"share": 0.1, "shifts": [5, 8, 10]}), [1, 2])
-    assert (found.recommendation.classes, found.recommendation.robust) == (1, True)
-    assert "df" in found.recommended.model.parameters
-    assert "df" not in set(frames.estimates_table(found.stated.solutions).parameter)
-    assert found.stated.recommendation.passed_over == (2,)
-    asked = run(found.data, [1, 2], residuals="student_t")
-    assert frames.criteria_table(found.solutions).equals(frames.criteria_table(asked.solutions))
-    assert not run(panel(), [1, 2]).stated
+def test_larger_counts_are_tried_while_the_largest_wins_only_if_no_range_was_named():
+    data = panel([(0, 0), (4, 0), (8, 0), (0, 2)], [0.25] * 4)
+    assert run(data, [1, 2]).recommendation.text.startswith("The data favour at least 2 classes")
+    found = enumerate_classes(data, analysis_of(data, **FEW_STARTS), [1, 2], extend=True)
+    assert (list(found.solutions), found.recommendation.classes) == ([1, 2, 3, 4, 5], 4)
+
+
+def test_the_recommended_solution_is_sampled_until_it_has_its_effective_draws():
+    data = panel([(0, 0), (0.6, 0.45)], n=400)
+    found = run(data, [1, 2], sampler={})
+    assert found.recommendation.classes == 2 and found.recommended.fit.thin > 1
+    assert found.recommended.record()["parameter_ess"] >= 400
+    assert run(data, [1, 2], sampler={"draws": 1000}).recommended.record()["parameter_ess"] < 400
 
 
 @pytest.mark.parametrize("data", [panel(), responses()], ids=["growth", "lca"])
@@ -113,7 +113,7 @@ def test_maximum_likelihood_alone(data):
     found = run(data, sampler="none")
     assert (found.recommendation.classes, found.recommendation.criterion) == (2, "bic")
     solution = found.solutions[2]
-    assert solution.fit is None and set(solution.marginal) == {"aic", "bic", "sabic", "min_deviance"}
+    assert solution.fit is None and set(solution.marginal) == {"aic", "bic", "sabic", "caic", "icl_bic", "min_deviance"}
     assert solution.estimates.estimate[:, 0] == pytest.approx([0.7, 0.3], abs=0.1)
 
 
@@ -129,7 +129,6 @@ def test_the_point_estimate_follows_the_analysis():
     ("classes", "keys", "message"),
     [
         ([1, 2], {"sampler": {"start": {"share": [0.2, 0.3, 0.5]}}}, "not among the counts"),
-        ([1], {"sampler": "none", "residuals": "student_t"}, "needs maximum likelihood"),
     ],
 )
 def test_a_request_that_cannot_be_met_is_refused(classes, keys, message):

@@ -49,7 +49,7 @@ def reordered(solution: Solution, order: list[int]) -> Solution:
         estimates = of_posterior(model, fit, maximum)
     else:
         assert maximum is not None
-        estimates = at_maximum(model, maximum, solution.seed)
+        estimates = at_maximum(model, maximum)
     square = np.ix_(order, order)
     classification = Classification(
         old.membership[:, order],

@@ -10,11 +10,13 @@ from enumix.api.inputs import AnalysisLike, Location, Prepared, Tabular, class_c
 from enumix.api.progress import Progress, showing
 from enumix.api.result import Result
 from enumix.api.threads import one_blas_thread
-from enumix.enumeration.run import enumerate_classes
 from enumix.enumeration.sensitivity import sensitivity_analysis
 from enumix.errors import InputError
 from enumix.plugins import load as load_plugins
 from enumix.report.advice import keywords_for
+from enumix.search.run import search
+
+USUAL_CLASSES = "1-4"
 
 
 def fit(
@@ -27,7 +29,7 @@ def fit(
     items: str | Sequence[str] | None = None,
     indicators: str | Sequence[str] | None = None,
     count: str | None = None,
-    classes: int | str | Iterable[int] = "1-4",
+    classes: int | str | Iterable[int] | None = None,
     analysis: AnalysisLike = None,
     seed: int = 0,
     cores: int | None = None,
@@ -47,7 +49,7 @@ def fit(
         items: The columns of categorical answers, for latent class analysis.
         indicators: The columns of continuous measures, for latent profile analysis. They may be mixed with `items`.
         count: The column that says how many persons gave each row's answers.
-        classes: The counts to fit: `3`, `"1-4"` or `range(1, 5)`.
+        classes: The counts to fit: `3`, `"1-4"` or `range(1, 5)`. By default 1 to 4, and more while the largest wins.
         analysis: An analysis block, as a mapping or a YAML file.
         seed: The same seed gives the same result, on any number of cores.
         cores: How many to use. All, by default.
@@ -60,7 +62,7 @@ def fit(
     Raises:
         InputError: Something given is wrong or ambiguous. A class count that fails does not raise: see `Result.table`.
     """
-    counts, cores = class_counts(classes), core_count(cores)
+    counts, cores = None if classes is None else class_counts(classes), core_count(cores)
     columns = {"id": id, "time": time, "outcome": outcome, "times": times, "items": items, "indicators": indicators}
     load_plugins([Path(each) for each in ([plugins] if isinstance(plugins, str | PathLike) else plugins)])
     try:
@@ -74,13 +76,14 @@ def fit(
 
 
 def fit_prepared(
-    prepared: Prepared, counts: list[int], seed: int, cores: int, bar: Progress, *, sensitivity: bool
+    prepared: Prepared, counts: list[int] | None, seed: int, cores: int, bar: Progress, *, sensitivity: bool
 ) -> Result:
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number from 0, not `{seed}`")
     if sensitivity and prepared.analysis.sampler is None:
         raise InputError("a sensitivity analysis varies the priors, so it needs a sampler")
-    enumeration = enumerate_classes(prepared.data, prepared.analysis, counts, int(seed), cores, bar)
+    analysis, first = prepared.analysis.for_one_data_set(), counts or class_counts(USUAL_CLASSES)
+    enumeration = search(prepared.data, analysis, first, int(seed), cores, bar, extend=counts is None)
     if not sensitivity or enumeration.recommended is None:
         return Result(enumeration, prepared.accounting)
     return Result(enumeration, prepared.accounting, sensitivity_analysis(enumeration, cores, bar))

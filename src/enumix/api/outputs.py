@@ -128,7 +128,7 @@ def summary(result: Contents) -> dict[str, Any]:
 
 def _fits(result: Contents) -> list[dict[str, Any]]:
     return [
-        _without(solution.record(), "flags", "robust_loo", "robust_flags")
+        _without(solution.record(), "flags")
         | {"verdict": solution.verdict, "priors": solution.model.priors if solution.model and solution.fit else None}
         for solution in result.solutions.values()
     ]

@@ -44,7 +44,7 @@ _KEYS = {
     Check: "name observed replicated p_value rejected",
     CalibratedTest: "name classes gain simulated p_value rejected",
     Row: "likelihood criterion value penalty se mcse pareto_k high_pareto_k",
-    Recommendation: "classes criterion strength close passed_over try_more robust sentences margin",
+    Recommendation: "classes criterion strength close passed_over try_more sentences margin",
     Sensitivity: "choices shifts",
     Choice: "classes names beside",
     Compared: "fit model classes parameters log_likelihood bic loo "

@@ -35,14 +35,17 @@ SHORTHANDS = {
 SWITCHES = {
     "ml_only": ("sampler", "none", "Fit by maximum likelihood alone."),
     "no_ml": ("maximum_likelihood", False, "Skip the search for the maximum likelihood."),
-    "no_robust": ("robust_fallback", False, "Do not try Student t residuals when a check rejects normal ones."),
+    "no_robust": ("robust_fallback", False, "Do not try Student t residuals in the search."),
 }
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE (--outcome ... | --items ... | --indicators ...) [flags]"
     parser.add_argument("file", type=Path, metavar="FILE", help=Source.model_fields["file"].description)
-    parser.add_argument("--classes", default="1-4", help="The counts to fit, such as 2, 1-4 or 1,2,5. Default: 1-4.")
+    parser.add_argument(
+        "--classes",
+        help="The counts to fit, such as 2, 1-4 or 1,2,5. Default: 1-4, and up to 8 while the largest wins.",
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="The output folder. Default: the file's name + _fit.")
     parser.add_argument("--seed", type=int, default=0, help="The same seed gives the same result. Default: 0.")
     parser.add_argument("--cores", help="How many to use. Default: all.")
@@ -82,13 +85,15 @@ def run(options: argparse.Namespace) -> int:
     from enumix.api.folder import check_folder, check_kind, claimed
     from enumix.api.layout import ARCHIVE, possible_names
     from enumix.api.progress import showing
+    from enumix.enumeration.run import MOST_UNASKED
     from enumix.report.terminal import paragraph
 
-    counts, cores = inputs.class_counts(options.classes), inputs.core_count(options.cores)
+    counts = None if options.classes is None else inputs.class_counts(options.classes)
+    cores = inputs.core_count(options.cores)
     folder = (options.out or Path(f"{options.file.stem}_fit")).expanduser()
     given = [path for path in (options.file, options.analysis) if path]
     check_kind(folder, ARCHIVE)
-    check_folder(folder, possible_names(counts), given)
+    check_folder(folder, possible_names(counts or range(1, MOST_UNASKED + 1)), given)
     plugins.load(filter(None, options.plugins.split(",")))
     prepared = inputs.prepare(options.file, options.analysis, **keywords(options))
     with claimed(folder):

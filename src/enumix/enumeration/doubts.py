@@ -4,23 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from enumix.enumeration.recommendation import RESIDUALS_REJECTED
 from enumix.enumeration.results import Check, Classification, Estimates, Maximum
 from enumix.errors import listing
 from enumix.families.model import Flag, Model
 from enumix.numerics.arrays import Array
-from enumix.posterior.criteria import HIGH_PARETO_K
+from enumix.posterior.criteria import pareto_threshold
 from enumix.sampling.driver import RHAT_BOUND
 from enumix.sampling.fit import Fit
 
 TINY_PERSONS, TINY_SHARE = 10, 0.1  # a class is tiny below both
+EMPTY_PERSONS, EMPTY_DRAWS = 1.5, 0.02  # a class vanishes if it is below the first in more draws than the second
 SMALL_SHARE = 0.05
 TWIN_INDEX = 10.0
 UNSTABLE_RHAT = 1.1
 FEW_EFFECTIVE_DRAWS = 100
 
 
-def sampling_flags(model: Model, fit: Fit, estimates: Estimates) -> Iterator[Flag]:
+def sampling_flags(model: Model, fit: Fit, estimates: Estimates, wanted: int = 0) -> Iterator[Flag]:
+    """`wanted` is the effective draws that the chains were lengthened towards, if they were."""
     if not fit.converged:
         yield Flag("unconverged", f"The chains did not converge: {_why_unconverged(fit)}.")
     if fit.rivals:
@@ -40,12 +41,17 @@ def sampling_flags(model: Model, fit: Fit, estimates: Estimates) -> Iterator[Fla
             f"{_named(model, rhat.argmax())}. This is usual with a class too many."
         )
         yield Flag("unstable_classes", message)
-    elif fit.converged and ess.min() < FEW_EFFECTIVE_DRAWS:
-        message = (
-            f"There are only {ess.min():.0f} effective draws of {_named(model, ess.argmin())}: raise `sampler.thin` "
-            "before reporting this solution's intervals."
-        )
-        yield Flag("few_effective_draws", message)
+    elif fit.converged and ess.min() < (wanted or FEW_EFFECTIVE_DRAWS):
+        few = f"There are only {ess.min():.0f} effective draws of {_named(model, ess.argmin())}"
+        if wanted:
+            yield Flag("few_effective_draws", f"{few}, although the chains ran as long as they may unasked.")
+        else:
+            yield Flag("few_effective_draws", f"{few}, so this solution's intervals are rough.")
+    if model.classes > 1 and model.exchangeable:
+        empty = fit.draws[..., 0] * model.data.persons < min(EMPTY_PERSONS, TINY_SHARE / 5 * model.data.persons)
+        if (share := empty.any(axis=1).mean()) > EMPTY_DRAWS:
+            message = f"Class {empty.mean(axis=0).argmax() + 1} is all but empty in {share:.0%} of the draws."
+            yield Flag("vanishing_class", message)
 
 
 def _why_unconverged(fit: Fit) -> str:
@@ -69,7 +75,7 @@ def class_flags(model: Model, classification: Classification) -> Iterator[Flag]:
     for number, (size, assigned) in enumerate(zip(classification.sizes, classification.assigned, strict=True)):
         if assigned == 0:
             yield Flag("empty_class", f"Class {number + 1} is nobody's most likely class.")
-        elif _is_tiny(size, persons):
+        elif is_tiny(size, persons):
             ids = _members(model, classification.membership, number)
             yield Flag("tiny_class", f"Class {number + 1} is tiny: it holds about {size:.1f} persons.", ids)
         elif size < SMALL_SHARE * persons:
@@ -92,7 +98,7 @@ def maximum_flags(model: Model, maximum: Maximum, *, beside_posterior: bool) -> 
         yield Flag("maximum_not_replicated", message)
     sizes = maximum.theta[:, 0] * model.data.persons
     for number, size in enumerate(sizes):
-        if beside_posterior and model.classes > 1 and _is_tiny(size, model.data.persons):
+        if beside_posterior and model.classes > 1 and is_tiny(size, model.data.persons):
             message = (
                 f"At the maximum of the likelihood, class {number + 1} is tiny: it holds about {size:.1f} persons. "
                 "AIC and BIC describe that solution."
@@ -100,7 +106,7 @@ def maximum_flags(model: Model, maximum: Maximum, *, beside_posterior: bool) -> 
             yield Flag("tiny_class_at_maximum", message, _members(model, model.membership(maximum.theta[None]), number))
 
 
-def _is_tiny(size: float, persons: int) -> bool:
+def is_tiny(size: float, persons: int) -> bool:
     return size < min(TINY_PERSONS, TINY_SHARE * persons)
 
 
@@ -109,24 +115,17 @@ def _members(model: Model, membership: Array, number: int) -> tuple[str, ...]:
 
 
 def check_flags(checks: tuple[Check, ...]) -> Iterator[Flag]:
-    rejected = [check.name for check in checks if check.rejected]
-    residual = [name for name in rejected if name.startswith("residual")]
-    for kind, names in (
-        (RESIDUALS_REJECTED, residual),
-        ("misfit", [name for name in rejected if name not in residual]),
-    ):
-        if names:
-            words = listing(name.replace("_", " ") for name in names)
-            yield Flag(kind, f"Data simulated from this solution are unlike the real data in: {words}.")
+    if rejected := [check.name.replace("_", " ") for check in checks if check.rejected]:
+        yield Flag("misfit", f"Data simulated from this solution are unlike the real data in: {listing(rejected)}.")
 
 
-def pareto_flags(model: Model, pareto_k: Array) -> Iterator[Flag]:
-    by_id = pareto_k[model.point]
-    high = np.flatnonzero(by_id > HIGH_PARETO_K)
+def pareto_flags(model: Model, pareto_k: Array, draws: int) -> Iterator[Flag]:
+    by_id, threshold = pareto_k[model.point], pareto_threshold(draws)
+    high = np.flatnonzero(by_id > threshold)
     if len(high):
         ids = tuple(model.data.ids[high[np.argsort(-by_id[high], kind="stable")]].tolist())
         message = (
-            f"Pareto k is above {HIGH_PARETO_K} for {model.data.id_name} {listing(ids)}. The fit depends heavily on "
+            f"Pareto k is above {threshold:.2g} for {model.data.id_name} {listing(ids)}. The fit depends heavily on "
             "them, and their part of LOO is uncertain: check their data."
         )
         yield Flag("high_pareto_k", message, ids)

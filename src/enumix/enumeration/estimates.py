@@ -13,9 +13,9 @@ from enumix.posterior.summaries import INTERVAL, distinguishability, entropy, mo
 from enumix.sampling.fit import Fit, pooled
 
 
-def at_maximum(model: Model, maximum: Maximum, seed: int) -> Estimates:
+def at_maximum(model: Model, maximum: Maximum) -> Estimates:
     """For a fit without a posterior: the maximum, its standard errors, and Wald intervals."""
-    point, sd = model.report(maximum.theta), standard_errors(model, maximum.theta, seed)
+    point, sd = model.report(maximum.theta), standard_errors(model, maximum.theta)
     lower, upper = (point + NormalDist().inv_cdf(level) * sd for level in INTERVAL)
     blank = np.full_like(point, np.nan)
     return Estimates(point, point, sd, blank, lower, upper, blank, blank, blank, point)

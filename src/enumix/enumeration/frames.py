@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from enumix.enumeration.results import Estimates, Solution
-from enumix.posterior.criteria import Row, labels, total
+from enumix.posterior.criteria import Peak, Row, labels, total
+from enumix.posterior.lmr import lmr_p_values
 
 type Solutions = Mapping[int, Solution]
 
@@ -23,8 +24,17 @@ def enumeration_table(solutions: Solutions) -> pd.DataFrame:
     """A row per count: the marginal criteria, `loo` against the best count's, the classes' sharpness, the verdict."""
     scored = [solution for solution in solutions.values() if solution.pointwise_loo is not None]
     best = min(scored, key=lambda solution: solution.marginal["loo"], default=None)
-    present = [name for name in labels() if any(name in solution.marginal for solution in solutions.values())]
-    return pd.DataFrame([_table_row(solution, best, present) for solution in solutions.values()])
+    found = dict.fromkeys(name for solution in solutions.values() for name in solution.marginal)
+    present = list(dict.fromkeys([*(name for name in labels() if name in found), *found]))
+    table = pd.DataFrame([_table_row(solution, best, present) for solution in solutions.values()])
+    peaks = {
+        count: Peak(-2 * each.maximum.log_likelihood, each.model.free_parameters, each.model.data.persons)
+        for count, each in solutions.items()
+        if each.maximum and each.model
+    }
+    if p_values := lmr_p_values(peaks):
+        table.insert(table.columns.get_loc("convergence"), "lmr_p", table["classes"].map(p_values))
+    return table
 
 
 def _table_row(solution: Solution, best: Solution | None, criteria: list[str]) -> dict[str, Any]:

@@ -61,11 +61,8 @@ def find_maximum(
 
 def _move_one_class(model: Model, theta: Array, rng: np.random.Generator) -> Array:
     """One class takes a dispersed start's values and a small share. What the classes have in common stays."""
-    moved, chosen, own = theta.copy(), rng.integers(model.classes), np.ptp(theta, axis=0) > 0
-    moved[chosen, own] = model.start(rng)[-1, own]
-    moved[chosen, 0] = np.exp(rng.uniform(np.log(0.005), np.log(0.2)))
-    moved[:, 0] /= moved[:, 0].sum()
-    return moved
+    share = np.exp(rng.uniform(np.log(0.005), np.log(0.2)))
+    return model.with_new_class(np.delete(model.report(theta), rng.integers(model.classes), axis=0), share, rng)
 
 
 def _finish(model: Model, climbs: list[_Summit], starts: int, workers: Workers) -> list[_Summit]:

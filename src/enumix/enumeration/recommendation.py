@@ -1,9 +1,11 @@
 """How many classes? A pure function of each count's criteria and flags, so that a study can score it from tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import inf, isfinite, isnan, lgamma, nan, sqrt
 from typing import Any, Literal, NamedTuple, Self
+
+from enumix.posterior.criteria import total
 
 LEVEL = 0.05
 TESTS = ("bootstrap_lrt", "bootstrap_loo")
@@ -14,10 +16,22 @@ USUAL_PARAMETERS_PER_CLASS = 3
 BIC_THRESHOLDS = 2.0, 6.0, 10.0
 
 # The kinds of flag that make the rule pass over a solution.
-DOUBTFUL = frozenset({"not_identified", "unconverged", "empty_class", "tiny_class", "twin_classes"})
-RESIDUALS_REJECTED = "non_normal_residuals"
+DOUBTFUL = frozenset(
+    {
+        "not_identified",
+        "unconverged",
+        "empty_class",
+        "tiny_class",
+        "twin_classes",
+        "vanishing_class",
+        "collapsed_class",
+        "runaway_loading",
+    }
+)
+STRONG_ERRORS = 2.5  # the least lead, in standard errors, for strong evidence
 
 type Strength = Literal["strong", "moderate", "weak", "none"]
+STRENGTHS: tuple[Strength, ...] = ("none", "weak", "moderate", "strong")
 
 
 class Candidate(NamedTuple):
@@ -26,18 +40,25 @@ class Candidate(NamedTuple):
     classes: int
     criteria: Mapping[str, float]  # marginal, by name; empty if the fit failed
     flags: frozenset[str] = frozenset()
-    robust_loo: float = nan
-    robust_flags: frozenset[str] = frozenset()
     p_values: Mapping[str, float] = {}  # of this count against one more
     parameters: int = 0  # free parameters; 0 if the model could not be set up
+    pointwise: Any = None  # (points,) each point's part of the deviance, where it is at hand
+    weights: Any = None  # (points,) the persons at each
 
     @classmethod
     def of(cls, record: Mapping[str, Any], criteria: Mapping[str, float]) -> Self:
         """From a `Solution.record()` and the same cell's marginal criteria."""
-        flags, robust = (frozenset(record[key].split(",")) - {""} for key in ("flags", "robust_flags"))
+        flags = frozenset(record["flags"].split(",")) - {""}
         p_values = {name: record[f"{name}_p"] for name in TESTS}
         classes, parameters = int(record["classes"]), int(record["parameters"])
-        return cls(classes, criteria, flags, record["robust_loo"], robust, p_values, parameters)
+        return cls(classes, criteria, flags, p_values, parameters)
+
+
+class Caveat(NamedTuple):
+    """A sentence for the recommendation, and the strongest evidence that can be claimed beside it."""
+
+    sentence: str
+    at_most: Strength = "strong"
 
 
 class Recommendation(NamedTuple):
@@ -47,7 +68,6 @@ class Recommendation(NamedTuple):
     close: tuple[int, ...]  # the counts that the data cannot tell from it
     passed_over: tuple[int, ...]  # doubtful counts that would otherwise have been chosen
     try_more: bool  # the largest count tried won
-    robust: bool  # it comes from the robust alternative
     sentences: tuple[str, ...]  # all of that in words, the answer first
     margin: float = 0.0  # the least that a further class had to gain
 
@@ -56,43 +76,14 @@ class Recommendation(NamedTuple):
         return " ".join(self.sentences)
 
 
-def recommend(candidates: Iterable[Candidate]) -> Recommendation:
-    """The best of the sound counts, when each further class must gain more than a near tie."""
-    ordered = sorted(candidates, key=lambda candidate: candidate.classes)
-    asked = _apply_rule(ordered, robust=False)
-    if not _doubts_residuals(ordered, asked):
-        return asked
-    alternatives = [each._replace(criteria={"loo": each.robust_loo}, flags=each.robust_flags) for each in ordered]
-    alternative = _apply_rule(alternatives, robust=True)
-    if alternative.classes is None:
-        return asked
-    gain = _values(ordered, "loo")[asked.classes or 0] - _values(alternatives, "loo")[alternative.classes]
-    # A near tie goes to the simpler model: the one with fewer classes or, failing that, with normal residuals.
-    margin = _thresholds(ordered, "loo")[0]
-    if gain <= (-margin if alternative.classes < (asked.classes or 0) else margin):
-        return _adding(asked, "A check rejects normal residuals, but the Student t model is not clearly better.")
-    comparison = f"better, by {gain:.1f} in LOO" if gain > 0 else "about as well with fewer classes"
-    return _adding(
-        alternative,
-        f"A check rejects normal residuals, so this comes from the Student t model, which predicts {comparison}. "
-        f"Normal residuals would suggest {_count(asked.classes or 0)}.",
-    )
-
-
-def needs_robust(candidates: Iterable[Candidate]) -> bool:
-    """Whether `recommend` would look at the robust alternative."""
-    ordered = sorted(candidates, key=lambda candidate: candidate.classes)
-    return _doubts_residuals(ordered, _apply_rule(ordered, robust=False))
-
-
 def choices(candidates: Iterable[Candidate]) -> dict[str, int]:
     """The count chosen by `recommended` and by each calibrated test, leaving out those that have no answer."""
     ordered = sorted(candidates, key=lambda candidate: candidate.classes)
-    chosen = {"recommended": recommend(ordered).classes} | {name: _first_kept(ordered, name) for name in TESTS}
+    chosen = {"recommended": recommend(ordered).classes} | {name: first_kept(ordered, name) for name in TESTS}
     return {name: count for name, count in chosen.items() if count is not None}
 
 
-def _first_kept(ordered: Sequence[Candidate], test: str) -> int | None:
+def first_kept(ordered: Sequence[Candidate], test: str) -> int | None:
     """Test upward, and stop at the first count that is not rejected."""
     for candidate, following in pairwise(ordered):
         p_value = candidate.p_values.get(test, nan)
@@ -103,11 +94,6 @@ def _first_kept(ordered: Sequence[Candidate], test: str) -> int | None:
         if following.classes > candidate.classes + 1:  # the count that it was rejected for was not tried
             return None
     return ordered[-1].classes if len(ordered) > 1 else None
-
-
-def _doubts_residuals(ordered: Sequence[Candidate], asked: Recommendation) -> bool:
-    """Smaller counts matter too: extra classes can absorb the very misfit that the check looks for."""
-    return any(RESIDUALS_REJECTED in each.flags for each in ordered if each.classes <= (asked.classes or 0))
 
 
 def _values(candidates: Iterable[Candidate], criterion: str) -> dict[int, float]:
@@ -127,22 +113,27 @@ def _thresholds(ordered: Sequence[Candidate], criterion: str) -> tuple[float, fl
     return margin, 2 * margin, 3 * margin
 
 
-def _price(classes: int, margin: float) -> float:
+def price(classes: int, margin: float) -> float:
     """What so many classes must gain in all. A class added to G could split any of them, so it needs 2 log G more."""
-    return margin * classes + 2 * lgamma(classes)
+    return margin * (classes - 1) + 2 * lgamma(classes)
 
 
-def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation:
+def recommend(candidates: Iterable[Candidate], model: str = "", caveats: Iterable[Caveat] = ()) -> Recommendation:
+    """The best of the sound counts, when each further class must gain more than a near tie.
+
+    A search passes on what the `model` has that the stated one lacks, in words, and its own `caveats`.
+    """
+    ordered = sorted(candidates, key=lambda candidate: candidate.classes)
     criterion = "loo" if _values(ordered, "loo") else "bic"
     values = _values(ordered, criterion)
     if not values:
-        return Recommendation(None, criterion, "none", (), (), False, robust, ("No class count could be fitted.",))
+        return Recommendation(None, criterion, "none", (), (), False, ("No class count could be fitted.",))
     margin, moderate, strong = _thresholds(ordered, criterion)
     doubts = {candidate.classes: candidate.flags & DOUBTFUL for candidate in ordered}
     sound = {count: value for count, value in values.items() if not doubts[count]}
-    chosen = min(sound or values, key=lambda count: values[count] + _price(count, margin))
+    chosen = min(sound or values, key=lambda count: values[count] + price(count, margin))
     ahead = {count: value - values[chosen] for count, value in values.items() if count != chosen}
-    needed = {count: abs(_price(count, margin) - _price(chosen, margin)) for count in ahead}
+    needed = {count: abs(price(count, margin) - price(chosen, margin)) for count in ahead}
 
     passed_over = tuple(count for count in ahead if count not in sound and -ahead[count] > needed[count])
     # A class too many costs next to nothing, so a larger count is in contention only with half the gain that it needs.
@@ -152,48 +143,63 @@ def _apply_rule(ordered: Sequence[Candidate], *, robust: bool) -> Recommendation
     try_more = chosen == ordered[-1].classes and bool(ahead)
     possible = {count for count in range(1, ordered[-1].classes + 1) if "not_identified" not in doubts.get(count, ())}
     unseen = sorted({chosen - 1, chosen + 1} & possible - values.keys()) if ahead else []
-    strength: Strength
-    if not ahead:
-        strength = "none"
-    elif close or unseen or passed_over or not sound or lead < moderate:
-        strength = "weak"
-    else:
-        strength = "strong" if strong <= lead < inf else "moderate"
 
-    sentences = [_headline(chosen, strength, lead, criterion.upper(), larger=max(values) > chosen)]
+    notes = list(caveats)
     if close:
         others = " or ".join(str(count) for count in close)
-        sentences.append(f"The data cannot clearly tell {_count(chosen)} from {others}.")
+        notes.append(Caveat(f"The data cannot clearly tell {in_words(chosen)} from {others}.", "weak"))
     for count in passed_over:
-        reasons = _reasons(doubts[count])
-        sentences.append(f"The {count}-class solution scores better by {-ahead[count]:.1f} but is doubtful: {reasons}.")
+        better = f"The {count}-class solution scores better by {-ahead[count]:.1f}"
+        notes.append(Caveat(f"{better} but is doubtful: {_reasons(doubts[count])}.", "weak"))
     if not sound:
-        sentences.append(f"Every solution is doubtful, this one included: {_reasons(doubts[chosen])}.")
+        notes.append(Caveat(f"Every solution is doubtful, this one included: {_reasons(doubts[chosen])}.", "weak"))
     if unseen:
-        others = " or ".join(_count(count) for count in unseen)
-        sentences.append(f"There is no fit with {others} to compare it with, and that might do better.")
+        others = " or ".join(in_words(count) for count in unseen)
+        notes.append(Caveat(f"There is no fit with {others} to compare it with, and that might do better.", "weak"))
+    notes += _short_of_strong({candidate.classes: candidate for candidate in ordered}, chosen, ahead, strong <= lead)
     if try_more:
-        sentences.append("The largest count tried won, so try more classes.")
-    return Recommendation(chosen, criterion, strength, close, passed_over, try_more, robust, tuple(sentences), margin)
+        notes.append(Caveat("The largest count tried won, so there may be more classes."))
+
+    by_lead: Strength = "weak" if lead < moderate else "strong" if strong <= lead < inf else "moderate"
+    strength = min([by_lead if ahead else "none", *(note.at_most for note in notes)], key=STRENGTHS.index)
+    answer = f"{'at least ' * try_more}{in_words(chosen)}"
+    headline = _headline(answer, model, strength, lead, criterion.upper(), larger=max(values) > chosen)
+    sentences = (*headline, *(note.sentence for note in notes))
+    return Recommendation(chosen, criterion, strength, close, passed_over, try_more, sentences, margin)
 
 
-def _headline(chosen: int, strength: Strength, lead: float, label: str, *, larger: bool) -> str:
+def _short_of_strong(
+    candidates: Mapping[int, Candidate], chosen: int, ahead: Mapping[int, float], is_far_ahead: bool
+) -> Iterator[Caveat]:
+    """Strong evidence also needs a solution that passes its checks, and a lead that is large beside its error."""
+    own = candidates[chosen]
+    if "misfit" in own.flags:
+        risk = ", and classes can stand in for what a model lacks" if chosen > 1 else ""
+        yield Caveat(f"This solution fails a predictive check{risk}.", "moderate")
+    nearest = min((count for count in ahead if count < chosen), key=ahead.__getitem__, default=None)
+    if is_far_ahead and nearest and own.pointwise is not None and candidates[nearest].pointwise is not None:
+        error = total(candidates[nearest].pointwise - own.pointwise, own.weights)[1]
+        if ahead[nearest] < STRONG_ERRORS * error:
+            sentence = f"Its lead over {in_words(nearest)} is only {ahead[nearest] / error:.1f} standard errors."
+            yield Caveat(sentence, "moderate")
+
+
+def _headline(answer: str, model: str, strength: Strength, lead: float, label: str, *, larger: bool) -> list[str]:
+    having = f", with {model}" if model else ""
     if strength == "none":
-        return f"Only the {chosen}-class model has a value, so nothing was compared."
+        return [f"Only the solution with {answer}{having}{',' * bool(model)} has a value, so no counts were compared."]
     grounds = [f"its marginal {label} is {lead:.1f} below that of any smaller count"] if 0 < lead < inf else []
     if larger:
         grounds.append("no sound solution with more classes does clearly better")
-    because = f": {', and '.join(grounds)}" if grounds else ""
-    return f"The data favour {_count(chosen)}, on {strength} evidence{because}."
-
-
-def _adding(recommendation: Recommendation, sentence: str) -> Recommendation:
-    return recommendation._replace(sentences=(*recommendation.sentences, sentence))
+    reasons, headline = ", and ".join(grounds), f"The data favour {answer}, on {strength} evidence{having}"
+    if model and reasons:
+        return [f"{headline}.", f"{reasons[0].upper()}{reasons[1:]}."]
+    return [f"{headline}{': ' * bool(reasons)}{reasons}."]
 
 
 def _reasons(kinds: Iterable[str]) -> str:
     return ", ".join(kind.replace("_", " ") for kind in sorted(kinds))
 
 
-def _count(classes: int) -> str:
+def in_words(classes: int) -> str:
     return "one class" if classes == 1 else f"{classes} classes"

@@ -97,7 +97,6 @@ class Solution:
     criteria: tuple[Row, ...] = ()
     pointwise_loo: Array | None = None  # (points,) each point's part of the marginal `loo`
     pareto_k: Array | None = None  # (points,) of the marginal likelihood
-    robust: "Solution | None" = None  # in a study's cell: the same count under `analysis.robust()`
     blocks: tuple[Block, ...] = ()  # of `saved_likelihoods`, where the criteria have just computed them
 
     @property
@@ -137,11 +136,12 @@ class Solution:
 
     def record(self) -> dict[str, Any]:
         """One flat row about the fit, with the same keys and types whatever happened. `Candidate.of` reads it."""
-        fit, classification, robust = self.fit, self.classification, self.robust
+        fit, classification = self.fit, self.classification
         p_values = {test.name: test.p_value for test in self.tests}
         return {
             "classes": self.classes,
             "parameters": self.model.free_parameters if self.model else 0,
+            "measure": self.model.analysis.measure if self.model else "",
             "seed": self.seed,
             "converged": self.converged,
             "failure": self.failure or "",
@@ -154,15 +154,17 @@ class Solution:
             "divergences": fit.divergences if fit else 0,
             "entropy": classification.entropy if classification else nan,
             "smallest_share": float(classification.sizes.min() / classification.sizes.sum()) if classification else nan,
-            "flags": self._kinds(),
-            "robust_loo": robust.marginal.get("loo", nan) if robust else nan,
-            "robust_flags": robust._kinds() if robust else "",
+            "flags": ",".join(sorted({flag.kind for flag in self.flags})),
             "bootstrap_lrt_p": p_values.get("bootstrap_lrt", nan),
             "bootstrap_loo_p": p_values.get("bootstrap_loo", nan),
         }
 
     def candidate(self) -> Candidate:
-        return Candidate.of(self.record(), self.marginal)
+        candidate = Candidate.of(self.record(), self.marginal)
+        if self.model is None or self.failure:
+            return candidate
+        pointwise = -2 * self.model.log_likelihoods(self.theta[0]) if self.fit is None else self.pointwise_loo
+        return candidate._replace(pointwise=pointwise, weights=self.model.weights)
 
     def estimate_columns(self) -> dict[str, Array]:
         """`class` (from 1), `parameter` and the fields of `Estimates`, with a row per class and parameter."""
@@ -174,8 +176,28 @@ class Solution:
             "parameter": np.tile(names, self.classes),
         } | {name: values.ravel() for name, values in self.estimates._asdict().items()}
 
-    def _kinds(self) -> str:
-        return ",".join(sorted({flag.kind for flag in self.flags}))
+
+class Tried(NamedTuple):
+    """One model at one class count, in the search. Only rows of one `measure` can be ranked."""
+
+    model: str
+    classes: int
+    measure: str
+    criterion: str
+    value: float
+    chosen: bool
+    log_likelihood: float  # at the highest maximum that the screen found
+    parameters: int
+    bic: float
+    eligible: bool  # False where what the user stated rules the model out, or where a class is tiny
+
+
+class Search(NamedTuple):
+    """The models that were compared, by name."""
+
+    model: str  # the chosen one
+    stated_model: str
+    rows: tuple[Tried, ...]
 
 
 @dataclass(frozen=True)
@@ -188,6 +210,7 @@ class Enumeration:
     solutions: dict[int, Solution]  # by rising count
     recommendation: Recommendation
     stated: "Enumeration | None" = None  # the model that was asked for, if this is another that is recommended
+    search: Search | None = None  # None if the stated model was fitted alone
 
     @property
     def tests(self) -> tuple[CalibratedTest, ...]:

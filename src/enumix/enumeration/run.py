@@ -1,12 +1,13 @@
-"""One data set, several class counts, one recommendation."""
+"""One data set and one model: several class counts, one recommendation."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from threading import Lock
 
 from enumix.data.sets import Data
 from enumix.enumeration import stages
-from enumix.enumeration.recommendation import needs_robust, recommend
+from enumix.enumeration.recommendation import recommend
 from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import InputError
 from enumix.families import family_of
@@ -16,8 +17,10 @@ from enumix.sampling.workers import Workers, working
 
 type Progress = Callable[[int, int, str], None]  # steps done, steps in all, and what is being done
 
+MOST_UNASKED = 8  # classes, where the user named no range
 
-class _Steps:
+
+class Steps:
     """Counts finished steps, from any thread."""
 
     def __init__(self, progress: Progress | None) -> None:
@@ -28,15 +31,77 @@ class _Steps:
         self._total, self._label = self._total + steps, label
         self._tell()
 
-    def passed(self, solution: Solution) -> Solution:
+    def passed[Result](self, result: Result) -> Result:
         with self._lock:
             self._done += 1
             self._tell()
-        return solution
+        return result
 
     def _tell(self) -> None:
         if self._progress:
             self._progress(self._done, self._total, self._label)
+
+
+class Fitter:
+    """Fits models to one data set. A count's result depends on the seed, but not on the cores."""
+
+    def __init__(self, data: Data, seed: int, workers: Workers, steps: Steps) -> None:
+        self.data, self.seed, self.workers, self.steps = data, seed, workers, steps
+
+    def enumerated(self, analysis: Analysis, counts: Iterable[int], label: str, *, extend: bool = False) -> Enumeration:
+        """Each count, scored and checked. With `extend`, one more is added for as long as the largest wins."""
+
+        def solve(count: int) -> Solution:
+            seed = child_seed(self.seed, Purpose.COUNT, count)
+            solution = self.steps.passed(stages.fit_count(self.data, analysis, count, seed, self.workers))
+            return self.steps.passed(stages.with_criteria_and_checks(solution, self.workers))
+
+        solutions, waiting = list[Solution](), sorted(counts, reverse=True)  # the longest fits go first
+        while True:
+            self.steps.expect(2 * len(waiting), label)
+            solutions += self.workers.map(solve, waiting)
+            found = self._of(analysis, solutions)
+            waiting = [max(found.solutions) + 1]
+            if not (extend and found.recommendation.try_more and waiting[0] <= MOST_UNASKED):
+                return found
+
+    def _of(self, analysis: Analysis, solutions: Iterable[Solution]) -> Enumeration:
+        by_count = {each.classes: each for each in sorted(solutions, key=lambda each: each.classes)}
+        advice = recommend(each.candidate() for each in by_count.values())
+        return Enumeration(self.data, analysis, self.seed, by_count, advice)
+
+    def with_enough_draws(self, found: Enumeration, count: int | None = None) -> Enumeration:
+        """That count sampled on or, without one, whichever is recommended: the longer chains may change that."""
+        done = set[int]()
+        while (chosen := count or found.recommendation.classes) and chosen not in done:
+            done.add(chosen)
+            self.steps.expect(1, "Sampling the recommended solution")
+            longer = stages.with_more_draws(found.solutions[chosen], found.analysis.wanted_draws, self.workers)
+            found = self._of(found.analysis, (found.solutions | {chosen: self.steps.passed(longer)}).values())
+        return found
+
+    def tested(self, found: Enumeration) -> Enumeration:
+        """With each count's calibrated tests against the next, if asked for. The recommendation ignores them."""
+        solutions = found.solutions
+
+        def test(solution: Solution) -> Solution:
+            is_largest = len(solutions) > 1 and solution.classes == max(solutions)
+            return self.steps.passed(solution if is_largest else stages.with_tests(solution, self.workers))
+
+        if not found.analysis.bootstrap:
+            return found
+        self.steps.expect(len(solutions), "Testing by simulation")
+        tested = self.workers.map(test, reversed(solutions.values()))
+        return replace(found, solutions={each.classes: each for each in reversed(tested)})
+
+
+@contextmanager
+def fitting(
+    data: Data, analysis: Analysis, counts: list[int], seed: int, cores: int, progress: Progress | None
+) -> Iterator[Fitter]:
+    _check(data, analysis, counts)
+    with working(cores) as workers:
+        yield Fitter(data, seed, workers, Steps(progress))
 
 
 def enumerate_classes(
@@ -46,54 +111,13 @@ def enumerate_classes(
     seed: int = 0,
     cores: int = 1,
     progress: Progress | None = None,
+    *,
+    extend: bool = False,
 ) -> Enumeration:
-    """Fit each count. A count's result depends on the seed, but not on `cores` or on which other counts are tried.
-
-    If another model is recommended, the result is what asking for that model gives, and `stated` has this one.
-    """
-    analysis, counts = analysis.for_one_data_set(), sorted(set(classes), reverse=True)  # the longest fits go first
-    _check(data, analysis, counts)
-    steps = _Steps(progress)
-    with working(cores) as workers:
-        found = _fitted(data, analysis, counts, seed, workers, steps, "Fitting")
-        rival = analysis.robust() if analysis.robust_fallback else None
-        if rival and needs_robust(each.candidate() for each in found.solutions.values()):
-            found = _better(found, _fitted(data, rival, counts, seed, workers, steps, "Fitting robust residuals"))
-        return _tested(found, workers, steps) if analysis.bootstrap else found
-
-
-def _fitted(
-    data: Data, analysis: Analysis, counts: list[int], seed: int, workers: Workers, steps: _Steps, label: str
-) -> Enumeration:
-    """One model's solutions, scored and checked, and the count that it favours."""
-
-    def solve(count: int) -> Solution:
-        own_seed = child_seed(seed, Purpose.COUNT, count)
-        solution = steps.passed(stages.fit_count(data, analysis, count, own_seed, workers))
-        return steps.passed(stages.with_criteria_and_checks(solution, workers))
-
-    steps.expect(2 * len(counts), label)
-    solutions = {each.classes: each for each in reversed(workers.map(solve, counts))}
-    return Enumeration(data, analysis, seed, solutions, recommend(each.candidate() for each in solutions.values()))
-
-
-def _better(stated: Enumeration, rival: Enumeration) -> Enumeration:
-    paired = (replace(each, robust=rival.solutions[count]) for count, each in stated.solutions.items())
-    advice = recommend(each.candidate() for each in paired)
-    return replace(replace(rival, stated=stated) if advice.robust else stated, recommendation=advice)
-
-
-def _tested(enumeration: Enumeration, workers: Workers, steps: _Steps) -> Enumeration:
-    """With each count's calibrated tests against the next. They have no part in the recommendation."""
-    solutions = enumeration.solutions
-
-    def test(solution: Solution) -> Solution:
-        is_largest = len(solutions) > 1 and solution.classes == max(solutions)
-        return steps.passed(solution if is_largest else stages.with_tests(solution, workers))
-
-    steps.expect(len(solutions), "Testing by simulation")
-    tested = workers.map(test, reversed(solutions.values()))
-    return replace(enumeration, solutions={each.classes: each for each in reversed(tested)})
+    """Fit each count of this one model. `search.run.search` also tries others."""
+    analysis, counts = analysis.for_one_data_set().model_copy(update={"search": False}), sorted(set(classes))
+    with fitting(data, analysis, counts, seed, cores, progress) as fitter:
+        return fitter.tested(fitter.with_enough_draws(fitter.enumerated(analysis, counts, "Fitting", extend=extend)))
 
 
 def _check(data: Data, analysis: Analysis, counts: list[int]) -> None:
@@ -103,4 +127,4 @@ def _check(data: Data, analysis: Analysis, counts: list[int]) -> None:
         raise InputError(f"sampler.start has values for {stated} classes, which is not among the counts tried")
     for count in counts:
         analysis.check(count)
-    family_of(analysis).model(data, analysis, counts[-1])
+    family_of(analysis).model(data, analysis, counts[0])

@@ -112,7 +112,7 @@ def _matched(rows: pd.DataFrame, baseline: pd.DataFrame) -> pd.Series:
 def _plain(analysis: Analysis, **changes: Any) -> Analysis:
     """Sampling alone, from dispersed starts: how the maximum or a test depends on the priors is of no interest."""
     assert analysis.sampler is not None
-    off = {"maximum_likelihood": False, "bootstrap": 0, "robust_fallback": False}
+    off = {"maximum_likelihood": False, "bootstrap": 0, "search": False}
     return analysis.model_copy(update=off | {"sampler": analysis.sampler.model_copy(update={"start": {}})} | changes)
 
 

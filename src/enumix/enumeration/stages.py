@@ -19,24 +19,17 @@ from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block
 from enumix.posterior.criteria import MAXIMUM, Peak, rows
 from enumix.posterior.reduction import reduce_blocks, rows_of
-from enumix.sampling.driver import sample
+from enumix.sampling.driver import lengthened, sample
 from enumix.sampling.fit import Fit, pooled, thinned
 from enumix.sampling.labels import aligned
-from enumix.sampling.seeds import Purpose, child_seed, generator
+from enumix.sampling.seeds import Purpose, generator
 from enumix.sampling.workers import SERIAL, Workers
 
 
 def fit_cell(data: Data, analysis: Analysis, classes: int, seed: int, *, largest: bool) -> Solution:
-    """A study's fit of one data set and count, with the calibrated tests and the robust alternative if asked for.
-
-    A cell cannot see the other counts' checks, so it fits the alternative whatever its own check says.
-    """
+    """A study's fit of one data set and count, with the calibrated tests if asked for."""
     solution = fit_count(data, analysis, classes, seed)
-    if not largest:
-        solution = with_tests(solution)
-    if analysis.robust_fallback and analysis.robust() is not None:
-        solution = with_robust(with_checks(solution))
-    return solution
+    return solution if largest else with_tests(solution)
 
 
 def fit_count(data: Data, analysis: Analysis, classes: int, seed: int, workers: Workers = SERIAL) -> Solution:
@@ -58,14 +51,14 @@ def log_likelihood(model: Model, theta: Array, seed: int) -> Iterator[Block]:
     return model.pointwise(theta, generator(seed, Purpose.CONDITIONAL))
 
 
-def with_criteria(solution: Solution, *, conditional: bool = True) -> Solution:
+def with_criteria(solution: Solution) -> Solution:
     """Add the posterior's criteria, and the persons on whom they rest too heavily."""
 
     def score(model: Model) -> Solution:
-        theta, kept = solution.theta, solution.saved_likelihoods if conditional else ()
-        blocks: Iterable[Block] = log_likelihood(model, theta, solution.seed) if conditional else model.pointwise(theta)
+        theta, kept = solution.theta, solution.saved_likelihoods
+        blocks: Iterable[Block] = log_likelihood(model, theta, solution.seed)
         blocks = list(blocks) if kept else blocks
-        reduced = reduce_blocks(blocks)
+        reduced = {key: replace(each, parameters=model.free_parameters) for key, each in reduce_blocks(blocks).items()}
         marginal = reduced["marginal"]
         criteria = sorted((*rows_of(reduced), *solution.criteria), key=lambda row: row.likelihood != "marginal")
         return replace(
@@ -74,21 +67,21 @@ def with_criteria(solution: Solution, *, conditional: bool = True) -> Solution:
             pointwise_loo=-2 * marginal.left_out,
             pareto_k=marginal.pareto_k,
             blocks=tuple(block for block in blocks if block.likelihood in kept),
-            flags=(*solution.flags, *doubts.pareto_flags(model, marginal.pareto_k)),
+            flags=(*solution.flags, *doubts.pareto_flags(model, marginal.pareto_k, len(theta))),
         )
 
     return solution if solution.fit is None else _guarded(solution, score)
 
 
 def with_checks(solution: Solution, workers: Workers = SERIAL) -> Solution:
-    """Add the posterior predictive checks. A conflict of priors and data comes first, as it explains other flags."""
+    """Add the predictive checks. A conflict of priors and data comes first, as it explains other flags."""
 
     def check(model: Model) -> Solution:
         checks = predictive_checks(model, solution.theta, solution.seed, workers)
-        conflict = [Flag("prior_conflict", message)] if (message := model.prior_conflict()) else []
+        conflict = [Flag("prior_conflict", message)] if solution.fit and (message := model.prior_conflict()) else []
         return replace(solution, checks=checks, flags=(*conflict, *solution.flags, *doubts.check_flags(checks)))
 
-    return solution if solution.fit is None else _guarded(solution, check)
+    return solution if solution.failure else _guarded(solution, check)
 
 
 def with_criteria_and_checks(solution: Solution, workers: Workers) -> Solution:
@@ -116,18 +109,17 @@ def with_tests(solution: Solution, workers: Workers = SERIAL) -> Solution:
     return replace(solution, tests=calibrated_tests(solution, larger, workers))
 
 
-def with_robust(solution: Solution, workers: Workers = SERIAL) -> Solution:
-    """Add the same count under the analysis's robust alternative, with its marginal criteria."""
-    model = solution.model
-    alternative = model.analysis.robust() if model else None
-    if model is None or alternative is None or alternative.sampler is None:
+def with_more_draws(solution: Solution, wanted: int, workers: Workers = SERIAL) -> Solution:
+    """Sampled on until each parameter has so many effective draws, and then described, scored and checked afresh."""
+    model, fit = solution.model, solution.fit
+    if model is None or fit is None or not solution.record()["parameter_ess"] < wanted:
         return solution
-    # Robust sweeps cost many times more, so these chains are not lengthened unasked.
-    alternative = alternative.model_copy(
-        update={"sampler": alternative.sampler.model_copy(update={"effective_draws": 0})}
-    )
-    robust = fit_count(model.data, alternative, model.classes, child_seed(solution.seed, Purpose.ROBUST), workers)
-    return replace(solution, robust=with_criteria(robust, conditional=False))
+    try:
+        fit = lengthened(model, fit, wanted, workers)
+    except FAILURES:
+        return solution
+    kept = [flag for flag in solution.flags if flag.kind == "no_maximum"]
+    return with_criteria_and_checks(_of_posterior(model, solution.seed, fit, solution.maximum, kept, wanted), workers)
 
 
 def _guarded(solution: Solution, step: Callable[[Model], Solution]) -> Solution:
@@ -139,26 +131,33 @@ def _guarded(solution: Solution, step: Callable[[Model], Solution]) -> Solution:
 
 
 def _by_sampling(model: Model, seed: int, workers: Workers) -> Solution:
+    assert model.analysis.sampler is not None
     fit, maximum, flags = sample(model, seed, workers), None, []
     if model.analysis.starts and model.has_maximum:
         try:
             maximum = _maximum_beside(model, fit, seed, workers)
         except FAILURES as error:
             flags.append(Flag("no_maximum", f"AIC and BIC are missing: {error}."))
+    return _of_posterior(model, seed, fit, maximum, flags, model.analysis.sampler.effective_draws or 0)
+
+
+def _of_posterior(model: Model, seed: int, fit: Fit, top: Maximum | None, flags: list[Flag], wanted: int) -> Solution:
+    maximum = top and top._replace(theta=aligned(model, top.theta, fit.draws.mean(axis=0)))
     estimates = of_posterior(model, fit, maximum)
-    return _described(model, seed, fit, maximum, estimates, [*doubts.sampling_flags(model, fit, estimates), *flags])
+    flags = [*doubts.sampling_flags(model, fit, estimates, wanted), *flags]
+    return _described(model, seed, fit, maximum, estimates, flags)
 
 
 def _maximum_beside(model: Model, fit: Fit, seed: int, workers: Workers) -> Maximum:
     maximum = find_maximum(model, seed, model.analysis.starts, fit.draws, workers)
     if -2 * maximum.log_likelihood > fit.deviance.mean() + 1:
         raise FitError("the posterior fits better than any maximum found, so the likelihood may have no upper bound")
-    return maximum._replace(theta=aligned(model, maximum.theta, fit.draws.mean(axis=0)))
+    return maximum
 
 
 def _by_maximum(model: Model, seed: int, workers: Workers) -> Solution:
     maximum = find_maximum(model, seed, model.analysis.starts, workers=workers)
-    return _described(model, seed, None, maximum, at_maximum(model, maximum, seed), [])
+    return _described(model, seed, None, maximum, at_maximum(model, maximum), [])
 
 
 def _described(
@@ -170,6 +169,7 @@ def _described(
     flags, criteria = [*flags, *doubts.class_flags(model, classification), *model.flags(solution.theta)], []
     if maximum:
         flags += doubts.maximum_flags(model, maximum, beside_posterior=fit is not None)
-        peak = Peak(-2 * maximum.log_likelihood, model.free_parameters, model.data.persons)
+        chances = model.membership(maximum.theta[None]) if fit else classification.membership
+        peak = Peak(-2 * maximum.log_likelihood, model.free_parameters, model.data.persons, chances, model.weights)
         criteria = rows(MAXIMUM, peak, "marginal")
     return replace(solution, classification=classification, flags=tuple(flags), criteria=tuple(criteria))

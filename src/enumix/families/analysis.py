@@ -38,8 +38,8 @@ class Sampler(Settings):
     effective_draws: int | None = Field(
         None,
         ge=0,
-        description="Sample on, more thinly, where a parameter has fewer effective draws and sweeps are cheap. "
-        f"Left out, it is {EFFECTIVE_DRAWS} in `enumix fit` unless a length is given, and 0 in studies.",
+        description="Sample on, more thinly, where a parameter has fewer effective draws. Left out, `enumix fit` "
+        f"gives the recommended solution {EFFECTIVE_DRAWS}, unless a length is given.",
     )
 
     @property
@@ -106,14 +106,22 @@ class Analysis(Settings):
             return self.maximum_likelihood.starts
         return MaximumLikelihood().starts if self.maximum_likelihood or self.sampler is None else 0
 
+    @property
+    def measure(self) -> str:
+        """What its likelihood is: a `density`, a `probability`, or a `censored` density with masses at bounds."""
+        return "density"
+
+    @property
+    def wanted_draws(self) -> int:
+        """The effective draws that the recommended solution is to have of each parameter, unless a length is given."""
+        lengths = {"warmup", "draws", "thin", "until", "effective_draws"}
+        is_open = self.sampler and self.engine == "gibbs" and not lengths & self.sampler.model_fields_set
+        return EFFECTIVE_DRAWS if is_open else 0
+
     def for_one_data_set(self) -> Self:
         """This analysis with the switches that were left out turned on, as `enumix fit` has them."""
-        switches = ("maximum_likelihood", "robust_fallback")
-        update: dict[str, Any] = {name: True for name in switches if getattr(self, name) is None}
-        lengths = {"warmup", "draws", "thin", "until", "effective_draws"}
-        if self.sampler and self.engine == "gibbs" and not lengths & self.sampler.model_fields_set:
-            update["sampler"] = self.sampler.model_copy(update={"effective_draws": EFFECTIVE_DRAWS})
-        return self.model_copy(update=update)
+        switches = ("maximum_likelihood", "search")
+        return self.model_copy(update={name: True for name in switches if getattr(self, name) is None})
 
     def plain(self) -> dict[str, Any]:
         """A search holds a key fixed even where it states the default, so such a key is kept."""
@@ -125,10 +133,6 @@ class Analysis(Settings):
 
     def check(self, classes: int) -> None:
         """Raise InputError if this analysis cannot be run with that many classes, whatever the data."""
-
-    def robust(self) -> "Analysis | None":
-        """The analysis to try beside this one when a predictive check rejects its residuals."""
-        return None
 
     @field_validator("sampler", mode="before", json_schema_input_type=Sampler | Literal["none"])
     @classmethod

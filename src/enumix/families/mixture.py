@@ -104,6 +104,15 @@ class Mixture(Model):
         triples = zip(self._split(theta), self._reported.slices, strict=True)
         return np.hstack([part.with_values(own, values[:, at], mask[at]) for (part, own), at in triples])
 
+    def with_new_class(self, others: Array, share: float, rng: np.random.Generator) -> Array:
+        """A `theta` from the reported values of all classes but one. The last has a dispersed start's own values."""
+        shared = [record.shared for record in self.records]
+        theta = self.working(np.vstack([others, np.where(shared, others[0], self.report(self.start(rng))[-1])]))
+        shares = np.append((1 - share) * others[:, 0] / others[:, 0].sum(), share)
+        own = self.own(theta, self.membership_model)
+        own[:] = self.membership_model.with_shares(own, shares)
+        return theta
+
     def completed(self, theta: Array) -> Array:
         theta = theta.copy()
         for part, own in self._split(theta):
@@ -160,6 +169,10 @@ class Mixture(Model):
         climber = self.climber(theta)
         climber.log_likelihood()
         return climber.allocation.density[:, self._places].T
+
+    def log_likelihoods(self, theta: Array) -> Array:
+        """(points,) at one `theta`, in full precision."""
+        return np.logaddexp.reduce(self.log_joint(theta), axis=1)
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Simulated:
         persons, latents = self._with_classes(self.own(theta, self.membership_model), rng), [None]

@@ -132,7 +132,7 @@ class Pointwise:
         A copy's drawn class then counts w times in the deviance, where w persons' would vary sqrt(w) times as much.
         """
         counts = self._points.counts
-        pooled = counts.sum() > MOST_DRAWN and counts.max() > COPIES and not any(p.has_latent for p in self._parts)
+        pooled = counts.sum() > MOST_DRAWN and counts.max() > COPIES
         copies = np.minimum(counts, COPIES) if pooled else counts
         row = np.repeat(np.arange(len(counts)), copies)
         rank = np.arange(len(row)) - (np.cumsum(copies) - copies)[row]

@@ -55,7 +55,6 @@ class Part(ABC):
     free_parameters: int  # over all classes
     shared_coordinates: Array  # (coordinates,) which columns of `free` the classes share
     exchangeable = True  # False when priors differ by class, which fixes the labels
-    has_latent = False  # whether the conditional likelihood is given more than the class
     simulates_crowds = False  # whether `simulate` takes rows that stand for many persons
     em_cycles = 5000  # in a climb to the top, before quasi-Newton steps take over; few where EM crawls
     fineness: tuple[float, ...] = (1.0,)  # the quadrature rules that `scorer` offers, coarsest first

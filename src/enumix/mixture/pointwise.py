@@ -14,6 +14,7 @@ from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, lane_numbers, sc
 from enumix.numerics.methods import generic, on_each
 
 prepare, add_point_density, conditional, tally = map(on_each, ("prepare", "add_point_density", "conditional", "tally"))
+expected_conditional = on_each("expected_conditional")
 
 
 class Request(NamedTuple):
@@ -33,7 +34,7 @@ class Results(NamedTuple):
     marginal: Array  # (visits, draws) float32
     membership: Array  # (visits, classes, 16) the class probabilities, summed over the draws in each lane
     conditional: Array  # (copies, draws) float32
-    expected: Array  # (visits, draws) float32: the mean of `conditional` over the classes
+    expected: Array  # (visits, draws) float32: the mean of `conditional` over what it draws
 
 
 @step
@@ -61,6 +62,7 @@ def fill_results(scorers: tuple[Any, ...], request: Request, results: Results) -
     draws, classes, _ = request.theta.shape
     density, chances = scratch(double(0.0), MAX_CLASSES)[:classes], scratch(double(0.0), MAX_CLASSES)[:classes]
     member, odds = scratch(double(0.0), MAX_CLASSES)[:classes], scratch(single(0.0), MAX_CLASSES)[:classes]
+    member[0] = 1.0
     for block in range((draws + WIDTH - 1) // WIDTH):
         _load(request, block)
         prepare(scorers)
@@ -81,19 +83,10 @@ def fill_results(scorers: tuple[Any, ...], request: Request, results: Results) -
             if not len(results.conditional):
                 continue
 
-            # The turns before the copies' own put the point in each class in turn, for the expected value.
-            first, expected = request.first_copy[visit], double(0.0)
-            for turn in range(-classes if len(results.expected) else 0, request.first_copy[visit + 1] - first):
-                if turn < 0 or classes == 1:
-                    for g in range(classes):
-                        member[g] = 1.0 if g == turn % classes else 0.0
-                else:
+            for copy in request.copies[request.first_copy[visit] : request.first_copy[visit + 1]]:
+                if classes > 1:
                     draw_class(odds, mass, double(1.0), request.stream, member)
-                value = conditional(scorers, point, member, request.stream)
-                if turn < 0:
-                    expected += where(chances[turn] > 0.0, chances[turn] * value, 0.0)
-                else:
-                    _store(results.conditional[request.copies[first + turn]], block, value)
+                _store(results.conditional[copy], block, conditional(scorers, point, member, request.stream))
             if len(results.expected):
-                _store(results.expected[visit], block, expected)
+                _store(results.expected[visit], block, double(expected_conditional(scorers, point, chances)))
             tally(scorers, visit, point, chances, counted)

@@ -33,6 +33,7 @@ coordinate that classes share; the mixture adds those up.
     tally(visit, point, chances, counted)          after `conditional`: add what `Part.plug_in` needs to row `visit`.
                                                    `counted` is 1 in the lanes that hold a draw and else 0, and
                                                    `chances` (classes,) is the class probabilities times that
+    expected_conditional(point, chances) -> lanes  only where data have counts: the mean of `conditional`
 """
 
 from typing import NamedTuple

@@ -1,5 +1,6 @@
 """From a model to a fit: choose starts, run chains, judge them, and try again until they agree."""
 
+from dataclasses import replace
 from functools import partial
 from math import ceil
 from typing import NamedTuple
@@ -19,8 +20,8 @@ from enumix.sampling.workers import SERIAL, Workers
 
 RHAT_BOUND = 1.05
 LONGEST_STRETCH = 8  # how many times longer than asked a restart may run
-THINNEST = 20
-LENGTHENING_WORK = 100_000_000  # points times classes times sweeps
+THINNEST = 64
+LENGTHENING_WORK = 200_000_000  # points times classes times sweeps
 
 
 class _Attempt(NamedTuple):
@@ -54,7 +55,7 @@ def sample(model: Model, seed: int, workers: Workers = SERIAL) -> Fit:
                 starts = starting.in_best_mode(model, sampler, seen, own_seed, workers)
             else:
                 starts = starting.dispersed(model, sampler, own_seed, workers, first=restarts == 0)
-            last = _lengthened(model, _attempt(model, sampler, starts, own_seed, workers), own_seed, workers)
+            last = _attempt(model, sampler, starts, own_seed, workers)
         except FAILURES as error:
             failure = error
             continue
@@ -70,7 +71,8 @@ def sample(model: Model, seed: int, workers: Workers = SERIAL) -> Fit:
     run = last.run
     converged = last.settled and (asked.until is None or (run.psr or 1) < asked.until.psr)
     verdict = converged, restarts, last.rhat, last.ess, last.deviance
-    return Fit(run.theta, seed, *verdict, run.warmup, last.sampler.thin, run.psr, rivals, run.divergences)
+    fit = Fit(run.theta, seed, *verdict, run.warmup, last.sampler.thin, run.psr, rivals, run.divergences)
+    return lengthened(model, fit, asked.effective_draws or 0, workers)
 
 
 def _attempt(model: Model, sampler: Sampler, starts: list[Array], seed: int, workers: Workers) -> _Attempt:
@@ -82,23 +84,24 @@ def _attempt(model: Model, sampler: Sampler, starts: list[Array], seed: int, wor
     return _Attempt(run, sampler, deviance, places, rhat, ess, settled)
 
 
-def _lengthened(model: Model, attempt: _Attempt, seed: int, workers: Workers) -> _Attempt:
-    """Go on more thinly if some parameter has too few effective draws, as far as a fixed amount of work allows.
+def lengthened(model: Model, fit: Fit, wanted: int, workers: Workers = SERIAL) -> Fit:
+    """Go on more thinly until every parameter has so many effective draws, as far as a fixed amount of work allows.
 
     The limit is on work and not on time, so that results do not depend on the machine.
     """
-    sampler, run = attempt.sampler, attempt.run
-    affordable = LENGTHENING_WORK // (len(model.weights) * model.classes * sampler.chains * sampler.draws)
-    most = min(affordable, THINNEST) // sampler.thin
-    if not sampler.effective_draws or not attempt.settled or most < 2:
-        return attempt
-    fewest = np.fmin.reduce(diagnose(model.report(run.theta)).ess, axis=None)
-    if not fewest < sampler.effective_draws:
-        return attempt
-    thin = sampler.thin * min(ceil(2 * sampler.effective_draws / fewest), most)
-    longer = sampler.model_copy(update={"warmup": sampler.warmup // 4, "thin": thin})
-    result = _attempt(model, longer, list(run.theta[:, -1]), child_seed(seed, Purpose.CHAIN), workers)
-    return result._replace(run=result.run._replace(warmup=run.warmup + sampler.draws * sampler.thin + longer.warmup))
+    asked, (chains, draws, *_) = model.analysis.sampler, fit.theta.shape
+    most = min(LENGTHENING_WORK // (len(model.weights) * model.classes * chains * draws), THINNEST)
+    while asked and wanted and fit.converged and most >= 2 * fit.thin:
+        fewest = np.fmin.reduce(diagnose(model.report(fit.theta)).ess, axis=None)
+        if not fewest < wanted:
+            break
+        thin = min(fit.thin * max(ceil(1.6 * wanted / fewest), 2), most)
+        longer = asked.model_copy(update={"warmup": asked.warmup // 4, "thin": thin, "draws": draws})
+        more = _attempt(model, longer, list(fit.theta[:, -1]), child_seed(fit.seed, Purpose.CHAIN, 0, thin), workers)
+        fit = replace(fit, converged=more.settled, rhat=more.rhat, ess=more.ess, deviance=more.deviance)
+        warmup = fit.warmup + draws * fit.thin + longer.warmup
+        fit = replace(fit, theta=more.run.theta, warmup=warmup, thin=thin)
+    return fit
 
 
 def _judge(model: Model, theta: Array, deviance: Array) -> tuple[float, float]:

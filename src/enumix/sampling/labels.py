@@ -20,12 +20,17 @@ def relabel(model: Model, theta: Array) -> Array:
     draws = pooled(theta)
     features = _features(model, draws)
     draws = reorder(draws, permutations(features, _pivot(features, draws[..., 0])))
-    return draws.take(_class_order(model, draws), axis=1).reshape(theta.shape)
+    return draws.take(_by_share(model, draws), axis=1).reshape(theta.shape)
 
 
 def aligned(model: Model, theta: Array, target: Array) -> Array:
     """One `theta` with its classes in the order of those of `target` that they most resemble."""
-    return theta[match(_features(model, theta), _features(model, target))]
+    return theta[class_order(model, theta, model, target)]
+
+
+def class_order(model: Model, theta: Array, other: Model, target: Array) -> Array:
+    """That order, where `target` may be of another model that has the same parts."""
+    return match(_features(model, theta), _features(other, target))
 
 
 def _features(model: Model, theta: Array) -> Array:
@@ -42,7 +47,7 @@ def _pivot(features: Array, shares: Array) -> Array:
     return few[np.einsum("abg,bg->a", distances.min(axis=1), shares[::step]).argmin()]
 
 
-def _class_order(model: Model, draws: Array) -> Array:
+def _by_share(model: Model, draws: Array) -> Array:
     """By falling share. Shares too close for the draws to order are ordered by something that no seed changes.
 
     That is their size at the nearest maximum of the likelihood, if the analysis seeks maxima, and else their profiles.

@@ -15,7 +15,7 @@ class Purpose(IntEnum):
     MAXIMUM = 5
     CHECK = 6
     BOOTSTRAP = 7
-    ROBUST = 8
+    SCREEN = 9
 
 
 def generator(seed: int, purpose: Purpose, *numbers: int) -> np.random.Generator:

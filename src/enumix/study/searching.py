@@ -2,7 +2,8 @@
 
 from enumix.data.sets import Data
 from enumix.enumeration.results import Solution
-from enumix.enumeration.run import enumerate_classes
+from enumix.search.rival import STATED
+from enumix.search.run import search
 from enumix.study.cells import Series
 from enumix.study.records import Notes
 
@@ -12,8 +13,8 @@ def searched(series: Series, replicate: int, data: Data) -> tuple[list[Solution]
 
     With `search: true` that model is the chosen one. `robust_fallback` alone changes only the recommendation.
     """
-    found = enumerate_classes(data, series.analysis, series.counts, series.cell_seed(replicate))
+    found = search(data, series.analysis, series.counts, series.cell_seed(replicate))
     advice, recorded = found.recommendation, found if series.analysis.search else found.stated or found
-    model = "Student t" if found.stated else "stated"
+    model = found.search.model if found.search else STATED
     choice = {"chosen_model": model, "chosen_classes": advice.classes or 0, "evidence": advice.strength}
     return [recorded.solutions[count] for count in series.counts], choice

@@ -144,7 +144,7 @@ def _reordered(solution: Solution, model: Model, order: Array) -> Solution:
         fit = replace(solution.fit, theta=solution.fit.theta[:, :, order])
         return replace(solution, estimates=of_posterior(model, fit, maximum))
     assert maximum is not None
-    return replace(solution, estimates=at_maximum(model, maximum, solution.seed))
+    return replace(solution, estimates=at_maximum(model, maximum))
 
 
 def _with_draws(series: Series, data: Path, draws: Path) -> Iterator[tuple[Model, Record]]:

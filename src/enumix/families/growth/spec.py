@@ -1,7 +1,5 @@
 """The analysis block of a growth mixture."""
 
-from typing import Self
-
 from enumix.families.analysis import Analysis
 from enumix.families.priors import Priors
 from enumix.parts.growth.spec import GrowthKeys, PriorKeys
@@ -29,11 +27,6 @@ class GrowthAnalysis(GrowthKeys, Analysis):
 
         self.priors.share_counts(classes)
         stated_priors(self, self.priors.for_classes(classes), classes)
-
-    def robust(self) -> Self | None:
-        if self.features.keys() - {"residual_correlation", "free_loadings", "time_specific"}:
-            return None
-        return self.model_copy(update={"residuals": "student_t"})
 
 
 ANALYSIS = GrowthAnalysis

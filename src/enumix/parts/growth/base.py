@@ -30,7 +30,6 @@ class GrowthPart(Part):
     """
 
     data: Panel
-    has_latent = True
     has_residual_variance = True
 
     def __init__(self, data: Panel, keys: GrowthKeys, asked: PriorKeys, classes: int) -> None:

@@ -39,8 +39,6 @@ def trait_parameters(items: Items) -> tuple[Parameter, ...]:
 
 
 class Trait(ItemPart):
-    has_latent = True
-
     def __init__(self, data: Responses, items: Items, prior: TraitPrior) -> None:
         self.items, self.prior, self.classes = items, prior, len(prior.threshold_mean)
         self.parameters, self.columns = trait_parameters(items), 2 * items.cells

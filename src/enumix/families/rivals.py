@@ -1,0 +1,32 @@
+"""What a family's `rivals` module offers the search: the features of a model that can pass for classes.
+
+`bases(data, analysis)` gives the ways of scoring such data, as tuples of features, all on one measure.
+`additions(maxima)` gives the features to try on top of a fitted model, from its maxima up to its best count.
+`KEPT` names the keys that still apply to a base which the stated model's other keys rule out.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from enumix.families.model import Model
+from enumix.numerics.arrays import Array
+
+MARGIN = 4.5  # in deviance: what a feature must gain beyond 2 for each of its parameters
+
+
+class Feature(NamedTuple):
+    label: str  # for tables: `floor at 0`
+    changes: Mapping[str, Any]  # of the analysis block
+    phrase: str  # to follow "with": `a floor at 0, where 43% of the scores lie`
+    ignored: str  # to follow "ignoring": `the floor`; empty if leaving it out is no matter to remark on
+    margin: float = MARGIN
+    rescales: bool = False  # whether the means and variances are then on another scale
+    continuum: bool = False  # whether it explains by degrees what classes explain by kinds
+
+
+class Top(NamedTuple):
+    """A model at its maximum."""
+
+    model: Model
+    theta: Array
+    log_likelihood: float

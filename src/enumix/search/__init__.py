@@ -1,0 +1,1 @@
+"""Choosing the model within a class together with the number of classes."""

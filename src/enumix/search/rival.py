@@ -1,0 +1,128 @@
+"""A model in the search: the stated analysis with some features, and its maxima so far."""
+
+from dataclasses import dataclass, field
+from math import inf, sqrt
+from typing import Any
+
+from enumix.data.sets import Data
+from enumix.enumeration.doubts import is_tiny
+from enumix.enumeration.recommendation import MARGIN_PER_ROOT, price
+from enumix.errors import InputError, listing
+from enumix.families import family_of
+from enumix.families.analysis import Analysis
+from enumix.families.model import FAILURES
+from enumix.families.rivals import Feature, Top
+
+STATED = "as stated"
+OVERFIT = 1.0  # what a needless class gains at the maximum, beyond what it gains in LOO
+SPREADS, PERSONS_PER_SPREAD = frozenset({"variance", "covariance", "residual_variance"}), 3
+UNSCALED_PRIORS = {"shares", "logits", "df"}
+
+
+@dataclass
+class Rival:
+    features: tuple[Feature, ...]  # beyond what was stated
+    analysis: Analysis
+    obstacle: str = ""  # why it may not be chosen
+    parent: "Rival | None" = None  # the model with one feature fewer, where that was fitted
+    maxima: dict[int, Top] = field(default_factory=dict)
+    reached: int = 0  # the largest count tried
+
+    @property
+    def name(self) -> str:
+        return ", ".join(feature.label for feature in self.features) or STATED
+
+    @property
+    def phrase(self) -> str:
+        """What it has that the stated model lacks."""
+        phrases = [feature.phrase for feature in self.features]
+        return ", and ".join(phrases) if any("," in phrase for phrase in phrases) else listing(phrases)
+
+    def value(self, count: int) -> float:
+        """The priced deviance: AIC, plus a margin for each class and each feature, so that ties go to the plainer."""
+        if count not in self.maxima:
+            return inf
+        model, _, log_likelihood = self.maxima[count]
+        per_class = (model.free_parameters - self.maxima[1].model.free_parameters) / max(count - 1, 1)
+        margins = price(count, MARGIN_PER_ROOT * sqrt(per_class) + OVERFIT) + sum(f.margin for f in self.features)
+        return -2 * log_likelihood + 2 * model.free_parameters + margins
+
+    def is_sound(self, count: int) -> bool:
+        return count in self.maxima and is_sound(self.maxima[count])
+
+    def best(self, counts: list[int]) -> tuple[float, int]:
+        """The lowest value among these counts' sound maxima, and its count."""
+        return min(((self.value(count), count) for count in counts if self.is_sound(count)), default=(inf, counts[0]))
+
+
+def is_sound(top: Top) -> bool:
+    """A class with its own variances can close in on a few persons who lie near a plane, and so it needs more."""
+    model = top.model
+    own = sum(record.kind in SPREADS and not record.shared for record in model.records)
+    size = top.theta[:, 0].min() * model.data.persons - PERSONS_PER_SPREAD * own
+    return model.classes == 1 or not is_tiny(size, model.data.persons)
+
+
+def rival_with(
+    features: tuple[Feature, ...], stated: Analysis, data: Data, counts: list[int], *, is_base: bool = False
+) -> Rival | None:
+    """None if there is no such model. A base is built even where the stated model's other keys rule it out."""
+    given = {key: getattr(stated, key) for key in stated.model_fields_set}
+    features = tuple(feature for feature in features if not _has(stated, feature))
+    changes = {key: value for feature in features for key, value in feature.changes.items()}
+    held = [key for key, value in changes.items() if key in given and not _same(given[key], value)]
+    analysis = _parsed(stated, given | changes, data)
+    if analysis is None and is_base:
+        kept = {*family_of(stated).module("rivals").KEPT, *Analysis.model_fields}
+        every = {key: value for feature in features for key, value in feature.changes.items()}
+        analysis = _parsed(stated, {key: value for key, value in given.items() if key in kept} | every, data)
+        held += [key for key in given.keys() - kept if key not in (*held, "priors") and key in stated.plain()]
+    if analysis is None:
+        return None
+    if held:
+        return Rival(features, analysis, f"you stated {listing(f'`{key}`' for key in sorted(held))}")
+    return Rival(features, analysis, _obstacle(features, with_priors(analysis, stated), data, counts))
+
+
+def with_priors(analysis: Analysis, stated: Analysis) -> Analysis:
+    """The screen ignores the priors, and the fit has the stated ones."""
+    return analysis.model_copy(update={"priors": getattr(stated, "priors")})  # noqa: B009  each family adds the key
+
+
+def _has(analysis: Analysis, feature: Feature) -> bool:
+    return all(_same(getattr(analysis, key), value) for key, value in feature.changes.items())
+
+
+def _same(one: Any, other: Any) -> bool:
+    """A bound of False is no bound at 0."""
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _parsed(stated: Analysis, values: dict[str, Any], data: Data) -> Analysis | None:
+    try:
+        analysis = type(stated).parse({key: value for key, value in values.items() if key != "priors"})
+        model = family_of(analysis).model(data, analysis, 1)
+    except (InputError, *FAILURES):
+        return None
+    return analysis if model.has_maximum and not model.unidentified() else None
+
+
+def _obstacle(features: tuple[Feature, ...], analysis: Any, data: Data, counts: list[int]) -> str:
+    if not features:
+        return ""
+    if any(feature.rescales for feature in features) and analysis.priors.plain().keys() - UNSCALED_PRIORS:
+        return "your priors are on the outcome's own scale"
+    try:
+        for count in counts:
+            analysis.check(count)
+        model = family_of(analysis).model(data, analysis, counts[0])
+    except InputError:
+        return "your priors do not suit it"
+    try:
+        if analysis.engine == "pymc":
+            model.graph()
+    except InputError:
+        return "the PyMC engine does not have it"
+    return ""

@@ -1,0 +1,114 @@
+"""From a data set to the model and the number of classes that it supports."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from math import log
+
+from enumix.data.sets import Data
+from enumix.enumeration.recommendation import Caveat, recommend
+from enumix.enumeration.results import Enumeration, Search, Tried
+from enumix.enumeration.run import Fitter, Progress, enumerate_classes, fitting
+from enumix.families import family_of, offering
+from enumix.families.analysis import Analysis
+from enumix.search import caveats
+from enumix.search.rival import Rival, with_priors
+from enumix.search.screen import Screen
+
+CRITERION = "priced_deviance"
+
+
+def search(
+    data: Data,
+    analysis: Analysis,
+    classes: Iterable[int],
+    seed: int = 0,
+    cores: int = 1,
+    progress: Progress | None = None,
+    *,
+    extend: bool = False,
+) -> Enumeration:
+    """Screen the rivals of the stated model, and fit the best. With `extend`, go on while the largest count wins.
+
+    If a rival wins, the result is what asking for that model gives, and `stated` holds the stated one. An analysis
+    that does not search is fitted alone.
+    """
+    counts = sorted(set(classes))
+    if not analysis.searches or family_of(analysis) not in offering("rivals"):
+        return enumerate_classes(data, analysis, counts, seed, cores, progress, extend=extend)
+    with fitting(data, analysis, counts, seed, cores, progress) as fitter:
+        unconditional = analysis.model_copy(update={"predictors": ()})
+        screen = Screen(fitter, unconditional, counts, extend=extend)
+        chosen, stated = screen.leader, None
+        found = _in_full(fitter, screen, chosen, unconditional, counts, extend=extend)
+        if chosen is not screen.stated:
+            stated = _in_full(fitter, screen, screen.stated, unconditional, counts, extend=False)
+            if found.recommended is None:
+                chosen, found, stated = screen.stated, stated, None
+        found = found if analysis.predictors else fitter.with_enough_draws(found)
+        found = _explained(replace(found, stated=stated), screen, chosen)
+        if analysis.predictors:
+            found = _with_predictors(fitter, found, analysis)
+        return fitter.tested(found)
+
+
+def _in_full(
+    fitter: Fitter, screen: Screen, rival: Rival, stated: Analysis, counts: list[int], *, extend: bool
+) -> Enumeration:
+    analysis = with_priors(rival.analysis, stated).for_one_data_set()
+    changes: dict[str, object] = {"search": False}
+    if rival.features and analysis.sampler and analysis.sampler.start:  # they are the stated model's parameters
+        changes["sampler"] = analysis.sampler.model_copy(update={"start": {}})
+    label = "Fitting the stated model" if rival is screen.stated else f"Fitting: {rival.name}"
+    return fitter.enumerated(
+        analysis.model_copy(update=changes), screen.counts if extend else counts, label, extend=extend
+    )
+
+
+def _explained(found: Enumeration, screen: Screen, chosen: Rival) -> Enumeration:
+    """With the table of the models tried, and a recommendation that takes them into account."""
+    count, notes = found.recommendation.classes, list[Caveat]()
+    if count is not None:
+        screen.follow(chosen, count)
+        if found.stated:
+            notes += caveats.against_stated(chosen, count, found.stated.recommendation)
+        notes += [*caveats.from_held_models(screen, chosen, count), *caveats.from_close_models(screen, chosen, count)]
+    rows = [
+        Tried(
+            model=rival.name,
+            classes=classes,
+            measure=rival.analysis.measure,
+            criterion=CRITERION,
+            value=rival.value(classes),
+            chosen=rival is chosen and classes == count,
+            log_likelihood=top.log_likelihood,
+            parameters=top.model.free_parameters,
+            bic=-2 * top.log_likelihood + top.model.free_parameters * log(found.data.persons),
+            eligible=not rival.obstacle and rival.is_sound(classes),
+        )
+        for rival in screen.rivals
+        for classes, top in rival.maxima.items()
+        if classes in screen.counts or classes in found.solutions
+    ]
+    advice = recommend((each.candidate() for each in found.solutions.values()), chosen.phrase, notes)
+    return replace(found, recommendation=advice, search=Search(chosen.name, screen.stated.name, tuple(rows)))
+
+
+def _with_predictors(fitter: Fitter, found: Enumeration, analysis: Analysis) -> Enumeration:
+    """Every count refitted with the predictors. The answer stays, since their direct effects can make classes."""
+
+    def refitted(each: Enumeration) -> Enumeration:
+        given = each.analysis.model_copy(update={"predictors": analysis.predictors})
+        again = fitter.enumerated(given, each.solutions, "Adding the predictors")
+        return replace(each, analysis=given, solutions=again.solutions)
+
+    advice, given = found.recommendation, refitted(found)
+    solutions = fitter.with_enough_draws(given, advice.classes).solutions
+    notes = ["The model and the count were chosen without the predictors, which were then added to every solution."]
+    for count, solution in solutions.items():
+        shifts = tuple(caveats.shift_flags(found.solutions[count], solution))
+        solutions[count] = replace(solution, flags=(*solution.flags, *shifts))
+        notes += [flag.message for flag in shifts if count == advice.classes]
+    if advice.classes and solutions[advice.classes].failure:
+        advice, notes = recommend(each.candidate() for each in solutions.values()), []
+    advice = advice._replace(sentences=(*advice.sentences, *notes))
+    return replace(given, solutions=solutions, recommendation=advice, stated=found.stated and refitted(found.stated))

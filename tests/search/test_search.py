@@ -1,0 +1,120 @@
+"""The default answer on data as they really are."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from simulated import SHORT, analysis_of, panel, responses
+
+import enumix
+from enumix.enumeration import frames
+from enumix.enumeration.run import enumerate_classes
+from enumix.families.growth import rivals
+from enumix.search.run import search
+
+FAULTS = Path(__file__).parents[1] / "fixtures" / "faults"
+QUICK = {"maximum_likelihood": {"starts": 10}, "search": True}
+
+
+def searched(data, classes=(1, 2, 3), cores=1, **keys):
+    return search(data, analysis_of(data, **QUICK | keys), classes, 1, cores)
+
+
+def one_class(change=lambda outcome: outcome, n=400):
+    data = panel([(0, 0.2)], [1], n=n)
+    return replace(data, outcome=change(data.outcome))
+
+
+def fit(name, **keys):
+    return enumix.fit(FAULTS / name, classes="1-3", sampler=SHORT, starts=10, cores=1, progress=False, **keys)
+
+
+def test_a_floor_is_no_class():
+    result = fit("floor_one_class.csv", outcome="y1-y4", times=[0, 1, 2, 3])
+    assert (result.recommended, result.analysis.floor, result.stated.recommended) == (1, 0, 3)
+    assert "with a floor at 0, where" in result.recommendation
+    assert "Ignoring the floor would suggest 3 or more." in result.recommendation
+    rows = pd.DataFrame(result.enumeration.search.rows)
+    assert rows.query("chosen")[["model", "classes"]].to_numpy().tolist() == [["floor at 0", 1]]
+    assert set(rows.query("measure == 'density'").model) == {"as stated"}
+
+
+def test_twin_items_are_no_class():
+    result = fit("twin_items.csv", items="u1-u6")
+    ((first, second),) = result.analysis.dependent
+    assert result.recommended == 1 and f"{first} and {second}" in result.recommendation
+
+
+@pytest.mark.parametrize("data", [panel(n=400), responses()], ids=["growth", "lca"])
+def test_textbook_classes_keep_the_stated_model_and_its_numbers(data):
+    found = searched(data)
+    assert (found.recommendation.classes, found.search.model, found.stated) == (2, "as stated", None)
+    alone = enumerate_classes(data, analysis_of(data, **QUICK), (1, 2, 3), 1)
+    assert frames.criteria_table(found.solutions).equals(frames.criteria_table(alone.solutions))
+
+
+def test_a_log_scale_is_no_class_on_any_number_of_cores():
+    found, again = (searched(one_class(np.exp), cores=cores, sampler="none") for cores in (1, 2))
+    assert (found.recommendation.classes, found.analysis.transform) == (1, True)
+    assert found.stated.recommendation.classes > 1 and found.search == again.search
+
+
+def test_outliers_bring_in_the_t_model_as_if_it_had_been_asked_for():
+    data = panel([(0, 0)], [1], n=300, outliers={"share": 0.1, "shifts": [5, 8, 10]})
+    found = searched(data, [1, 2], search=None, robust_fallback=True)
+    assert {row.model for row in found.search.rows} == {"as stated", "t residuals"}
+    asked = enumerate_classes(data, analysis_of(data, **QUICK, residuals="student_t"), [1, 2], 1)
+    assert found.recommendation.classes == 1
+    assert frames.criteria_table(found.solutions).equals(frames.criteria_table(asked.solutions))
+    without = searched(data, [1, 2], robust_fallback=False, sampler="none")
+    assert not any("t residuals" in row.model for row in without.search.rows)
+
+
+@pytest.mark.parametrize(
+    ("change", "keys", "words"),
+    [
+        (lambda y: y, {"random_effects": []}, "because you stated `random_effects`"),
+        (np.exp, {"transform": False, "effects": "normal"}, "because you stated `transform`"),
+        (np.exp, {"priors": {"means": {"variance": 100}}}, "because your priors are on the outcome's own scale"),
+        (lambda y: y.clip(0), {"floor": False}, "because you stated `floor`"),
+    ],
+)
+def test_what_is_stated_is_held_and_a_far_better_rival_is_named(change, keys, words):
+    data = one_class(change)
+    found, stated = searched(data, sampler="none", **keys), analysis_of(data, **keys)
+    assert all(getattr(found.analysis, key) == getattr(stated, key) for key in keys)
+    assert words in found.recommendation.text and found.recommendation.strength != "strong"
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda y: y, [[]]),
+        (lambda y: (10 * y).round(), [[]]),
+        (lambda y: y.round(1), [[]]),
+        (lambda y: y.clip(0, 1.5), [["floor at 0", "ceiling at 1.5"]]),
+        (lambda y: 1.0 * (y > 0.3), [["binary"]]),
+        (lambda y: np.digitize(y, [0, 0.5, 1]) / 2, [["ordinal"]]),
+    ],
+)
+def test_the_kind_of_outcome_is_read_from_its_values(change, expected):
+    data = one_class(change)
+    assert [[each.label for each in base] for base in rivals.bases(data, analysis_of(data))] == expected
+
+
+def test_every_way_of_scoring_counts_gives_probabilities():
+    data = one_class(lambda y: 1.0 * np.random.default_rng(0).poisson(np.exp(y)), n=300)
+    found = searched(data, [1, 2], sampler="none")
+    assert (found.recommendation.classes, found.analysis.outcome_type) == (1, "poisson")
+    assert {row.measure for row in found.search.rows if row.model != "as stated"} == {"probability"}
+
+
+def test_predictors_are_added_after_the_count_is_chosen():
+    data = responses(predictors={"age": {"logits": [0, 1]}}, n=600)
+    found = searched(data, predictors=["age"])
+    assert found.recommendation.classes == 2 and "chosen without the predictors" in found.recommendation.text
+    solution = found.recommended
+    assert solution.estimates.mean[1, solution.model.parameters.index("logit~age")] == pytest.approx(1, abs=0.35)
+    assert "classes_shift" not in {flag.kind for flag in solution.flags}
