@@ -58,9 +58,6 @@ class ProfileModel(Mixture):
         )
         return [Flag("collapsed_class", message), *super().flags(theta)]
 
-    def collapsed(self, theta: Array) -> bool:
-        return self.classes > 1 and bool(self._collapsed(theta).any())
-
     def _collapsed(self, theta: Array) -> Array:
         """(classes, indicators): where a variance rests on its floor, or nearly all of a class have one value."""
         part, theta = self.gaussian, theta[:: -(-len(theta) // CHECKED_DRAWS)]
