@@ -14,6 +14,7 @@ import pytensor.tensor as pt
 from enumix.mixture.graphs import Graph, Tensor
 from enumix.numerics.arrays import Array
 from enumix.parts.gaussian.layout import Layout
+from enumix.priors.pymc import normal
 
 if TYPE_CHECKING:
     from enumix.parts.gaussian.part import Gaussian
@@ -49,11 +50,8 @@ def gaussian_graph(part: "Gaussian") -> Graph:
 
 def _build(structure: Structure, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
     layout, classes, matrices = structure
-    means = pm.Flat("indicator_means", shape=(classes, layout.size))
-    gap = means - inputs["prior_indicator_mean"]
-    pm.Potential(
-        "indicator_means_prior", -(gap[:, :, None] * inputs["prior_indicator_precision"] * gap[:, None]).sum() / 2
-    )
+    prior = inputs["prior_indicator_mean"], inputs["prior_indicator_precision"]
+    means = normal("indicator_means", (classes, layout.size), *prior)
     excess = pm.Flat("indicator_log_variances", shape=(matrices, layout.size))
     variances, df = inputs["variance_floor"] + pt.exp(excess), inputs["prior_indicator_df"][:, None]
     residuals = inputs["indicators"] - means[:, :, None]
