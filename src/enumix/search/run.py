@@ -26,11 +26,12 @@ def search(
     progress: Progress | None = None,
     *,
     extend: bool = False,
+    beside: bool = True,
 ) -> Enumeration:
     """Screen the rivals of the stated model, and fit the best. With `extend`, go on while the largest count wins.
 
-    If a rival wins, the result is what asking for that model gives, and `stated` holds the stated one. An analysis
-    that does not search is fitted alone.
+    If a rival wins, the result is what asking for that model gives, and with `beside`, `stated` holds the stated
+    one. An analysis that does not search is fitted alone.
     """
     counts = sorted(set(classes))
     if not analysis.searches or family_of(analysis) not in offering("rivals"):
@@ -40,7 +41,7 @@ def search(
         screen = Screen(fitter, unconditional, counts, extend=extend)
         chosen, stated = screen.leader, None
         found = _in_full(fitter, screen, chosen, unconditional, counts, extend=extend)
-        if chosen is not screen.stated:
+        if chosen is not screen.stated and (beside or found.recommended is None):
             stated = _in_full(fitter, screen, screen.stated, unconditional, counts, extend=False)
             if found.recommended is None:
                 chosen, found, stated = screen.stated, stated, None

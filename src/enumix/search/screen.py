@@ -88,7 +88,11 @@ class Screen:
             if not running:
                 return
             self._fitter.steps.expect(len(running), "Comparing models")
-            self._fitter.workers.map(lambda rival: self._fitter.steps.passed(self._advance(rival)), running)
+            self._fitter.workers.map(self._step, running)
+
+    def _step(self, rival: Rival) -> None:
+        self._advance(rival)
+        self._fitter.steps.passed(rival)
 
     def _goes_on(self, rival: Rival) -> bool:
         """A further class seldom gains more than the last did, so a model's hope is to gain that much with each."""
