@@ -19,7 +19,7 @@ from enumix.enumeration.comparison import Compared
 from enumix.enumeration.recommendation import Recommendation
 from enumix.enumeration.results import CalibratedTest, Check, Classification, Estimates, Maximum, Solution
 from enumix.enumeration.sensitivity import Sensitivity
-from enumix.families.model import Flag
+from enumix.mixture.part import Flag
 from enumix.numerics.arrays import Array
 from enumix.posterior.criteria import Row
 from enumix.report.choice import Choice

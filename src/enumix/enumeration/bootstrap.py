@@ -27,14 +27,13 @@ REVERSAL = 0.01  # stop once the remaining data sets are less likely than this t
 
 def calibrated_tests(solution: Solution, larger: Model, workers: Workers = SERIAL) -> tuple[CalibratedTest, ...]:
     """Test a solution against `larger`: the likelihood ratio from its maximum, and LOO from its posterior mean."""
-    smaller, seed, mean, tests = solution.model, solution.seed, solution.theta.mean(axis=0), []
+    smaller, seed, mean = solution.model, solution.seed, solution.theta.mean(axis=0)
     assert smaller is not None
-    if smaller.has_maximum:
-        try:
-            top = (solution.maximum or find_maximum(smaller, seed, STARTS, solution.theta, rounds=0)).theta
-        except FAILURES:
-            top = mean
-        tests.append(_test("bootstrap_lrt", smaller, larger, top, seed, workers))
+    try:
+        top = (solution.maximum or find_maximum(smaller, seed, STARTS, solution.theta, rounds=0)).theta
+    except FAILURES:
+        top = mean
+    tests = [_test("bootstrap_lrt", smaller, larger, top, seed, workers)]
     if solution.fit is not None:
         tests.append(_test("bootstrap_loo", smaller, larger, mean, seed, workers))
     return tuple(tests)

@@ -6,7 +6,8 @@ import numpy as np
 
 from enumix.enumeration.results import Check, Classification, Estimates, Maximum
 from enumix.errors import listing
-from enumix.families.model import Flag, Model
+from enumix.families.model import Model
+from enumix.mixture.part import Flag
 from enumix.numerics.arrays import Array
 from enumix.posterior.criteria import pareto_threshold
 from enumix.sampling.driver import RHAT_BOUND

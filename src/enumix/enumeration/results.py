@@ -9,7 +9,8 @@ import numpy as np
 from enumix.data.sets import Data
 from enumix.enumeration.recommendation import Candidate, Recommendation
 from enumix.families.analysis import Analysis
-from enumix.families.model import Flag, Model
+from enumix.families.model import Model
+from enumix.mixture.part import Flag
 from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block, Likelihood
 from enumix.posterior.criteria import Row

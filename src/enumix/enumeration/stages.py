@@ -14,7 +14,8 @@ from enumix.enumeration.results import Estimates, Maximum, Solution
 from enumix.errors import FitError, InputError
 from enumix.families import family_of
 from enumix.families.analysis import Analysis
-from enumix.families.model import FAILURES, Flag, Model
+from enumix.families.model import FAILURES, Model
+from enumix.mixture.part import Flag
 from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block
 from enumix.posterior.criteria import MAXIMUM, Peak, rows
@@ -38,8 +39,6 @@ def fit_count(data: Data, analysis: Analysis, classes: int, seed: int, workers: 
         model = family_of(analysis).model(data, analysis, classes)
     except (InputError, *FAILURES) as error:
         return Solution(classes, seed, failure=str(error))
-    if analysis.sampler is None and not model.has_maximum:
-        raise InputError("`sampler: none` needs maximum likelihood, which this model does not have: use the sampler")
     if reason := model.unidentified():
         return Solution(classes, seed, model, f"not identified: {reason}", flags=(Flag("not_identified", reason),))
     fit = _by_sampling if analysis.sampler else _by_maximum
@@ -133,7 +132,7 @@ def _guarded(solution: Solution, step: Callable[[Model], Solution]) -> Solution:
 def _by_sampling(model: Model, seed: int, workers: Workers) -> Solution:
     assert model.analysis.sampler is not None
     fit, maximum, flags = sample(model, seed, workers), None, []
-    if model.analysis.starts and model.has_maximum:
+    if model.analysis.starts:
         try:
             maximum = _maximum_beside(model, fit, seed, workers)
         except FAILURES as error:

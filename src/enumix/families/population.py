@@ -14,7 +14,8 @@ from enumix.numerics.arrays import Array
 from enumix.settings import Settings
 
 if TYPE_CHECKING:
-    from enumix.families.model import Model, Simulated
+    from enumix.families.model import Model
+    from enumix.mixture.part import Simulated
 
 MAX_PERSONS = 1_000_000
 SHARE_ROUNDING = 1.001e-3  # three shares of 0.333 pass; three of 0.33 do not

@@ -28,7 +28,7 @@ class Ascent(NamedTuple):
     free: Array
     score: Array
     source: Array  # (classes, coordinates) each free coordinate's place in a position
-    index: Array  # likewise, in `free` and `score`
+    in_store: Array  # likewise, in `free` and `score`
     vectors: Array  # (5, size of a position): the position, its gradient, a trial, its gradient, and the direction
     history: History
 
@@ -99,7 +99,7 @@ def _em(climbers: tuple[Any, ...], ascent: Ascent, cycles: int, tolerance: float
 @subroutine
 def _evaluate(climbers: tuple[Any, ...], ascent: Ascent, position: Array, gradient: Array) -> float:
     """Move `theta` to a position. Returns the log-likelihood there, and sets its gradient."""
-    source, index = ascent.source, ascent.index
+    source, index = ascent.source, ascent.in_store
     for g in range(source.shape[0]):
         for k in range(source.shape[1]):
             ascent.free[index[g, k]] = position[source[g, k]]

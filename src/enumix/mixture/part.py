@@ -7,6 +7,8 @@ is again a valid `theta`. `records.py` describes the compiled side.
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -26,7 +28,8 @@ class Parameter(NamedTuple):
     name: str
     part: str
     kind: str  # such as share, logit, mean, variance, covariance, residual_variance, effect, probability, threshold
-    index: tuple[int, ...] = ()  # which term, indicator, item and category, or occasion
+    # Which term, indicator, item and category, or occasion. It hides a tuple's method of the same name.
+    index: tuple[int, ...] = ()  # type: ignore[assignment]
     shared: bool = False  # by the classes
 
 
@@ -67,7 +70,7 @@ class Part(ABC):
         """The same on other persons. Each `cached_property` is taken to follow from the data."""
         other = copy.copy(self)
         for name in list(vars(other)):
-            if hasattr(getattr(type(self), name, None), "attrname"):
+            if isinstance(getattr(type(self), name, None), cached_property):
                 delattr(other, name)
         other.bind(data)
         return other
@@ -162,7 +165,7 @@ class Part(ABC):
         """Whether a climb has ended where the likelihood has no bound. `sizes` (classes,) counts persons."""
         return False
 
-    def discrepancies(self, data: Data, shares: Array, theta: Array) -> dict[str, float]:
+    def discrepancies(self, data: Data, shares: Array, theta: Array) -> Mapping[str, float | Array]:
         """Named statistics of any data on the same persons, at one `theta`. Large means misfit."""
         return {}
 

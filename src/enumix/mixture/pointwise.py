@@ -19,7 +19,7 @@ expected_conditional = on_each("expected_conditional")
 
 class Request(NamedTuple):
     theta: Array  # (draws, classes, columns)
-    index: Array  # (classes, columns) where each stands in `store`
+    in_store: Array  # (classes, columns) where each stands in `store`
     store: Array  # (size, 16) the scorers' `theta`
     visits: Array  # the points
     order: Array  # in which to take the visits
@@ -49,7 +49,7 @@ def _store(out: Array, block: int, value: Lanes) -> None:
 @step
 def _load(request: Request, block: int) -> None:
     """Past the last draw, lanes repeat it."""
-    theta, index = request.theta, request.index
+    theta, index = request.theta, request.in_store
     for place in range(WIDTH):
         draw = theta[min(block * WIDTH + place, len(theta) - 1)]
         for g in range(index.shape[0]):

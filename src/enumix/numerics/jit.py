@@ -26,7 +26,7 @@ STEP_OPTIONS = OPTIONS | {
     "no_cpython_wrapper": True,
     "pipeline_class": PartCompiler,
 }
-_DAMAGED = (EOFError, pickle.UnpicklingError, ValueError, IndexError)  # what reading a cut or garbled file raises
+_DAMAGED = (EOFError, pickle.UnpicklingError, ValueError, IndexError, OSError)  # from a cut, garbled or barred file
 
 
 def cache_folder() -> Path:
@@ -62,8 +62,13 @@ class _Storage(CompileResultCacheImpl):
 
 
 @cache
+def _say(message: str) -> None:
+    """Once in a process."""
+    print(f"enumix: {message}.", file=sys.stderr)
+
+
 def _announce() -> None:
-    print("enumix: compiling kernels for this model. They are kept, so this happens once.", file=sys.stderr)
+    _say("compiling kernels for this model. They are kept, so this happens once")
 
 
 class _Cache(FunctionCache):
@@ -85,15 +90,25 @@ class _Cache(FunctionCache):
                 return compiled
         from filelock import FileLock
 
-        self.held.enter_context(FileLock(Path(self.cache_path) / f"{self._impl.filename_base}.lock"))
+        with suppress(OSError):  # a cache that cannot be written only costs time
+            self.held.enter_context(FileLock(Path(self.cache_path) / f"{self._impl.filename_base}.lock"))
         with suppress(*_DAMAGED):
             compiled = super().load_overload(sig, target_context)
             if compiled is None:
                 _announce()
             return compiled
-        self.flush()
+        with suppress(OSError):
+            self.flush()
         _announce()
         return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError as error:
+            _say(
+                f"compiled kernels cannot be kept in {cache_folder()} ({error.strerror}); set ENUMIX_CACHE to a folder"
+            )
 
 
 def jit[F: Callable[..., Any]](function: F, modules: tuple[str, ...] = ()) -> F:

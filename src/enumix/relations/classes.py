@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import logsumexp
 
 from enumix.enumeration.results import Solution
-from enumix.families.mixture import Mixture
 from enumix.mixture.part import Simulated
 from enumix.numerics.arrays import Array
 
@@ -46,7 +45,7 @@ class FittedClasses:
 
     def __init__(self, solution: Solution, order: Array | None = None) -> None:
         """`order` lists the fitted classes in the order that is wanted."""
-        assert isinstance(solution.model, Mixture) and solution.classification is not None
+        assert solution.model is not None and solution.classification is not None
         self.model, self.counts = solution.model, solution.model.data.counts
         self._order = np.arange(solution.classes) if order is None else order
         self._draws: Array | None = None

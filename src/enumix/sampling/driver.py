@@ -109,7 +109,7 @@ def _judge(model: Model, theta: Array, deviance: Array) -> tuple[float, float]:
 
     The deviance is known at thinned draws only, so its effective size counts only where it falls well short of them.
     """
-    overall, fit = diagnose(np.einsum("cdg,cdgf->cdf", theta[..., 0], model.profile(theta))), diagnose(deviance)
+    overall, fit = diagnose(np.einsum("cdg,cdgf->cdf", theta[..., 0], model.signature(theta))), diagnose(deviance)
     rhat = np.fmax.reduce(np.append(overall.rhat, fit.rhat), initial=1.0)
     ess = np.fmin.reduce(overall.ess, initial=float(fit.ess) if fit.ess < deviance.size / 2 else np.nan)
     return float(rhat), float(ess)

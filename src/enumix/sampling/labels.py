@@ -34,7 +34,7 @@ def class_order(model: Model, theta: Array, other: Model, target: Array) -> Arra
 
 
 def _features(model: Model, theta: Array) -> Array:
-    return np.concatenate([np.sqrt(theta[..., :1]), model.profile(theta)], axis=-1)
+    return np.concatenate([np.sqrt(theta[..., :1]), model.signature(theta)], axis=-1)
 
 
 def _pivot(features: Array, shares: Array) -> Array:
@@ -60,10 +60,10 @@ def _by_share(model: Model, draws: Array) -> Array:
         return order
     centre = draws.mean(axis=0)[order]
     sizes = np.zeros(model.classes)
-    if model.has_maximum and model.analysis.starts:
+    if model.analysis.starts:
         top, log_likelihood = model.maximise(centre, polish=True)
         if np.isfinite(log_likelihood):
             sizes = top[:, 0].round(4)
-    profiles = model.profile(centre)
+    profiles = model.signature(centre)
     levels = profiles[:, np.flatnonzero(np.ptp(profiles, axis=0) >= np.ptp(profiles, axis=0).max() / 3)[0]]
     return order[np.lexsort((-levels, -sizes, np.cumsum([0, *apart])))]

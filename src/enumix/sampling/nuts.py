@@ -1,4 +1,4 @@
-"""The PyMC engine: a family's PyMC model, sampled by nutpie's No-U-Turn sampler."""
+"""The PyMC engine: a model's PyMC graph, sampled by nutpie's No-U-Turn sampler."""
 
 import threading
 from collections.abc import Hashable
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from enumix.errors import FitError, InputError
-from enumix.families import family_of
 from enumix.families.model import Model, State
 from enumix.numerics.arrays import Array
 from enumix.sampling.fit import variable_name
@@ -18,7 +17,7 @@ from enumix.sampling.fit import variable_name
 if TYPE_CHECKING:
     import pymc as pm
 
-    from enumix.families.graphs import Graph
+    from enumix.mixture.graphs import MixtureGraph
 
 TARGET_ACCEPTANCE = 0.9
 LEAST_WARMUP = 50  # NUTS cannot run without tuning its step size
@@ -28,12 +27,10 @@ _compiled: dict[Hashable, tuple[Any, list[str]]] = {}
 _compiling = threading.Lock()  # PyTensor is not safe in threads
 
 
-def graph_of(model: Model) -> "Graph":
+def graph_of(model: Model) -> "MixtureGraph":
     if not (find_spec("pymc") and find_spec("nutpie")):
         raise InputError("the PyMC engine needs pymc and nutpie: install enumix with its extra, as `enumix[pymc]`")
-    if hasattr(model, "graph"):
-        return model.graph()
-    return family_of(model.analysis).module("pymc").graph(model)
+    return model.graph()
 
 
 def pymc_model(model: Model) -> "pm.Model":
@@ -95,23 +92,22 @@ def _in_priors_order(model: Model, start: Array, seed: int) -> Array:
     return model.gibbs(np.random.default_rng(seed), State(start), ORDERING_SWEEPS, 1, 1)[0][0]
 
 
-def prepare(model: Model) -> "tuple[Graph, Any, list[str]]":
+def prepare(model: Model) -> "tuple[MixtureGraph, Any, list[str]]":
     """The model's graph, a compiled sampler that holds its numbers, and the free variables' names in their order.
 
     A process compiles each structure once, so a batch of replicates pays for one compilation.
     """
     with _compiling:
         graph = graph_of(model)
-        key = getattr(graph, "key", None) or (graph.build, graph.structure)
-        if key not in _compiled:
-            _compiled[key] = _compile(graph)
-    sampler, free = _compiled[key]
+        if graph.key not in _compiled:
+            _compiled[graph.key] = _compile(graph)
+    sampler, free = _compiled[graph.key]
     used = {variable.name for variable in sampler.shared_var_keys}
     numbers = {name: values for name, values in (graph.priors | graph.data).items() if name in used}
     return graph, sampler.with_data(**numbers), free
 
 
-def _compile(graph: "Graph") -> tuple[Any, list[str]]:
+def _compile(graph: "MixtureGraph") -> tuple[Any, list[str]]:
     import nutpie
 
     built = graph.model()

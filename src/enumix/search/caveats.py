@@ -8,8 +8,8 @@ import numpy as np
 from enumix.enumeration.recommendation import Caveat, Recommendation, in_words
 from enumix.enumeration.results import Solution
 from enumix.errors import listing
-from enumix.families.model import Flag
 from enumix.families.rivals import Top
+from enumix.mixture.part import Flag
 from enumix.posterior.criteria import total
 from enumix.sampling.labels import class_order
 from enumix.search.rival import Rival

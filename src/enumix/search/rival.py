@@ -106,7 +106,7 @@ def _parsed(stated: Analysis, values: dict[str, Any], data: Data) -> Analysis | 
         model = family_of(analysis).model(data, analysis, 1)
     except (InputError, *FAILURES):
         return None
-    return analysis if model.has_maximum and not model.unidentified() else None
+    return None if model.unidentified() else analysis
 
 
 def _obstacle(features: tuple[Feature, ...], analysis: Any, data: Data, counts: list[int]) -> str:

@@ -204,4 +204,4 @@ def test_many_patterns_of_clear_classes_give_the_posterior_of_known_classes(mode
     answers = np.where(rng.random((300, 40)) < 0.05, -1, rng.random((300, 40)) < np.array([[0.1], [0.9]])[classes])
     model = model_of(answers, [2] * 40, 2, {"shares": {"concentration": [200, 100]}})
     expected = [((rows == 1).sum(0) + 1) / ((rows >= 0).sum(0) + 2) for rows in np.split(answers, [200])]
-    assert_means(model.profile(chain(model, 9, 50, 2000)), expected)
+    assert_means(model.signature(chain(model, 9, 50, 2000)), expected)

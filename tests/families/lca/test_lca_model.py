@@ -112,7 +112,7 @@ def test_em_recovers_a_table_that_the_model_fits_exactly_boundaries_included(mod
     theta = theta[np.argsort(-theta[:, 0])]
     assert log_likelihood == pytest.approx(counts @ np.log(counts / counts.sum()), abs=1e-3)
     np.testing.assert_allclose(theta[:, 0], shares, atol=1e-3)
-    np.testing.assert_allclose(model.profile(theta), higher, atol=1e-3)
+    np.testing.assert_allclose(model.signature(theta), higher, atol=1e-3)
     assert np.isfinite(theta).all()
 
 

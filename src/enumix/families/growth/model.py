@@ -1,5 +1,6 @@
 """A growth mixture bound to a data set."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Self
 
@@ -10,14 +11,14 @@ from enumix.families.growth.conflict import prior_conflict
 from enumix.families.growth.parts import part_for
 from enumix.families.growth.spec import GrowthAnalysis
 from enumix.families.growth.summaries import Summaries
-from enumix.families.mixture import Mixture
+from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 from enumix.numerics.variates import new_stream
 from enumix.parts.growth.base import GrowthPart
 from enumix.posterior.blocks import spans
 
 
-class GrowthModel(Mixture):
+class GrowthModel(Model):
     data: Panel
     analysis: GrowthAnalysis
 
@@ -38,7 +39,7 @@ class GrowthModel(Mixture):
     def _summaries(self) -> Summaries:
         return Summaries(self.data)
 
-    def discrepancies(self, data: Data, theta: Array) -> dict[str, float]:
+    def discrepancies(self, data: Data, theta: Array) -> Mapping[str, float | Array]:
         assert isinstance(data, Panel)
         return self._summaries.of(data)
 

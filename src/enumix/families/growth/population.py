@@ -15,8 +15,9 @@ from enumix.families.growth.generators import (
 )
 from enumix.families.growth.population_keys import PopulationKeys
 from enumix.families.growth.truth import truth_of
-from enumix.families.model import Model, Simulated
+from enumix.families.model import Model
 from enumix.families.population import as_text
+from enumix.mixture.part import Simulated
 from enumix.numerics.arrays import Array
 from enumix.parts.growth.curves import design
 

@@ -5,15 +5,14 @@ from typing import Any, cast
 import numpy as np
 
 from enumix.errors import listing
-from enumix.families.mixture import Mixture
-from enumix.families.model import CONFLICT
+from enumix.families.model import CONFLICT, Model
 from enumix.parts.categorical.base import ItemPart
 
 CONFLICT_DRAWS = 200
 RATE_BIAS = 0.05  # by which missing answers may move an answer's overall rate
 
 
-def prior_conflict(model: Mixture, part: ItemPart) -> str:
+def prior_conflict(model: Model, part: ItemPart) -> str:
     """Each answer's rate in the data, against its rate under priors that the user stated."""
     items = part.items
     stated = cast(Any, model.analysis).priors.for_classes(model.classes)

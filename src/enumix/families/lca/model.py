@@ -10,7 +10,7 @@ from enumix.families.lca.pairs import dependent_items
 from enumix.families.lca.priors import resolve
 from enumix.families.lca.spec import ItemPriors, LcaAnalysis
 from enumix.families.lca.trait import trait_part
-from enumix.families.mixture import Mixture
+from enumix.families.model import Model
 from enumix.mixture.part import Flag
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.base import ItemPart
@@ -30,7 +30,7 @@ def _parts(analysis: LcaAnalysis, classes: int, data: Data) -> list[ItemPart]:
     return [items_part(data, analysis.priors, classes, analysis.dependent)]
 
 
-class LcaModel(Mixture):
+class LcaModel(Model):
     data: Responses
     analysis: LcaAnalysis
 

@@ -11,7 +11,7 @@ from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items
 
 if TYPE_CHECKING:
-    from enumix.families.mixture import Mixture
+    from enumix.families.model import Model
 
 MAX_COMBINATIONS = 1024
 
@@ -45,7 +45,7 @@ class UnexplainedPair(NamedTuple):
     p_value: float  # for this pair alone, not for the worst of many
 
 
-def unexplained_pairs(model: "Mixture", theta: Array) -> list[UnexplainedPair]:
+def unexplained_pairs(model: "Model", theta: Array) -> list[UnexplainedPair]:
     """At one `theta`, the pairs that are not yet dependent, the most significant first."""
     from scipy.special import chdtrc
 

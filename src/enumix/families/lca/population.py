@@ -12,8 +12,9 @@ from enumix.errors import InputError
 from enumix.families.lca.dependence import Dependence
 from enumix.families.lca.pairs import dependent_items
 from enumix.families.lca.spec import Link
-from enumix.families.model import Model, Simulated
+from enumix.families.model import Model
 from enumix.families.population import SHARE_ROUNDING, Population, Rate, as_text, rate_alone
+from enumix.mixture.part import Simulated
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items, distribution
 from enumix.parts.categorical.simulation import draw_answers

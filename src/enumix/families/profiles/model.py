@@ -7,8 +7,7 @@ from enumix.data.sets import Data, Profiles
 from enumix.errors import InputError, listing
 from enumix.families.lca import conflict
 from enumix.families.lca.model import items_part
-from enumix.families.mixture import Mixture
-from enumix.families.model import CONFLICT
+from enumix.families.model import CONFLICT, Model
 from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.families.profiles.spec import MAX_CORRELATED, MAX_INDICATORS, ProfileAnalysis, ProfilePriors
 from enumix.mixture.part import Flag, Part
@@ -24,7 +23,7 @@ TIED_SHARE, TIED_PERSONS = 0.8, 5  # a class with so many of its members on one 
 MEAN_BIAS = 0.05  # SDs by which an indicator's overall mean may be off, beyond chance
 
 
-class ProfileModel(Mixture):
+class ProfileModel(Model):
     data: Profiles
     analysis: ProfileAnalysis
 

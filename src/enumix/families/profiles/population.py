@@ -8,9 +8,10 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from enumix.data.sets import Profiles
 from enumix.families.lca.population import MAX_ANSWERS, LcaPopulation, Probability
-from enumix.families.model import Model, Simulated
+from enumix.families.model import Model
 from enumix.families.population import Population, Rate, as_text
 from enumix.families.profiles.spec import MAX_INDICATORS
+from enumix.mixture.part import Simulated
 from enumix.numerics.arrays import Array
 from enumix.parts.gaussian.layout import draw_normals
 from enumix.settings import Settings

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from enumix.families.mixture import Mixture
+from enumix.families.model import Model
 from enumix.mixture.allocation import of_drawn_class
 from enumix.mixture.arrays import in_lanes
 from enumix.mixture.part import Parameter, Part
@@ -136,4 +136,4 @@ class Rates(Part):
 
 
 def MODEL(data, analysis, classes):
-    return Mixture(data, analysis, classes, lambda points: [Rates(points, classes)])
+    return Model(data, analysis, classes, lambda points: [Rates(points, classes)])
