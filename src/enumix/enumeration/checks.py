@@ -5,6 +5,7 @@ import numpy as np
 from enumix.enumeration.results import Check
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
+from enumix.posterior.thinning import exactly
 from enumix.sampling.seeds import Purpose, generator
 from enumix.sampling.workers import SERIAL, Workers
 
@@ -14,7 +15,7 @@ REJECTED_BELOW = 0.02
 
 def predictive_checks(model: Model, theta: Array, seed: int, workers: Workers = SERIAL) -> tuple[Check, ...]:
     """Set each of the family's discrepancies beside that of data simulated at the same draw of `theta`."""
-    chosen = theta[np.linspace(0, len(theta) - 1, DRAWS).astype(int)]
+    chosen = exactly(theta, DRAWS)
 
     def compare(numbers: Array) -> list[tuple[dict[str, float | Array], dict[str, float | Array]]]:
         rng = generator(seed, Purpose.CHECK, int(numbers[0]))

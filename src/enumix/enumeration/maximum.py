@@ -10,6 +10,7 @@ from enumix.enumeration.results import Maximum
 from enumix.errors import FitError
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
+from enumix.posterior.thinning import evenly
 from enumix.sampling.seeds import Purpose, generator
 from enumix.sampling.workers import SERIAL, Workers
 
@@ -36,7 +37,7 @@ def find_maximum(
     """
     if model.classes == 1:
         starts, rounds = min(starts, 2), 0
-    given = [] if draws is None else list(draws[:: -(-len(draws) // POSTERIOR_STARTS)])
+    given = [] if draws is None else list(evenly(draws, POSTERIOR_STARTS))
 
     def climb(start: Callable[[np.random.Generator], Array], stage: int) -> list[_Summit]:
         def group(first: int) -> list[_Summit]:

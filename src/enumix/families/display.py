@@ -12,6 +12,7 @@ from enumix.families import family_of
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.summaries import INTERVAL
+from enumix.posterior.thinning import evenly, exactly
 
 BAND_DRAWS = 1000
 PRIOR_DRAWS = 4000
@@ -144,8 +145,7 @@ class Display[M: Model](ABC):
         model, rows = self.model, len(self.model.data.ids)
         if rows > CHECKED_ROWS:
             model = model.with_data(model.data.select(rng.permutation(rows) < CHECKED_ROWS))
-        chosen = np.linspace(0, len(theta) - 1, REPLICATES).astype(int)
-        return model.data, (model.simulate(theta[draw], rng).data for draw in chosen)
+        return model.data, (model.simulate(draw, rng).data for draw in exactly(theta, REPLICATES))
 
     def sample_note(self) -> str:
         return f" The check uses {CHECKED_ROWS:,} ids, drawn at random." * (len(self.model.data.ids) > CHECKED_ROWS)
@@ -183,8 +183,8 @@ def display_of(model: Model) -> Display[Any]:
 
 
 def spaced(draws: Array, most: int = BAND_DRAWS) -> Array:
-    """At most so many evenly spaced draws."""
-    return draws[:: -(-len(draws) // most)]
+    """Enough draws for a plot."""
+    return evenly(draws, most)
 
 
 def band(values: Array) -> tuple[Array, Array, Array]:

@@ -16,6 +16,7 @@ from enumix.families import FAMILIES, family_of
 from enumix.families.population import SHARE_ROUNDING, Population
 from enumix.families.priors import DIFFUSE_COUNT, RIVALS, overridden
 from enumix.numerics.arrays import Array
+from enumix.priors.tables import rounded
 from enumix.settings import Settings
 
 if TYPE_CHECKING:
@@ -162,8 +163,3 @@ def matching_dirichlet(draws: Array, widen: float) -> Array:
     spread = np.maximum(widen * draws.var(axis=0).sum(axis=-1, keepdims=True), 1e-12)
     total = (mean * (1 - mean)).sum(axis=-1, keepdims=True) / spread - 1
     return np.maximum(mean * np.maximum(total, mean.shape[-1]), 0.01)
-
-
-def rounded(values: Array | float, digits: int = 8) -> Any:
-    """Plain numbers to that many significant digits, so that a file stays readable and the same on every machine."""
-    return np.vectorize(lambda value: float(f"{value:.{digits}g}"), otypes=[float])(values).tolist()

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from enumix.errors import InputError
 from enumix.numerics.arrays import Array
+from enumix.priors.tables import check_classes
 from enumix.settings import Settings
 
 type Count = Annotated[float, Field(gt=0, le=1e12)]
@@ -84,12 +84,3 @@ def overridden(values: Any, override: Any) -> Any:
     displaced = {RIVALS.get(key) for key in override if key not in values}
     kept = {key: value for key, value in values.items() if key not in displaced}
     return kept | {key: overridden(values.get(key), value) for key, value in override.items()}
-
-
-def check_classes(key: str, given: int, classes: int) -> None:
-    """A prior written class by class belongs to one number of classes."""
-    if given != classes:
-        raise InputError(
-            f"priors.{key} is written for {given} {'class' if given == 1 else 'classes'}, not {classes}: "
-            f"fit only {given}, or move it under `by_classes: {{{given}: ...}}`"
-        )

@@ -15,6 +15,7 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH, lane_zeros
 from enumix.numerics.variates import new_stream
 from enumix.posterior.blocks import Block, spans
+from enumix.posterior.thinning import evenly, exactly
 
 CHECKED_PERSONS = 32  # of each kind: spread evenly, and worst fitted
 RMS_ERROR, LARGEST_ERROR, TOTAL_ERROR = 1e-3, 1e-2, 0.1  # in a person's log-likelihood, and in their sum
@@ -81,9 +82,9 @@ class Pointwise:
     def _refine(self, levels: int) -> None:
         """Take the coarsest quadrature that a finer one confirms, on a sample of persons and draws."""
         everyone, sizes = self._everyone, self._parts[-1].sizes
-        theta = self.theta[np.linspace(0, len(self.theta) - 1, WIDTH).astype(int)]
+        theta = exactly(self.theta, WIDTH)
         fit = self._marginal(everyone, theta).mean(axis=1) / sizes
-        typical = everyone[:: -(-len(everyone) // CHECKED_PERSONS)]
+        typical = evenly(everyone, CHECKED_PERSONS)
         who = np.unique(np.concatenate([typical, np.argsort(fit)[:CHECKED_PERSONS], np.argsort(sizes)[[0, -1]]]))
         coarse = self._marginal(who, theta)
         for finer in range(1, levels):

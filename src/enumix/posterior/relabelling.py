@@ -4,6 +4,7 @@ import numpy as np
 
 from enumix.numerics.arrays import Array
 from enumix.numerics.jit import jit, step
+from enumix.posterior.thinning import evenly
 
 LEARNING_DRAWS = 500
 ROUNDS = 10
@@ -16,7 +17,7 @@ def permutations(features: Array, pivot: Array) -> Array:
     likely order (Celeux 1998). The clouds start at `pivot` (classes, features) and are learnt from a subset of draws.
     An empty class, which roams its prior, becomes a wide cloud and so does not disturb the others.
     """
-    sample = np.ascontiguousarray(features[:: -(-len(features) // LEARNING_DRAWS)])
+    sample = np.ascontiguousarray(evenly(features, LEARNING_DRAWS))
     overall = sample.var(axis=(0, 1)) + 1e-300
     order = _most_likely(sample, pivot, np.ones_like(pivot))
     for _ in range(ROUNDS):

@@ -13,6 +13,7 @@ from scipy.special import logsumexp
 from enumix.enumeration.results import Solution
 from enumix.mixture.part import Simulated
 from enumix.numerics.arrays import Array
+from enumix.posterior.thinning import evenly
 
 STEP = 1e-3  # in the free coordinates, in which a person's information is near 1
 LEAST_INFORMATION = 0.01  # a direction with less is redundant, or runs along a bound such as a probability of 0
@@ -52,7 +53,7 @@ class FittedClasses:
         if solution.maximum is not None and self._has_the_classes(solution.maximum.theta, solution):
             self._theta = solution.maximum.theta
         else:
-            self._draws = solution.theta[:: -(-len(solution.theta) // COVARIANCE_DRAWS)]
+            self._draws = evenly(solution.theta, COVARIANCE_DRAWS)
             self._theta = self.model.completed(solution.theta.mean(axis=0))
         self.classes = self._evaluate(self._theta)[0]
 

@@ -27,9 +27,13 @@ _compiled: dict[Hashable, tuple[Any, list[str]]] = {}
 _compiling = threading.Lock()  # PyTensor is not safe in threads
 
 
-def graph_of(model: Model) -> "MixtureGraph":
+def require_pymc() -> None:
     if not (find_spec("pymc") and find_spec("nutpie")):
         raise InputError("the PyMC engine needs pymc and nutpie: install enumix with its extra, as `enumix[pymc]`")
+
+
+def graph_of(model: Model) -> "MixtureGraph":
+    require_pymc()
     return model.graph()
 
 

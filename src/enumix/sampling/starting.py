@@ -6,6 +6,7 @@ from enumix.errors import InputError, suggestion
 from enumix.families.analysis import Sampler
 from enumix.families.model import FAILURES, Model
 from enumix.numerics.arrays import Array
+from enumix.posterior.thinning import exactly
 from enumix.sampling import modes
 from enumix.sampling.seeds import Purpose, generator
 from enumix.sampling.workers import Workers
@@ -55,4 +56,4 @@ def in_best_mode(model: Model, sampler: Sampler, seen: list[modes.Place], seed: 
     found = modes.best(workers.map(explore, range(SCOUTS)))
     if found.deviance < leader.deviance and modes.apart(model, found, leader):
         seen.append(leader := found)
-    return list(leader.theta[np.linspace(0, len(leader.theta) - 1, sampler.chains).astype(int)])
+    return list(exactly(leader.theta, sampler.chains))

@@ -55,7 +55,7 @@ def label_free(model: Model, theta: Array) -> Quantities:
     """Quantities (draws,) that permuting the classes leaves alone. Those that the model fixes are included."""
     values = model.report(theta)
     shares = values[..., 0]
-    logits = [column for column, record in enumerate(getattr(model, "records", ())) if record.kind == "logit"]
+    logits = [column for column, record in enumerate(model.records) if record.kind == "logit"]
     values[..., logits] -= values[..., logits].mean(axis=-2, keepdims=True)  # so that no class is the reference
     found = {"log-likelihood": log_likelihood(model, theta), "largest share": shares.max(axis=-1)}
     for column, name in enumerate(model.parameters[1:], 1):

@@ -8,6 +8,7 @@ import numpy as np
 from enumix.errors import InputError, suggestion
 from enumix.families.case import cases
 from enumix.families.model import Model
+from enumix.sampling.nuts import require_pymc
 from enumix.validation.agreement import agreement
 from enumix.validation.calibration import calibration
 from enumix.validation.geweke import geweke
@@ -55,9 +56,21 @@ def run_test(test: str, case: str, *, quick: bool = False, seed: int = 0) -> Out
 def run_suite(
     tests: Iterable[str] = (), names: Iterable[str] = (), *, quick: bool = False, seed: int = 0
 ) -> Iterator[Outcome]:
-    """The named tests on the named cases or families; all of them where none is named."""
+    """The named tests on the named cases or families; all of them where none is named. See `applies`."""
     chosen_tests, chosen_cases = _chosen(tests, TESTS, "test"), _chosen(names, cases(), "case")
-    return (run_test(test, case, quick=quick, seed=seed) for test in chosen_tests for case in chosen_cases)
+    pairs = ((test, case) for test in chosen_tests for case in chosen_cases if applies(test, case))
+    return (run_test(test, case, quick=quick, seed=seed) for test, case in pairs)
+
+
+def applies(test: str, case: str) -> bool:
+    """Every test applies to every case, but NUTS only to the models that the PyMC engine has."""
+    if test == "nuts":
+        require_pymc()
+        try:
+            cases()[case].model().graph()
+        except InputError:
+            return False
+    return True
 
 
 def _chosen(asked: Iterable[str], known: Iterable[str], kind: str) -> list[str]:

@@ -16,6 +16,7 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.variates import new_stream
 from enumix.parts.growth.base import GrowthPart
 from enumix.posterior.blocks import spans
+from enumix.posterior.thinning import evenly
 
 
 class GrowthModel(Model):
@@ -69,7 +70,7 @@ class GrowthModel(Model):
         """The lightest observations come first."""
         if self.analysis.residuals == "normal":
             return None
-        theta, stream, tables = theta[:: max(1, len(theta) // 500)], new_stream(np.random.default_rng(0)), []
+        theta, stream, tables = evenly(theta, 1000), new_stream(np.random.default_rng(0)), []
         likelihood, own = self.likelihood(theta), self.own(theta, self.part)
         for span in spans(self.data.persons, len(theta)):
             found = likelihood.evaluate(np.arange(span.start, span.stop), likelihood.theta, stream=stream)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from enumix.errors import InputError
-from enumix.families.informed import Blend, FromTruth, matching_dirichlet, rounded
+from enumix.families.informed import Blend, FromTruth, matching_dirichlet
 from enumix.families.lca.pairs import dependent_items
 from enumix.families.lca.population import LcaPopulation
 from enumix.families.lca.spec import LcaAnalysis
@@ -16,6 +16,7 @@ from enumix.parts.categorical.part import Categorical
 from enumix.parts.categorical.prior import ItemPrior
 from enumix.parts.trait.part import Trait
 from enumix.parts.trait.prior import TraitPrior
+from enumix.priors.tables import rounded
 
 if TYPE_CHECKING:
     from enumix.families.lca.model import LcaModel

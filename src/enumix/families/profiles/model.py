@@ -15,6 +15,7 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH
 from enumix.parts.categorical.base import ItemPart
 from enumix.parts.gaussian.part import Gaussian
+from enumix.posterior.thinning import evenly
 from enumix.priors.blocks import Normal
 
 NEAR_FLOOR = 1.25  # times the floor, below which a variance has collapsed
@@ -59,7 +60,7 @@ class ProfileModel(Model):
 
     def _collapsed(self, theta: Array) -> Array:
         """(classes, indicators): where a variance rests on its floor, or nearly all of a class have one value."""
-        part, theta = self.gaussian, theta[:: -(-len(theta) // CHECKED_DRAWS)]
+        part, theta = self.gaussian, evenly(theta, CHECKED_DRAWS)
         draws, peopled = self.own(theta, part), theta[..., :1] * self.data.persons >= TIED_PERSONS
         low = part.layout.variances(draws) < NEAR_FLOOR * part.units.floor
         low = peopled & (low | (part.unexplained(draws) < part.unexplained_floor))

@@ -21,6 +21,7 @@ from enumix.parts.gaussian.priors import GaussianPrior
 from enumix.parts.gaussian.scoring import Scores, Tallies
 from enumix.parts.gaussian.spec import IndicatorPriors
 from enumix.parts.gaussian.units import Units
+from enumix.posterior.thinning import evenly
 from enumix.priors.steps import normal_record
 
 if TYPE_CHECKING:
@@ -252,7 +253,7 @@ class Gaussian(Part):
     def misfits(self, data: Data, shares: Array, theta: Array) -> tuple[Array, Array]:
         """Of each indicator's distribution, and of each pair's correlation (indicators, indicators)."""
         assert isinstance(data, Profiles)
-        layout, values = self.layout, self.standardised(data.scores[:: -(-len(data.ids) // CHECKED_PERSONS)])
+        layout, values = self.layout, self.standardised(evenly(data.scores, CHECKED_PERSONS))
         means, spreads = layout.means(theta), np.sqrt(layout.variances(theta))
         normal, edges = self.to_normal(values, theta[0]), self.to_normal(self.bins, theta[0])
         distributions = checks.distribution_misfits(normal, edges, shares, means, spreads)

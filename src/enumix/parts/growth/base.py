@@ -14,6 +14,7 @@ from enumix.parts.growth.priors import resolve
 from enumix.parts.growth.spec import GrowthKeys, PriorKeys
 from enumix.parts.growth.starts import Starts
 from enumix.parts.growth.units import Units
+from enumix.posterior.thinning import evenly
 from enumix.priors.covariance import InverseWishart
 
 PART = "growth"
@@ -215,7 +216,7 @@ class GrowthPart(Part):
             message = "Under the prior IW(0, 0) the posterior is improper: the draws estimate nothing."
             flags.append(Flag("improper_posterior", message))
         if layout.q > 1:
-            values = np.linalg.eigvalsh(np.median(layout.covariances(theta[:: len(theta) // 256 + 1]), axis=0))
+            values = np.linalg.eigvalsh(np.median(layout.covariances(evenly(theta, 256)), axis=0))
             if len(singular := np.flatnonzero(values[:, 0] < SINGULAR * values[:, -1]) + 1):
                 where = f" in class {', '.join(map(str, singular))}" * (layout.own_covariance and len(values) > 1)
                 message = f"The covariance of the random effects is nearly singular{where}: one fewer may be enough."
