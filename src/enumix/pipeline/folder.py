@@ -19,7 +19,7 @@ from enumix.report.study.captions import CAPTIONS
 TABLES = (
     *("criteria.parquet", "fits.parquet", "estimates.parquet", "selections.parquet"),
     *("conditions.csv", "convergence.csv", "diagnostics.csv", "flags.csv", "batches.csv"),
-    *("selection_rates.csv", "correct_rates.csv", "comparisons.csv", "recommendations.csv"),
+    *("selection_rates.csv", "correct_rates.csv", "comparisons.csv", "recommendations.csv", "search_rates.csv"),
     *("recovery.csv", "recovery_proper.csv"),
     *("choice_differences.csv", "recovery_differences.csv", "joint_choices.csv", "joint_rates.csv"),
 )

@@ -4,13 +4,12 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from enumix.data.sets import Data
-from enumix.families import FAMILIES, Family
+from enumix.families import FAMILIES, Family, offering
 from enumix.families.analysis import Analysis
 from enumix.families.population import Population
 from enumix.numerics.arrays import Array
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 SEED_BYTES = 6  # Few enough for a double to hold, so that R and spreadsheets keep a seed exact.
 STAGES = ("enumix.study.simulation", "enumix.study.stages")
-UNUSED_BY_CELLS = ("display", "cases", "planning", "sensitivity")
+SCALE_KEYS = ("outcome_type", "link", "transform", "trait")  # of an analysis: they change what its parameters mean
 
 # The modules through which the stages reach code that only some cells run.
 OPTIONAL_CODE = {
@@ -48,9 +47,8 @@ def code_digest(family: str, uses: frozenset[str]) -> str:
     A family's modules are found by name, so they are listed. The study file's parser is left out, since all that it
     decides is among the values of a series.
     """
-    unused = {"__init__", *UNUSED_BY_CELLS, *({"pymc"} - uses)}
-    names = (entry.name for entry in (files("enumix.families") / family).iterdir())
-    stems = sorted({name.removesuffix(".py") for name in names if name.endswith(".py")} - unused)
+    stems = ["spec", "model", "population", *["rivals"] * ("search" in uses)]
+    stems = [stem for stem in stems if FAMILIES[family] in offering(stem)]
     leaving_out = {"enumix.study.design", *(name for key in OPTIONAL_CODE.keys() - uses for name in OPTIONAL_CODE[key])}
     modules = (*STAGES, *(f"enumix.families.{family}.{stem}" for stem in stems))
     return source_digest(*modules, leaving_out=frozenset(leaving_out))
@@ -124,7 +122,7 @@ class Series:
 
     def _runs(self, plugin: Plugin) -> bool:
         """Whether these cells call any function of a plugin."""
-        needed = {"maximum": self.analysis.starts or self.searches, "posterior": self.analysis.sampler}
+        needed = {"maximum": self.analysis.starts, "posterior": self.analysis.sampler}
         generator = self.origin.generator if isinstance(self.origin, Generated) else None
         return any(needed.get(each.kind, each.name == generator) for each in plugin.functions)
 
@@ -161,10 +159,17 @@ class Series:
         return DataSet(*self.origin.data_set(self.seed, replicate)[:2])
 
     def truth(self, model: "Model", generated: Truth) -> Array:
-        """(true classes, model.parameters), NaN where there is no true value. `generated` is the data set's `truth`."""
+        """(true classes, model.parameters), NaN where there is no true value. `generated` is the data set's `truth`.
+
+        A generator's values are in the stated model's terms, so a search that changes the scale keeps only those of
+        class membership.
+        """
         if isinstance(self.origin, Population):
-            return Population.true_values(self.origin, model)
+            return self.origin.true_values(model)
         assert isinstance(self.origin, Generated)
+        if any(getattr(model.analysis, key, None) != getattr(self.analysis, key, None) for key in SCALE_KEYS):
+            kept = {record.name for record in model.records if record.kind in ("share", "logit")}
+            generated = {name: values for name, values in generated.items() if name in kept}
         return np.column_stack([generated.get(name, [np.nan] * self.origin.classes) for name in model.parameters])
 
     def model(self, data: Data, classes: int | None = None) -> "Model":

@@ -46,7 +46,10 @@ class Question:
 
 
 def from_fit(enumeration: Enumeration, classes: int | None = None) -> Basis:
-    """The recommended solution, or that with so many classes, taken as the truth and analysed as it was."""
+    """The recommended solution, or that with so many classes, taken as the truth and analysed with its own model.
+
+    After a search that is the chosen model. Predictors of class are left out, as they were when the count was chosen.
+    """
     solution = enumeration.recommended if classes is None else enumeration.solutions.get(classes)
     if solution is None or solution.model is None or solution.estimates is None:
         fitted = listing(count for count, each in enumeration.solutions.items() if each.estimates) or "none"
@@ -56,7 +59,8 @@ def from_fit(enumeration: Enumeration, classes: int | None = None) -> Basis:
     population = {"family": family.name, "shares": values[:, 0].tolist()}
     population |= family.module("planning").fitted_population(model, values, solution.theta)
     analysis = family.module("planning").fitted_analysis(model)
-    spared: dict[str, Any] = {"bootstrap": None, "robust_fallback": None, "sampler": "none"}
+    spared: dict[str, Any] = dict.fromkeys(("bootstrap", "search", "robust_fallback", "predictors"))
+    spared |= {"sampler": "none", "priors": {"logits": None}}
     if model.analysis.sampler is not None:
         spared |= {"maximum_likelihood": None, "sampler": {"start": None, "effective_draws": None}}
     return Basis(population, {key: value for key, value in patched(analysis, spared).items() if value != {}})

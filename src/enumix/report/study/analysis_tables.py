@@ -1,8 +1,5 @@
 """Tables that set analyses of the same data against each other. Each is None where the study has nothing for it."""
 
-import pandas as pd
-
-from enumix.errors import listing
 from enumix.report.study.results import Results, points, with_error
 from enumix.report.study.tables import method_columns
 from enumix.report.table import Column, Strong, Table
@@ -13,6 +10,7 @@ from enumix.study.summary.selection import METHOD
 
 MAX_ROWS = 400
 MAX_CONTESTS = 40
+MAX_MODELS = 3  # named in a condition
 PAIRED = (
     "Monte Carlo errors of the paired differences are in brackets. Bold marks a 95% interval that excludes 0, with no "
     "allowance for the number of comparisons."
@@ -91,26 +89,42 @@ def joint_table(results: Results) -> Table | None:
     return Table("The joint choice of a model and a number of classes", columns, rows, note) if criteria else None
 
 
-def search_table(results: Results) -> Table | None:
-    """What the search recommended, and how sure it was when it was wrong."""
+def search_tables(results: Results) -> list[Table]:
+    return [table for make in (_search_table, _chosen_models_table) if (table := make(results))]
+
+
+def _search_table(results: Results) -> Table | None:
+    """How often the search found the right count, and how sure it was when it did not."""
+    rates = results.table("search_rates").head(MAX_ROWS + 1)
+    rows = [
+        [
+            results.naming.conditions[row.condition],
+            f"{row.replicates:,}",
+            number(100 * row.too_few, 0),
+            points(row.correct, row.correct_mcse),
+            number(100 * row.too_many, 0),
+            points(row.wrong_strong, row.wrong_strong_mcse),
+        ]
+        for row in rates.itertuples()
+    ]
+    headings = ("Replicates", "Too few (%)", "Right (%)", "Too many (%)", "Wrong on strong evidence (%)")
+    note = (
+        "Monte Carlo errors are in brackets. Every replicate that got a recommendation counts here, even if the fit of "
+        f"another count failed.{_more(rows, 'search_rates.csv')}"
+    )
+    columns = [Column("Condition", numeric=False), *map(Column, headings)]
+    return Table("The number of classes that the search recommended", columns, rows[:MAX_ROWS], note) if rows else None
+
+
+def _chosen_models_table(results: Results) -> Table | None:
     names = [each.name for each in results.study.conditions if each.analysis.searches]
     table = results.table("recommendations")
     rows = []
     for name, own in table[table["condition"].isin(names)].groupby("condition", sort=False):
         models = own.groupby("chosen_model")["rate"].sum().sort_values(ascending=False, kind="stable")
-        shares = [own["correct"].eq(True), own["correct"].eq(False) & (own["evidence"] == "strong")]
-        known = pd.notna(own["correct"]).all()
-        rows.append(
-            [
-                results.naming.conditions[name],
-                *(number(100 * own.loc[share, "rate"].sum(), 0) if known else ABSENT for share in shares),
-                listing((f"{model} ({100 * rate:.0f}%)" for model, rate in models.items()), 4),
-            ]
-        )
-    columns = [Column("Condition", numeric=False), Column("Right count (%)"), Column("Wrong on strong evidence (%)")]
-    columns.append(Column("Models chosen", numeric=False))
-    return (
-        Table("What the search recommended", columns, rows[:MAX_ROWS], _more(rows, "recommendations.csv").strip())
-        if rows
-        else None
-    )
+        words = [f"{model} ({100 * rate:.0f}%)" for model, rate in models.head(MAX_MODELS).items()]
+        words += [f"others ({100 * models[MAX_MODELS:].sum():.0f}%)"] * (len(models) > MAX_MODELS)
+        rows.append([results.naming.conditions[name], "; ".join(words)])
+    columns = [Column(heading, numeric=False) for heading in ("Condition", "What the chosen model added")]
+    note = _more(rows, "recommendations.csv").strip()
+    return Table("The models that the search chose", columns, rows[:MAX_ROWS], note) if rows else None

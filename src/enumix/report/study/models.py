@@ -116,7 +116,7 @@ def _true_values(series: Series) -> dict[str, list[float]]:
     if family in offering("planning"):
         analysis = family.analysis.parse(family.module("planning").right_analysis(population))
     model = family.model(data, analysis, population.classes)
-    values = dict(zip(model.parameters, Population.true_values(population, model).T.tolist(), strict=True))
+    values = dict(zip(model.parameters, population.true_values(model).T.tolist(), strict=True))
     return {name: values[name] for name in display_of(model).labels if name in values}
 
 

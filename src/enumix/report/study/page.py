@@ -34,6 +34,7 @@ def study_page(results: Results, pictures: Path) -> str:
         populations=list(population_tables(results)),
         fitted=fitted,
         fitted_omitted=unshown,
+        searches=analysis_tables.search_tables(results),
         analyses=_between_analyses(results),
         recovery_differences=analysis_tables.recovery_difference_table(results),
         pictures=_pictures(pictures),
@@ -53,14 +54,18 @@ def main_tables(results: Results) -> list[Table]:
         found.append(tables.commonest_table(results))
     if results.choosing and not results.on_one_file:
         found.append(tables.shares_table(results))
-    found += [*_between_analyses(results), fit_tables.convergence_table(results)]
+    found += [
+        *analysis_tables.search_tables(results),
+        *_between_analyses(results),
+        fit_tables.convergence_table(results),
+    ]
     found.append(fit_tables.solutions_table(results, true_count=not results.at_true_count("diagnostics").empty))
     found += [table for _, table in recovery_tables(results, MAX_PRINTED_RECOVERY_ROWS)]
     return [table for table in found if table.rows]
 
 
 def _between_analyses(results: Results) -> list[Table]:
-    makers = (analysis_tables.search_table, analysis_tables.choice_difference_table, analysis_tables.joint_table)
+    makers = (analysis_tables.choice_difference_table, analysis_tables.joint_table)
     return [table for make in makers if (table := make(results))]
 
 

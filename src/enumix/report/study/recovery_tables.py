@@ -33,6 +33,7 @@ def recovery_table(results: Results, table: pd.DataFrame, title: str, *, brief: 
     """A `brief` one is of one parameter in several conditions, and fits a terminal."""
     both = bool(table[["improper_fits", "on_bound"]].any(axis=None))
     bound = bool(table["on_bound"].any()) and not brief
+    uneven = (table.groupby("condition")["replicates"].nunique() > 1).any()  # as when a search chooses the model
     proper = table[KEYS].merge(results.table("recovery_proper"), how="left").fillna({"replicates": 0})
     rows = []
     for row, own in zip(table.to_dict("records"), proper.to_dict("records"), strict=True):
@@ -45,6 +46,8 @@ def recovery_table(results: Results, table: pd.DataFrame, title: str, *, brief: 
             Column("Truth"): significant(row["truth"]) if abs(row["truth"]) < 0.01 else number(row["truth"], decimals),
         }
         group = "All fits" * both
+        if uneven:
+            cells[Column("Fits", group=group)] = number(row["replicates"], 0)
         cells |= _measures(row, decimals, group, brief=brief, errors=not (both or brief))
         if bound:
             cells[Column("On a bound", group=group)] = str(row["on_bound"])
@@ -55,6 +58,8 @@ def recovery_table(results: Results, table: pd.DataFrame, title: str, *, brief: 
     left_out = table.groupby("condition")[["failed", "unconverged", "dropped", "improper_fits"]].first().sum()
     counts = ", ".join(f"{count:,} {kind.removesuffix('_fits')}" for kind, count in left_out.items())
     note = f"Monte Carlo errors are in brackets. Fits with the true count: {counts}."
+    if uneven:
+        note += " A parameter is scored only in the fits whose model has it, on the scale of its true value."
     if both:
         note += (
             " The proper columns leave out improper solutions and estimates on a bound. They describe the data sets in "

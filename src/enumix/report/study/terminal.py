@@ -1,5 +1,6 @@
 """What a study prints when it ends."""
 
+from enumix.report.study.analysis_tables import search_tables
 from enumix.report.study.cautions import cautions
 from enumix.report.study.fit_tables import convergence_table
 from enumix.report.study.recovery_tables import recovery_table
@@ -10,9 +11,9 @@ from enumix.report.terminal import aligned, paragraph
 
 
 def headline(results: Results) -> str:
-    """The one table that best answers the study's question, and the cautions."""
+    """The one table that best answers the study's question, those of any search, and the cautions."""
     warnings = [paragraph(text, "Caution: ") for text in cautions(results)]
-    return "\n\n".join([as_text(_main_table(results)), *warnings])
+    return "\n\n".join([*map(as_text, (_main_table(results), *search_tables(results))), *warnings])
 
 
 def _main_table(results: Results) -> Table:

@@ -10,7 +10,7 @@ from enumix.study.summary.correct import comparisons, correct_rates
 from enumix.study.summary.joint import joint_choices, joint_rates
 from enumix.study.summary.one_file import sensitivity
 from enumix.study.summary.recovery import recovery, scored_estimates
-from enumix.study.summary.rules import recommendations, with_rules
+from enumix.study.summary.rules import recommendations, search_rates, with_rules
 from enumix.study.summary.selection import selection_rates, selections
 
 
@@ -19,7 +19,7 @@ def summarise(study: Study, cells: Cells) -> dict[str, pd.DataFrame]:
     fits = with_rules(mark_fits(study, cells.fits, cells.estimates), cells.criteria)
     chosen = selections(study, fits, cells.criteria)
     scores = scored_estimates(study, fits, cells.estimates)
-    joint = joint_choices(study, fits, cells.criteria)
+    joint, made = joint_choices(study, fits, cells.criteria), recommendations(study, fits)
     by_condition = {
         "criteria.parquet": cells.criteria,
         "fits.parquet": fits[[*cells.fits.columns, "improper", "lmr_p"]],
@@ -27,7 +27,8 @@ def summarise(study: Study, cells: Cells) -> dict[str, pd.DataFrame]:
         "selections.parquet": chosen,
         "conditions.csv": condition_table(study),
         "selection_rates.csv": selection_rates(study, chosen),
-        "recommendations.csv": recommendations(study, fits),
+        "recommendations.csv": made,
+        "search_rates.csv": search_rates(study, made),
         "recovery.csv": recovery(study, fits, scores),
         "recovery_proper.csv": recovery(study, fits, scores, proper=True),
         "diagnostics.csv": diagnostics(fits),

@@ -10,13 +10,7 @@ REPLICATE = ["condition", "replicate"]
 CELL = [*REPLICATE, "classes"]
 
 # The flags of a solution whose classes or parameters the data do not determine.
-IMPROPER = DOUBTFUL | {
-    "unstable_classes",
-    "singular_covariance",
-    "runaway_threshold",
-    "runaway_loading",
-    "no_standard_errors",
-}
+IMPROPER = DOUBTFUL | {"unstable_classes", "singular_covariance", "runaway_threshold", "no_standard_errors"}
 
 
 def with_factors(study: Study, table: pd.DataFrame) -> pd.DataFrame:

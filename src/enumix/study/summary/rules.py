@@ -1,22 +1,22 @@
 """The rules that choose a count from all of a replicate's fits: the recommendation and the sequential tests."""
 
 from collections import defaultdict
-from itertools import groupby, pairwise
-from math import isnan, nan
+from itertools import groupby
+from math import nan
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from enumix.enumeration.recommendation import LEVEL, TESTS, Candidate, recommend
+from enumix.enumeration.recommendation import TESTS, Candidate, first_kept, recommend
 from enumix.plugins import RULES
 from enumix.posterior.criteria import Peak
 from enumix.posterior.lmr import lmr_p_values
+from enumix.search.rival import STATED
 from enumix.study.design import Study
 from enumix.study.summary.conditions import CELL, REPLICATE, true_counts
 
-STATED = "stated"  # the `chosen_model` of a condition that does not search
 DECISION = ["lmr_p", "chosen_model", "evidence", *(f"{rule}_classes" for rule in RULES)]
 
 
@@ -45,26 +45,13 @@ def _decide(records: list[dict[str, Any]], criteria: list[dict[str, float]]) -> 
         each._replace(p_values={**each.p_values, "lmr": lmr.get(each.classes, nan)})
         for each in map(Candidate.of, records, criteria)
     ]
-    chosen = {test: _first_kept(candidates, test) for test in ("lmr", *TESTS)}
+    chosen = {test: first_kept(candidates, test) for test in ("lmr", *TESTS)}
     if isinstance(model := records[0].get("chosen_model"), str):
         chosen["recommended"], evidence = records[0]["chosen_classes"], records[0]["evidence"]
     else:
         advice = recommend(candidates)
         model, chosen["recommended"], evidence = STATED, advice.classes, advice.strength
     return [(each.p_values["lmr"], model, evidence, *(chosen[rule] or nan for rule in RULES)) for each in candidates]
-
-
-def _first_kept(ordered: list[Candidate], test: str) -> int | None:
-    """Test upward, and stop at the first count that is not rejected."""
-    for candidate, following in pairwise(ordered):
-        p_value = candidate.p_values.get(test, nan)
-        if isnan(p_value):
-            return None
-        if p_value > LEVEL:
-            return candidate.classes
-        if following.classes > candidate.classes + 1:  # the count that it was rejected for was not tried
-            return None
-    return ordered[-1].classes if len(ordered) > 1 else None
 
 
 def rule_values(fits: pd.DataFrame) -> pd.DataFrame:
@@ -94,3 +81,18 @@ def recommendations(study: Study, fits: pd.DataFrame) -> pd.DataFrame:
         mcse=np.sqrt(rate * (1 - rate) / replicates),
         replicates=replicates,
     )
+
+
+def search_rates(study: Study, made: pd.DataFrame) -> pd.DataFrame:
+    """From `recommendations`, for each condition that searches and has a true count: how often it erred, and how."""
+    truths = true_counts(study, made)
+    searching = made["condition"].isin([each.name for each in study.conditions if each.analysis.searches])
+    errs = made["classes"] != truths
+    kinds = {"too_few": made["classes"] < truths, "correct": ~errs, "too_many": made["classes"] > truths}
+    kinds["wrong_strong"] = errs & (made["evidence"] == "strong")
+    shares = made[["condition", "replicates"]].assign(**{name: made["rate"] * own for name, own in kinds.items()})
+    table = shares[searching & truths.notna()].groupby(["condition", "replicates"], sort=False).sum().clip(upper=1)
+    table = table.reset_index()
+    for name in ("correct", "wrong_strong"):
+        table[f"{name}_mcse"] = np.sqrt(table[name] * (1 - table[name]) / table["replicates"])
+    return table
