@@ -23,7 +23,7 @@ from enumix.api.records import DATA_KINDS, Arrays, decode, encode
 from enumix.data.sets import Data
 from enumix.data.source import Accounting
 from enumix.enumeration.recommendation import Recommendation
-from enumix.enumeration.results import Enumeration, Estimates, Solution
+from enumix.enumeration.results import Enumeration, Estimates, Search, Solution
 from enumix.enumeration.sensitivity import Sensitivity
 from enumix.errors import FitError, InputError
 from enumix.families import FAMILIES, family_of
@@ -62,6 +62,7 @@ def _write_model(enumeration: Enumeration, folder: Path, prefix: str) -> Record:
         "analysis": encode(enumeration.analysis),
         "given": sorted(enumeration.analysis.model_fields_set),
         "recommendation": encode(enumeration.recommendation),
+        "search": encode(enumeration.search),
         "solutions": [_write_solution(solution, folder, prefix) for solution in solutions],
     }
 
@@ -106,7 +107,8 @@ def read_archive[C: Contents](folder: Path, kind: type[C]) -> C:
         analysis = FAMILIES[record["family"]].analysis.parse(own["analysis"], str(folder / ARCHIVE))
         analysis = analysis.model_construct(set(own["given"]), **dict(analysis))
         solutions = {each["classes"]: _read_solution(each, data, analysis, folder) for each in own["solutions"]}
-        return Enumeration(data, analysis, record["seed"], solutions, decode(Recommendation, own["recommendation"]))
+        advice, search = decode(Recommendation, own["recommendation"]), decode(Search, own.get("search"))
+        return Enumeration(data, analysis, record["seed"], solutions, advice, search=search)
 
     return kind(
         replace(enumeration(record["model"]), stated=record["stated"] and enumeration(record["stated"])),

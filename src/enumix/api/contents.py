@@ -63,13 +63,18 @@ class Contents:
         return frames.enumeration_table(self.solutions)
 
     @property
+    def models(self) -> pd.DataFrame:
+        """A row for each model and count that was tried. Only rows of one `measure` can be ranked."""
+        return frames.models_table(self.enumeration)
+
+    @property
     def criteria(self) -> pd.DataFrame:
         """Every criterion on both likelihoods, with its penalty and errors."""
         return frames.criteria_table(self.solutions)
 
     @property
     def estimates(self) -> pd.DataFrame:
-        """Each class's parameters, in the data's own units."""
+        """Each class's parameters, with the `scale` that each is on."""
         return self.named(frames.estimates_table(self.solutions))
 
     @property

@@ -17,6 +17,7 @@ from enumix.api.contents import Contents
 from enumix.api.folder import replacing
 from enumix.api.layout import ARCHIVE, STATED
 from enumix.data.writing import inert, write_csv
+from enumix.enumeration.frames import scale_name
 from enumix.errors import FitError, InputError
 
 WRITERS = (
@@ -89,6 +90,7 @@ def _write_tables(result: Contents, folder: Path) -> None:
 def _write_summary(result: Contents, folder: Path) -> None:
     text = json.dumps(_finite(summary(result)), indent=2, ensure_ascii=False)
     (folder / "summary.json").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+    write_csv(folder / "models.csv", result.models)
     if result.accounting.dropped:
         write_csv(folder / "dropped.csv", result.dropped)
 
@@ -119,6 +121,7 @@ def summary(result: Contents) -> dict[str, Any]:
         "stated": result.stated and {"flags": result.stated.flags.to_dict("records"), "fits": _fits(result.stated)},
         "data": accounting.source.plain(),
         "model": enumeration.analysis.model_dump(mode="json", by_alias=True),
+        "scale": scale_name(enumeration.analysis),
         "analysis": stated.analysis.model_dump(mode="json", by_alias=True),
         "seed": enumeration.seed,
         "command": result.command,

@@ -17,7 +17,16 @@ from enumix.data.sets import Panel, Profiles, Responses
 from enumix.data.source import Accounting
 from enumix.enumeration.comparison import Compared
 from enumix.enumeration.recommendation import Recommendation
-from enumix.enumeration.results import CalibratedTest, Check, Classification, Estimates, Maximum, Solution
+from enumix.enumeration.results import (
+    CalibratedTest,
+    Check,
+    Classification,
+    Estimates,
+    Maximum,
+    Search,
+    Solution,
+    Tried,
+)
 from enumix.enumeration.sensitivity import Sensitivity
 from enumix.mixture.part import Flag
 from enumix.numerics.arrays import Array
@@ -45,6 +54,8 @@ _KEYS = {
     CalibratedTest: "name classes gain simulated p_value rejected",
     Row: "likelihood criterion value penalty se mcse pareto_k high_pareto_k",
     Recommendation: "classes criterion strength close passed_over try_more sentences margin",
+    Search: "model stated_model rows",
+    Tried: "model classes measure criterion value chosen log_likelihood parameters bic eligible",
     Sensitivity: "choices shifts",
     Choice: "classes names beside",
     Compared: "fit model classes parameters log_likelihood bic loo "

@@ -1,11 +1,17 @@
-"""Write a simulated data file with three classes: `reading` (growth), `symptoms` (items) or `wellbeing` (profiles)."""
+"""Write a simulated data file.
+
+`reading` (growth), `symptoms` (items) and `wellbeing` (profiles) have three classes. `distress` (growth) has one class,
+whose scores pile up at 0.
+"""
 
 import argparse
 from pathlib import Path
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", nargs="?", default="reading", help="reading (the default), symptoms or wellbeing.")
+    parser.add_argument(
+        "name", nargs="?", default="reading", help="reading (the default), distress, symptoms or wellbeing."
+    )
     parser.add_argument("--out", type=Path, metavar="FILE", help="Default: NAME.csv.")
 
 

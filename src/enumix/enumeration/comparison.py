@@ -110,15 +110,13 @@ def _other_measure(one: Enumeration, other: Enumeration) -> str:
     return "one gives some outcomes a probability where the other gives them a density, so their criteria are unlike"
 
 
-def _measure(fit: Enumeration) -> tuple[bool, int]:
-    """Whether the outcome counts as continuous and, if so, how many of its values have a probability all the same."""
-    if not isinstance(fit.data, Panel):
-        return True, 0
-    keys, outcome = dict(fit.analysis), fit.data.outcome
-    floor, ceiling = (keys.get(key) if isinstance(keys.get(key), float) else nan for key in ("floor", "ceiling"))
-    return keys.get("outcome_type", "continuous") == "continuous", int(
-        ((outcome <= floor) | (outcome >= ceiling)).sum()
-    )
+def _measure(fit: Enumeration) -> tuple[str, int]:
+    """The kind of likelihood and, under censoring, how many values have a probability in place of a density."""
+    if not isinstance(fit.data, Panel) or fit.analysis.measure != "censored":
+        return fit.analysis.measure, 0
+    floor, ceiling = (nan if bound is None else bound for bound in fit.analysis.bounds)  # type: ignore[attr-defined]
+    censored = int(((fit.data.outcome <= floor) | (fit.data.outcome >= ceiling)).sum())
+    return "censored" if censored else "density", censored
 
 
 def _differences(fits: Mapping[str, Enumeration]) -> dict[str, str]:

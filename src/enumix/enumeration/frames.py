@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from enumix.enumeration.results import Estimates, Solution
+from enumix.enumeration.recommendation import DOUBTFUL
+from enumix.enumeration.results import Enumeration, Estimates, Solution, Tried
+from enumix.families.analysis import Analysis
+from enumix.families.growth.wording import scale_of
+from enumix.families.model import Model
+from enumix.parts.growth.spec import GrowthKeys
 from enumix.posterior.criteria import Peak, Row, labels, total
 from enumix.posterior.lmr import lmr_p_values
 
@@ -18,6 +23,14 @@ WHY_NOT_CONDITIONAL = (
     "class and random effects, which were fitted to the same outcomes, so they do not measure how well new persons are "
     "predicted. In simulations they pick the wrong count far more often than the marginal criteria do."
 )
+ON_THE_SCALE = ("mean", "effect", "variance", "covariance", "residual_variance")  # kinds of parameter
+
+
+def scale_name(analysis: Analysis) -> str:
+    """The scale of the means and variances: `original`, `uncensored`, `transformed`, `log`, `logit` or `probit`."""
+    if isinstance(analysis, GrowthKeys):
+        return scale_of(analysis) or "original"
+    return "transformed" if getattr(analysis, "transform", False) else "original"
 
 
 def enumeration_table(solutions: Solutions) -> pd.DataFrame:
@@ -75,11 +88,41 @@ def criteria_table(solutions: Solutions) -> pd.DataFrame:
 def estimates_table(solutions: Solutions) -> pd.DataFrame:
     """A row per count, class and parameter."""
     parts = [
-        pd.DataFrame({"classes": count} | solution.estimate_columns())
+        pd.DataFrame({"classes": count} | solution.estimate_columns() | {"scale": _scales(solution.model) * count})
         for count, solution in solutions.items()
-        if solution.estimates is not None
+        if solution.model is not None and solution.estimates is not None
     ]
-    return _stacked(parts, ["classes", "class", "parameter", *Estimates._fields])
+    return _stacked(parts, ["classes", "class", "parameter", *Estimates._fields, "scale"])
+
+
+def _scales(model: Model) -> list[str | None]:
+    scales = dict.fromkeys(ON_THE_SCALE, scale_name(model.analysis))
+    scales |= {"share": "probability", "probability": "probability", "logit": "logit"}
+    return [scales.get(record.kind) for record in model.records]
+
+
+def models_table(enumeration: Enumeration) -> pd.DataFrame:
+    """A row per model and count that the search tried or, without a search, per count of the stated model."""
+    if enumeration.search:
+        return pd.DataFrame(enumeration.search.rows, columns=Tried._fields)
+    advice = enumeration.recommendation
+    rows = [
+        Tried(
+            model="as stated",
+            classes=count,
+            measure=enumeration.analysis.measure,
+            criterion=advice.criterion,
+            value=solution.marginal.get(advice.criterion, nan),
+            chosen=count == advice.classes,
+            log_likelihood=solution.maximum.log_likelihood if solution.maximum else nan,
+            parameters=solution.model.free_parameters,
+            bic=solution.marginal.get("bic", nan),
+            eligible=not solution.candidate().flags & DOUBTFUL,
+        )
+        for count, solution in enumeration.solutions.items()
+        if solution.model and solution.failure is None
+    ]
+    return pd.DataFrame(rows, columns=Tried._fields)
 
 
 def membership_table(solutions: Solutions) -> pd.DataFrame:

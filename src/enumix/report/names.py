@@ -1,6 +1,6 @@
 """The names of a report's figures, in their order. They are known before anything is fitted or drawn."""
 
 FIGURES = (
-    *("classes", "standardised", "predictors", "models", "criteria", "solutions", "fit", "traces", "priors"),
+    *("classes", "predictors", "models", "criteria", "solutions", "fit", "distribution", "traces", "priors"),
     *("sensitivity", "sensitivity_priors"),
 )

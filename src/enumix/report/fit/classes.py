@@ -112,18 +112,21 @@ def _trajectories(trajectories: Trajectories, names: list[str]) -> Figure:
 
 
 def _answers(answers: Answers, names: list[str]) -> Figure:
-    """A stacked bar for each item in each class, light for the first category and dark for the last."""
+    """A stacked bar for each item in each class: from light to dark, or in pale hues if the answers have no order."""
     items, most = answers.probabilities.shape[1:]
     labels = [shorten(item, 24) for item in answers.items]
-    alike = len(set(answers.categories)) == 1 and most <= 12
+    alike = len(set(answers.categories)) == 1 and most <= 12 and len(answers.unordered) in (0, items)
     columns = min(len(names), 6 if alike else 3) if len(names) != 4 or alike else 2
     figure, panels = style.new_panels(len(names), columns, 0.45 + items * (0.17 if alike else 0.26), shared=True)
     depth = np.array([np.arange(most) / max(len(own) - 1, 1) for own in answers.categories]).clip(max=1)
+    fills = colormaps["Blues"](0.15 + 0.8 * depth)
+    unordered = np.isin(answers.items, answers.unordered)
+    fills[unordered], depth[unordered] = colormaps["Set3"](np.arange(most) % 12), 0
     for line, (axes, name, widths) in enumerate(zip(panels, names, answers.probabilities, strict=True)):
         right = widths.cumsum(axis=1)
         x = np.stack([right - widths, right, right, right - widths], axis=-1)
         y = np.broadcast_to(np.arange(items)[:, None, None] + np.array([-0.4, -0.4, 0.4, 0.4]), x.shape)
-        bars, shades = list(np.stack([x, y], axis=-1)[widths > 0]), _shades(depth[widths > 0])
+        bars, shades = list(np.stack([x, y], axis=-1)[widths > 0]), fills[widths > 0]
         axes.add_collection(PolyCollection(bars, facecolors=shades, edgecolors="white", linewidths=0.5))
         axes.set_title(name, color=style.colour(line), fontweight="bold", fontsize=9 if columns < 5 else 7.5)
         axes.set(xlim=(0, 1), ylim=(items - 0.5, -0.5))
@@ -138,10 +141,9 @@ def _answers(answers: Answers, names: list[str]) -> Figure:
     panels[0].set_yticks(range(items), labels)
     figure.supxlabel("Probability", fontsize="medium")
     if alike:
-        shades = _shades(depth[0])
         keys = [
             Patch(color=shade, label=shorten(text, 18))
-            for shade, text in zip(shades, answers.categories[0], strict=True)
+            for shade, text in zip(fills[0], answers.categories[0], strict=True)
         ]
         figure.legend(handles=keys, loc="outside upper center", ncols=min(most, 5))
     return figure
@@ -176,10 +178,6 @@ def _label_segments(axes: Axes, answers: Answers, widths: Array, depth: Array, i
                     va="center_baseline",
                     in_layout=False,
                 )
-
-
-def _shades(depth: Array) -> Array:
-    return colormaps["Blues"](0.15 + 0.8 * depth)
 
 
 def draw_line(axes: Axes, curves: Curves, line: int, **look: object) -> None:

@@ -16,7 +16,7 @@ OF_THE_MAXIMUM = ("aic", "bic", "sabic")
 WITHOUT_A_MAXIMUM = ("dic", "waic")
 TESTS = {"bootstrap_lrt": "Likelihood ratio", "bootstrap_loo": "Marginal LOO"}
 P_VALUES = {
-    "lmr_p": ("LMR p", "LMR is the Lo\N{EN DASH}Mendell\N{EN DASH}Rubin test by its chi-square approximation"),
+    "lmr_p": ("LMR p", "LMR is the Lo\N{EN DASH}Mendell\N{EN DASH}Rubin test (which rejects too often)"),
     "bootstrap_lrt_p": ("BLRT p", "BLRT is the bootstrap likelihood ratio test"),
 }
 

@@ -21,6 +21,7 @@ from enumix.report.fit.design import waves_table
 from enumix.report.fit.methods import method, settings
 from enumix.report.fit.references import cited
 from enumix.report.fit.results import results
+from enumix.report.fit.search import CONDITIONAL, models_table
 from enumix.report.fit.view import View
 from enumix.report.page import Picture, render_page
 from enumix.report.sensitivity import Findings
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 # What the write-up has beside its text. The Word and LaTeX files of tables have all but the other counts' estimates.
 MAIN_TABLES = ("enumeration", "models", "comparison", "estimates", "predictors", "waves", "priors")
-MAIN_FIGURES = ("classes", "standardised", "predictors")
+MAIN_FIGURES = ("classes", "predictors", "models")
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Report:
         enumeration, view, data, stated = self.enumeration, self.view, self.enumeration.data, self.enumeration.stated
         found: dict[str, Iterable[Table | None]] = {
             "enumeration": [counts.enumeration_table(enumeration, view.classes if view else None)],
+            "models": [enumeration.search and models_table(enumeration.search)],
             "comparison": [comparison_table(self.choice.beside) if self.choice and self.choice.beside else None],
         }
         if view:
@@ -116,6 +118,11 @@ class Report:
         return f"The solution shown is the one that you chose, with {counted(self.view.classes, 'class')}."
 
     @property
+    def conditional_in_words(self) -> str:
+        """Empty unless the search put another model in the stated one's place."""
+        return CONDITIONAL if self.enumeration.stated else ""
+
+    @property
     def sensitivity_in_words(self) -> str:
         """Empty without a sensitivity analysis."""
         return self._findings.summary() if self._findings else ""
@@ -123,8 +130,7 @@ class Report:
     def summary_html(self) -> str:
         """The answer, the enumeration table and the classes, for a notebook."""
         view = self.view
-        shown = [counts.enumeration_table(self.enumeration, view.classes if view else None)]
-        shown += [tables.classes_table(view)] if view else []
+        shown = [*self.tables["enumeration"], *self.tables["models"], *([tables.classes_table(view)] if view else [])]
         values = self._answer() | {"typed": partial(as_typed, as_flags=False)}
         return render_page("fit/summary.html", title="", shown=shown, **values)
 
@@ -175,7 +181,8 @@ class Report:
 
     def _answer(self) -> dict[str, Any]:
         advice = self.enumeration.recommendation
-        return {"advice": advice, "view": self.view, "findings": self._findings, "typed": self._typed}
+        values = {"advice": advice, "view": self.view, "findings": self._findings, "typed": self._typed}
+        return values | {"conditional": self.conditional_in_words}
 
     def _page(self, plots: "Mapping[str, Plot]", figures: "Mapping[str, Figure]") -> str:
         from enumix.report.style import data_uri, render

@@ -6,6 +6,7 @@ from enumix.data.sets import Panel, Profiles
 from enumix.enumeration.results import Enumeration
 from enumix.errors import listing
 from enumix.report.fit import design
+from enumix.report.fit.search import search_in_words
 from enumix.report.fit.view import View
 from enumix.report.page import software_versions
 from enumix.report.text import counted
@@ -16,11 +17,12 @@ LONGEST_PRIOR = 50  # characters: a longer statement is left to the table of pri
 
 
 def method(enumeration: Enumeration, view: View) -> list[str]:
-    """A paragraph each on the data, the model, its estimation and the rule for choosing."""
+    """A paragraph each on the data, the model, its rivals, its estimation and the rule for choosing."""
     data = enumeration.data
     paragraphs = [
         [view.display.data_in_words(), design.times_in_words(data) if isinstance(data, Panel) else ""],
         _model(enumeration, view),
+        [search_in_words(enumeration.search)] if enumeration.search else [],
         _estimation(enumeration, view),
         _selection(enumeration, view),
     ]
@@ -57,6 +59,8 @@ def _model(enumeration: Enumeration, view: View) -> list[str]:
         sentences.append(
             f"Class membership was regressed on {listing(predictors, 20)} by a multinomial logit, estimated together "
             "with the classes."
+            + " The model and the number of classes were first chosen without them."
+            * bool(enumeration.search)
         )
     return sentences
 
@@ -119,10 +123,5 @@ def _selection(enumeration: Enumeration, view: View) -> list[str]:
         sentences.append(
             f"A parametric bootstrap (McLachlan, 1987) of up to {enumeration.analysis.bootstrap:,} data sets tested "
             f"{pairs} classes; it had no part in that rule."
-        )
-    if enumeration.stated:
-        sentences.append(
-            "Because a wrong distribution within classes can pass for extra classes (Bauer & Curran, 2003), the model "
-            "above was itself chosen among rivals. Intervals and tests are conditional on that choice."
         )
     return sentences

@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from enumix.enumeration import frames
 from enumix.enumeration.results import Enumeration
+from enumix.families.display import REPLICATES
+from enumix.families.growth.display import GrowthDisplay
 from enumix.report import sensitivity_figures
-from enumix.report.fit import classes, criteria, predictors, traces
+from enumix.report.fit import classes, criteria, predictors, rivals, traces
 from enumix.report.fit.view import View
 from enumix.report.names import FIGURES
 from enumix.report.sensitivity import Findings
+from enumix.report.text import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,6 +43,20 @@ def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> di
             lambda: classes.comparison_figure(view),
         ),
     }
+    if pair := _chosen_and_stated(enumeration, view):
+        found["models"] = Plot(
+            "The chosen and the stated model against the data",
+            f"Bars hold 95% of {REPLICATES} data sets simulated from each fit, so a point well outside its bar shows a "
+            "misfit. Where the stated model needs more classes, they stand in for what it lacks.",
+            lambda: rivals.rivals_figure(pair),
+        )
+    if isinstance(display, GrowthDisplay) and _shape_matters(view):
+        found["distribution"] = Plot(
+            "The outcome's distribution at each wave",
+            "Points are the shares of the observed scores, and bars hold 95% of the same shares in data simulated from "
+            "the fit." + display.sample_note(),
+            lambda: rivals.distribution_figure(display.histograms(view.solution.theta, view.rng())),
+        )
     if view.logits:
         found["predictors"] = Plot(
             "Class probabilities by predictor",
@@ -78,6 +95,23 @@ def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> di
     if findings:
         found |= _sensitivity_plots(findings)
     return {name: found[name] for name in FIGURES if name in found}
+
+
+def _chosen_and_stated(enumeration: Enumeration, view: View) -> dict[str, View]:
+    """By title: this solution, and the stated model with as many classes and with the number that it would suggest."""
+    stated = enumeration.stated
+    if stated is None:
+        return {}
+    counts = sorted({view.classes, stated.recommendation.classes or view.classes})
+    others = [other for count in counts if (other := View.of(stated.solutions.get(count)))]
+    titled = {f"Stated model, {counted(other.classes, 'class')}": other for other in others}
+    return titled and {f"Chosen model, {counted(view.classes, 'class')}": view} | titled
+
+
+def _shape_matters(view: View) -> bool:
+    """Whether the outcome is modelled as other than normal, or perhaps should be."""
+    is_normal = frames.scale_name(view.model.analysis) == "original" and view.model.analysis.measure == "density"
+    return not is_normal or any(check.rejected for check in view.solution.checks)
 
 
 def _sensitivity_plots(findings: Findings) -> dict[str, Plot]:

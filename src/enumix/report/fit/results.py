@@ -5,6 +5,7 @@ from math import exp, isnan
 import numpy as np
 
 from enumix.data.sets import Panel
+from enumix.enumeration.frames import scale_name
 from enumix.enumeration.recommendation import DOUBTFUL
 from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import listing
@@ -65,8 +66,10 @@ def _number_of_classes(enumeration: Enumeration, view: View) -> list[str]:
         lowest = min(bic, key=bic.__getitem__)
         sentences.append(f"BIC was {'also ' * (lowest == best)}lowest with {counted(lowest, 'class')}.")
     if enumeration.stated and (stated := enumeration.stated.recommendation.classes):
+        more = enumeration.stated.recommendation.try_more
+        also = "also " * (stated == best and not more)
         sentences.append(
-            f"The model first specified would {'also ' * (stated == best)}have suggested {counted(stated, 'class')}."
+            f"The model first specified would {also}have suggested {'at least ' * more}{counted(stated, 'class')}."
         )
     if view.classes != best:
         sentences.append(f"We report the {view.classes}-class solution instead, because [give your reasons].")
@@ -91,7 +94,8 @@ def _classes(view: View) -> list[str]:
         size = f"{percent(view.shares[index])} of the persons (n = {table.assigned[index]:,.0f} by most likely class)"
         subject = f"{f'The class “{name}”' if view.given_names else name} held {size}, with"
         sentences.append(f"{subject if view.classes > 1 else 'The estimates were'} {listing(parts)}.")
-    sentences.append(spread)
+    scale = scale_name(view.model.analysis)
+    sentences += [f"These estimates are on the {scale} scale."] * (scale != "original") + [spread]
     if view.classes > 1:
         certainty = np.diag(table.table)[table.assigned > 0]
         sentences.append(

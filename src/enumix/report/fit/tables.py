@@ -17,7 +17,7 @@ CLASSES_PER_TABLE, MAXIMA_PER_TABLE = 4, 6
 DOWNWEIGHTED_ROWS = 15
 TELLING_ROWS = 6
 MAXIMUM_NOTE = (
-    "Maximum-likelihood estimates, with standard errors from the outer product of the persons' scores. An estimate on "
+    "Maximum-likelihood estimates, with standard errors from the Hessian of the log-likelihood. An estimate on "
     "its bound has none, and nor has any where the data leave the model undetermined."
 )
 

@@ -1,0 +1,101 @@
+"""Summaries of the data beside the same summaries of data simulated from several models, on common axes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from enumix.data.sets import Panel, Profiles, Responses
+from enumix.families.display import Curves, band
+from enumix.numerics.arrays import Array
+
+BINS = 24
+MOST_UNIT_BINS = 40  # whole numbers with a wider range share their bins
+TAIL = 0.002  # so much at either end is counted in the last bin
+PAIRS = 8
+
+
+def summaries[D: (Panel, Responses)](data: D, replicates: Sequence[Sequence[D]]) -> list[Curves]:
+    """Each summary's `centre` is the data's. Its band has a line for each model, whose data sets are `replicates`."""
+    if isinstance(data, Panel):
+        outcomes = [[each.outcome for each in own] for own in replicates]
+        means = [[_own_means(each) for each in own] for own in replicates]
+        return [
+            _histogram(data.outcome, outcomes, data.outcome_name, "Observations"),
+            _histogram(_own_means(data), means, f"A person's mean {data.outcome_name}", "Persons"),
+        ]
+    return [_distribution(data, replicates), *_correlations(data, replicates)]
+
+
+def _own_means(data: Panel) -> Array:
+    return np.bincount(data.person, data.outcome) / np.bincount(data.person)
+
+
+def _distribution(data: Responses, replicates: Sequence[Sequence[Responses]]) -> Curves:
+    """Of the items' sum or, with indicators, of the one on which the models differ most."""
+    if not isinstance(data, Profiles):
+        totals = [[each.answers.clip(0).sum(axis=1) for each in own] for own in replicates]
+        weights = data.counts, [[each.counts for each in own] for own in replicates]
+        return _histogram(data.answers.clip(0).sum(axis=1), totals, "Sum of the answers", "Persons", weights)
+    histograms = [
+        _histogram(data.scores[:, j], [[_values(each)[:, j] for each in own] for own in replicates], name, "Persons")
+        for j, name in enumerate(data.indicators)
+    ]
+    return max(histograms, key=lambda each: np.ptp(each.lower + each.upper, axis=0).sum())
+
+
+def _histogram(
+    observed: Array,
+    simulated: Sequence[Sequence[Array]],
+    name: str,
+    unit: str,
+    weights: tuple[Array, Sequence[Sequence[Array]]] | None = None,
+) -> Curves:
+    """The data's lowest and highest values are centres of bins, so that a pile at a bound fills a bin of its own."""
+    known = observed[~np.isnan(observed)]
+    low, high = np.quantile(known, [TAIL, 1 - TAIL], method="nearest")
+    width = (high - low) / BINS or 1.0
+    if (known == known.round()).all():
+        width = np.ceil((high - low + 1) / MOST_UNIT_BINS)
+    reach = np.array([np.nanquantile(own[0], [TAIL, 1 - TAIL], method="nearest") for own in simulated])
+    ends = np.clip([min(reach.min(), low), max(reach.max(), high)], low - (high - low) / 2, high + (high - low) / 2)
+    first, last = np.floor((ends - low) / width + 0.5).astype(int)
+
+    def counted(values: Array, counts: Array | None) -> Array:
+        seen = ~np.isnan(values)
+        bins = np.floor((values[seen] - low) / width + 0.5).clip(first, last).astype(int) - first
+        return np.bincount(bins, None if counts is None else counts[seen], last - first + 1)
+
+    table = [
+        [counted(values, weights[1][model][k] if weights else None) for k, values in enumerate(own)]
+        for model, own in enumerate(simulated)
+    ]
+    centre = counted(observed, weights[0] if weights else None)[None]
+    return Curves(low + width * np.arange(first, last + 1), centre, *band(np.swapaxes(table, 0, 1))[1:], name, unit)
+
+
+def _values(data: Responses) -> Array:
+    """(rows, indicators and items), with NaN where one is missing."""
+    answers = np.where(data.answers < 0, np.nan, data.answers)
+    return np.hstack([data.scores, answers]) if isinstance(data, Profiles) else answers
+
+
+def _correlations(data: Responses, replicates: Sequence[Sequence[Responses]]) -> list[Curves]:
+    """Those of the pairs that some model reproduces worst."""
+    names = (*(data.indicators if isinstance(data, Profiles) else ()), *data.items)
+    pairs = np.triu_indices(len(names), 1)
+
+    def correlations(each: Responses) -> Array:
+        values, weights = _values(each), each.counts[:, None]
+        seen = ~np.isnan(values) * weights
+        centred = np.nan_to_num(values - np.nansum(values * seen, axis=0) / np.maximum(seen.sum(axis=0), 1))
+        products, squares = (centred * weights).T @ centred, (centred**2).T @ seen
+        return (products / np.sqrt(np.maximum(squares * squares.T, 1e-300)))[pairs]
+
+    if len(names) < 2:
+        return []
+    observed = correlations(data)
+    mean, lower, upper = band(np.swapaxes([[correlations(each) for each in own] for own in replicates], 0, 1))
+    shown = np.argsort(-np.abs(mean - observed).max(axis=0), kind="stable")[:PAIRS]
+    ticks = tuple(f"{names[pairs[0][k]]}, {names[pairs[1][k]]}" for k in shown)
+    lines = observed[None, shown], lower[:, shown], upper[:, shown]
+    return [Curves(np.arange(len(shown)), *lines, "Correlation", "", ticks)]
