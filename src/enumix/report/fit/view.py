@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from enumix.enumeration.recommendation import RESIDUALS_REJECTED
 from enumix.enumeration.results import Classification, Estimates, Solution
 from enumix.errors import listing
 from enumix.families.display import Display, Label, display_of
@@ -125,7 +124,7 @@ class View:
         """The flags in words, with their ids. Each rejected check gets the family's advice in place of its flag."""
         found = []
         for flag in self.solution.flags:
-            if flag.kind not in ("misfit", RESIDUALS_REJECTED):
+            if flag.kind != "misfit":
                 named = flag.kind == "high_pareto_k" and all(name in flag.message for name in flag.ids)
                 found.append(flag.message + f" Ids: {listing(flag.ids, MOST_IDS)}." * bool(flag.ids and not named))
         rejected = (check.name for check in self.solution.checks if check.rejected)
