@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -71,6 +71,15 @@ class Settings(BaseModel):
     def plain(self) -> dict[str, Any]:
         """What differs from the defaults, as values that YAML and JSON hold and that `parse` takes back."""
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+
+def merged(values: Any, changes: Any, dropped: Callable[[Any, Any], Container[Any]] = lambda old, new: ()) -> Any:
+    """Mappings merge, at any depth, and anything else replaces. `dropped` names the keys that a merge leaves out."""
+    if not isinstance(changes, Mapping):
+        return changes
+    old = dict(values) if isinstance(values, Mapping) else {}
+    new, gone = {key: merged(old.get(key), value, dropped) for key, value in changes.items()}, dropped(old, changes)
+    return {key: value for key, value in (old | new).items() if key not in gone}
 
 
 def _refusal(key: object, cause: str) -> PydanticCustomError:

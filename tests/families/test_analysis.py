@@ -7,11 +7,11 @@ from enumix.families.analysis import Analysis
 
 
 def test_switches_left_out_are_on_for_one_data_set_only():
-    assert Analysis().starts == 0 and not Analysis().robust_fallback
+    assert Analysis().starts == 0 and not Analysis().searches
     resolved = Analysis().for_one_data_set()
-    assert resolved.starts and resolved.robust_fallback and resolved.sampler.effective_draws
+    assert resolved.starts and resolved.searches and resolved.wanted_draws
     fixed = Analysis.parse({"maximum_likelihood": False, "sampler": {"draws": 1000}}).for_one_data_set()
-    assert fixed.starts == 0 and not fixed.sampler.effective_draws
+    assert fixed.starts == 0 and not fixed.wanted_draws
 
 
 @pytest.mark.parametrize(

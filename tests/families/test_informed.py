@@ -7,6 +7,7 @@ import pytest
 
 from enumix.errors import InputError
 from enumix.families import FAMILIES
+from enumix.families.case import cases
 from enumix.families.informed import from_posterior, with_plain_priors
 from enumix.families.model import State
 from enumix.settings import parse_yaml, to_yaml
@@ -156,3 +157,14 @@ def test_t_residuals_carry_over_their_scale_and_degrees_of_freedom():
     variance, df = priors["residual_variance"], priors["df"]
     assert variance["scale"] / (variance["shape"] - 1) == pytest.approx(0.3 * 4 / 6, rel=0.01)
     assert (df["shape"] / df["rate"], df["shape"] ** 0.5 / df["rate"]) == pytest.approx((4, 0.1), rel=0.1)
+
+
+@pytest.mark.parametrize("case", ["growth/predictors", "lca/predictors", "profiles/predictors"])
+def test_other_priors_leave_the_shares_to_the_predictors(case):
+    model, family = cases()[case].model(), FAMILIES[case.split("/")[0]]
+    variants = family.module("sensitivity").variants(model, model.priors)
+    assert {"tighter logits", "wider logits"} <= {variant.name for variant in variants}
+    earlier = from_posterior(model, model.draw_prior(np.random.default_rng(0), 200), 2.0)
+    for priors in (earlier, *(variant.priors for variant in variants)):
+        analysis = family.analysis.parse(cases()[case].analysis | {"priors": priors})
+        assert "logits" in family.model(model.data, analysis, 2).priors

@@ -1,6 +1,8 @@
 """The mixture and its membership models, on the smallest part, against plain NumPy."""
 
+import signal
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from enumix.data.design import Variable
 from enumix.data.sets import Panel
 from enumix.errors import InputError
 from enumix.families.model import State
+from enumix.sampling.workers import working
 from enumix.validation.geweke import geweke
 
 sys.path.append(str(Path(__file__).parent / "third"))
@@ -86,6 +89,27 @@ def test_em_and_quasi_newton_steps_reach_the_same_top_as_scipy(predictors):
 )
 def test_the_sweep_keeps_the_joint_distribution(predictors, priors):
     assert geweke(model_of(3, predictors, 20, **priors), np.random.default_rng(0), 300).passed
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_ctrl_c_ends_a_chain_that_would_run_for_hours(cores):
+    model, rng, ended = model_of(2), np.random.default_rng(0), threading.Event()
+    state = model.gibbs(rng, State(model.start(rng)), 1, 1, 1)[1]
+
+    def chain(_):
+        threading.Timer(0.1, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
+        try:
+            model.gibbs(rng, state, 10**10, 1, 1)
+        finally:
+            ended.set()
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    try:
+        with pytest.raises(KeyboardInterrupt), working(cores) as workers:
+            workers.map(chain, [0])
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert ended.wait(60)
 
 
 def test_a_prior_on_the_shares_is_refused_beside_predictors():

@@ -8,7 +8,6 @@ import pytest
 
 import enumix
 from enumix import families
-from enumix.api.archive import write_archive
 from enumix.families.case import cases
 
 PERSON = np.repeat(np.arange(120), 4)
@@ -23,8 +22,8 @@ def registered(monkeypatch):
     monkeypatch.setitem(families.FAMILIES, "counts", families.Family("counts", "Panel"))
 
 
-def fit(**options):
-    return enumix.fit(COUNTS, outcome="y", family="counts", classes="1-2", starts=5, progress=False, cores=1, **options)
+def fit(frame=COUNTS, **options):
+    return enumix.fit(frame, outcome="y", family="counts", classes="1-2", starts=5, progress=False, cores=1, **options)
 
 
 def test_it_is_sampled_and_compared():
@@ -37,12 +36,20 @@ def test_it_is_sampled_and_compared():
     }
 
 
-def test_it_is_tested_and_loaded_as_itself(tmp_path):
+def test_it_is_tested_reported_and_loaded_as_itself(tmp_path):
     result = fit(sampler="none", bootstrap=19)
     assert result.tests["p_value"].tolist() == [0.05]
-    write_archive(result, tmp_path)
+    result.save(tmp_path)
+    assert "finite mixture models with the parameters rate" in (tmp_path / "report.html").read_text()
     assert enumix.load(tmp_path).solution().model.parameters == ("share", "rate")
 
 
+def test_predictors_of_class_need_nothing_from_it():
+    x = np.repeat([0, 1, 0, 1], [60, 20, 10, 30])  # an odds ratio of 9
+    result = fit(COUNTS.assign(x=x[PERSON]), sampler="none", predictors="x")
+    logits = result.estimates.query("classes == 2 and parameter == 'logit~x'")["estimate"]
+    assert logits.tolist() == pytest.approx([0, np.log(9)], abs=0.15)
+
+
 def test_the_modules_that_it_lacks_do_not_stop_the_other_families():
-    assert {name.split("/")[0] for name in cases()} == {"growth", "lca"}
+    assert {name.split("/")[0] for name in cases()} == {"growth", "lca", "profiles"}

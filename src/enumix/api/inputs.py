@@ -12,7 +12,7 @@ from enumix.data.source import Accounting, Source
 from enumix.errors import InputError, suggestion
 from enumix.families import FAMILIES, family_for
 from enumix.families.analysis import MAX_CLASSES, Analysis
-from enumix.settings import read_yaml
+from enumix.settings import merged, read_yaml
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,7 @@ def prepare(table: Tabular, analysis: AnalysisLike = None, **options: Any) -> Pr
         fitted = "an `outcome`" if source.outcome else "`indicators`" if source.indicators else "`items`"
         raise InputError(f"`{key}` does not apply to a model of {fitted}")
     values, place = analysis_block(analysis)
-    checked = block.parse(_merged(values, changes), place)
+    checked = block.parse(merged(values, changes), place)
     from enumix.data.reading import read
 
     data, accounting = read(source.with_variables(getattr(checked, "variables", ())), frame)
@@ -61,7 +61,7 @@ def _in_full(options: Mapping[str, Any]) -> dict[str, Any]:
         if key in options:
             if block in full and full[block] in (None, "none", False):
                 raise InputError(f"`{block}` is turned off, which leaves no use for `{key}`")
-            full = _merged(full, {block: {key: options[key]}})
+            full = merged(full, {block: {key: options[key]}})
     return full
 
 
@@ -88,14 +88,6 @@ def analysis_block(analysis: AnalysisLike) -> tuple[Mapping[str, Any], str]:
     if analysis is not None and not isinstance(analysis, Mapping):
         raise InputError(f"analysis must be a mapping or a YAML file's name, not {type(analysis).__name__}")
     return analysis or {}, ""
-
-
-def _merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(values)
-    for key, change in changes.items():
-        both = isinstance(change, Mapping) and isinstance(merged.get(key), Mapping)
-        merged[key] = _merged(merged[key], change) if both else change
-    return merged
 
 
 def class_counts(classes: int | str | Iterable[int]) -> list[int]:

@@ -16,7 +16,16 @@ from enumix.data.sets import Panel
 from enumix.data.source import Source
 from enumix.data.store import wave_times
 from enumix.data.table import Table, text_of
-from enumix.data.times import days, from_origin, holds_dates, labelled_times, plain_times, refuse_unit
+from enumix.data.times import (
+    DAY_NUMBERS,
+    days,
+    from_origin,
+    holds_dates,
+    labelled_times,
+    like_day_numbers,
+    plain_times,
+    refuse_unit,
+)
 from enumix.data.variables import complete, read_variables, settled
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
@@ -45,6 +54,8 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
         time = np.broadcast_to(np.array(source.times), outcome.shape)
     if source.time_unit and not dates and like is None:
         refuse_unit(time)
+    if not dates and source.time_origin is None and like_day_numbers(time):
+        table.notes.append(f"The times were taken as plain numbers, but they {DAY_NUMBERS}.")
     usable = _usable(outcome, time, persons, table)
     others = read_variables(table, source, persons, like, outcomes, taken=outcomes)
     usable = complete(others, usable, persons, table)

@@ -19,6 +19,7 @@ from enumix.numerics.arrays import Array
 DAYS = {"years": 365.25, "months": 365.25 / 12, "weeks": 7.0, "days": 1.0, "hours": 1 / 24}
 EPOCH = date(1970, 1, 1)
 EXCEL_EPOCH = date(1899, 12, 30)
+DAY_NUMBERS = "may be Excel's day numbers; if so, give --date-format excel"
 LOOKS_LIKE_DATE = re.compile(
     r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*|\d{4}-\d\d|(\d{1,2}[-. ]*)?[A-Za-z]{3,9}[-., ]*(\d{1,2},? )?\d{4}.*"
     r"|\d{1,2}-[A-Za-z]{3}-\d\d|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
@@ -154,10 +155,14 @@ def labelled_times(columns: list[pd.Series], observed: Array, table: Table, sour
     return np.column_stack(times)
 
 
+def like_day_numbers(time: Array) -> bool:
+    """Whether they lie where Excel counts the days from 1927 to 2119."""
+    return bool(np.nanmin(time, initial=np.inf) > 10_000 and np.nanmax(time, initial=0) < 80_000)
+
+
 def refuse_unit(time: Array) -> None:
     """A unit that was given for plain numbers would be ignored."""
-    serial = np.nanmin(time, initial=np.inf) > 10_000 and np.nanmax(time, initial=0) < 80_000
-    remedy = "these may be Excel's day numbers; if so, give --date-format excel" if serial else "leave it out"
+    remedy = f"these {DAY_NUMBERS}" if like_day_numbers(time) else "leave it out"
     raise InputError(f"--time-unit applies to dates, but the times are plain numbers; {remedy}")
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from enumix.errors import InputError, suggestion
 
 if TYPE_CHECKING:
+    import enumix.families.contracts as contracts  # in this form, so that source digests do not follow it
     from enumix.data.sets import Data
     from enumix.families.analysis import Analysis
     from enumix.families.model import Model
@@ -22,7 +22,19 @@ class Family:
     name: str
     data: str  # the name of its class in `data.sets`
 
-    def module(self, name: str) -> ModuleType:
+    @overload
+    def module(self, name: Literal["cases"]) -> "contracts.Cases": ...
+    @overload
+    def module(self, name: Literal["informed"]) -> "contracts.Informed": ...
+    @overload
+    def module(self, name: Literal["planning"]) -> "contracts.Planning": ...
+    @overload
+    def module(self, name: Literal["rivals"]) -> "contracts.Rivals": ...
+    @overload
+    def module(self, name: Literal["sensitivity"]) -> "contracts.Sensitivity": ...
+    @overload
+    def module(self, name: Literal["spec", "model", "population", "display"]) -> Any: ...
+    def module(self, name: str) -> Any:
         return import_module(f"{__name__}.{self.name}.{name}")
 
     @property

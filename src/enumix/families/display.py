@@ -7,8 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from enumix.data.sets import Data, Panel, Profiles
 from enumix.errors import InputError, listing
-from enumix.families import family_of
+from enumix.families import family_of, offering
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.summaries import INTERVAL
@@ -19,6 +20,7 @@ PRIOR_DRAWS = 4000
 REPLICATES = 100
 CHECKED_ROWS = 2000
 DENSITY_POINTS = 120
+PERCENTILES = np.array([1, 5, 10, 25, 50, 75, 90, 95, 99])
 
 
 class Label(NamedTuple):
@@ -178,8 +180,58 @@ class Display[M: Model](ABC):
         return densities
 
 
+class PlainDisplay(Display[Model]):
+    """For a family without a display of its own: what can be said of any mixture, from its parameters' records."""
+
+    profile_title = "Parameters"
+    remedies: ClassVar[dict[str, str]] = {}
+
+    def title(self) -> str:
+        return f"A mixture model of the family “{family_of(self.model.analysis).name}”"
+
+    def data_in_words(self) -> str:
+        return f"The data were {self.model.data.observations:,} observations of {self.model.data.persons:,} persons."
+
+    def model_in_words(self) -> str:
+        return f"We fitted finite mixture models with the parameters {listing(self.own_labels(), 20)}."
+
+    def left_to_author(self) -> list[str]:
+        return ["The distribution of the observations within a class."]
+
+    def own_labels(self) -> dict[str, Label]:
+        return {each.name: Label(each.name, "Parameters") for each in self.model.records if each.part != "membership"}
+
+    def curves(self, theta: Array) -> Curves:
+        names = tuple(name for name in self.own_labels() if name not in self.model.shared)
+        values = self.model.report(spaced(theta))[..., list(map(self.model.parameters.index, names))]
+        return Curves(np.arange(len(names)), *band(values), "", "Estimate", names)
+
+    def portrait(self, theta: Array, assigned: Array) -> Curves:
+        return self.curves(theta)
+
+    def comparison(self, theta: Array, rng: np.random.Generator) -> Comparison:
+        data, replicates = self.replicates(theta, rng)
+        values = np.array([[np.percentile(_observations(each), PERCENTILES)] for each in (data, *replicates)])
+        return Comparison(Curves(PERCENTILES, values[0], *band(values[1:])[1:], "Percentile", "Value"), ("Data",))
+
+    def portrait_note(self, sampled: bool) -> str:
+        return "Each class's own parameters" + ", with 95% credible intervals" * sampled + "."
+
+    def comparison_note(self) -> str:
+        return "Percentiles of all observations. The band holds 95% of those of simulated data." + self.sample_note()
+
+
+def _observations(data: Data) -> Array:
+    if isinstance(data, Panel):
+        return data.outcome
+    if isinstance(data, Profiles):
+        return data.scores[~np.isnan(data.scores)]
+    return np.repeat(data.answers, data.counts[:, None].repeat(len(data.items)) * (data.answers >= 0).ravel())
+
+
 def display_of(model: Model) -> Display[Any]:
-    return family_of(model.analysis).module("display").DISPLAY(model)
+    family = family_of(model.analysis)
+    return family.module("display").DISPLAY(model) if family in offering("display") else PlainDisplay(model)
 
 
 def spaced(draws: Array, most: int = BAND_DRAWS) -> Array:

@@ -119,6 +119,7 @@ def with_plain_priors(
     """An unparsed analysis block, with its `priors.from_truth`, if any, turned into `by_classes` for these counts.
 
     What the block states beside `from_truth` stands: stated `shares`, say, leave only the other priors to the truth.
+    The logits of any predictors, which take the shares' place, keep their own prior.
     """
     priors = analysis.get("priors")
     if population is None or not isinstance(priors, dict) or "from_truth" not in priors:
@@ -139,7 +140,7 @@ def with_plain_priors(
             block = {"shares": {"concentration": rounded(counts)}}
             block |= informed.truth_priors(population, parsed, recipe, fitted)
         given = [key for key, value in chain(stated.items(), by_classes.get(count, {}).items()) if value is not None]
-        displaced = {*given, *(RIVALS.get(key) for key in given)}
+        displaced = {*given, *(RIVALS.get(key) for key in given), *["shares"] * bool(parsed.predictors)}
         block = {key: value for key, value in block.items() if key not in displaced}
         by_classes[count] = overridden(block, by_classes.get(count, {}))
     return analysis | {"priors": stated | {"by_classes": by_classes}}
@@ -149,7 +150,7 @@ def from_posterior(model: "Model", theta: Array, widen: float) -> dict[str, Any]
     """Priors with the means of relabelled draws (draws, classes, columns) and `widen` times their variances."""
     values = model.report(theta)
     block = family_of(model.analysis).module("informed").posterior_priors(model, values, widen)
-    if model.classes == 1:
+    if model.classes == 1 or model.analysis.predictors:
         return block
     return {"shares": {"concentration": rounded(matching_dirichlet(values[..., 0], widen))}} | block
 

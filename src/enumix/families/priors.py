@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from enumix.numerics.arrays import Array
 from enumix.priors.tables import check_classes
-from enumix.settings import Settings
+from enumix.settings import Settings, merged
 
 type Count = Annotated[float, Field(gt=0, le=1e12)]
 
@@ -79,8 +79,4 @@ class Priors(Settings):
 
 def overridden(values: Any, override: Any) -> Any:
     """Plain priors with others laid over them."""
-    if not (isinstance(values, dict) and isinstance(override, dict)):
-        return override
-    displaced = {RIVALS.get(key) for key in override if key not in values}
-    kept = {key: value for key, value in values.items() if key not in displaced}
-    return kept | {key: overridden(values.get(key), value) for key, value in override.items()}
+    return merged(values, override, lambda old, new: {RIVALS.get(key) for key in new.keys() - old.keys()} - new.keys())

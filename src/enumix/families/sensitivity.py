@@ -32,20 +32,18 @@ def asked_priors(model: Any) -> Block:
     return model.analysis.priors.for_classes(model.classes).model_dump(exclude_none=True, exclude={"by_classes"})
 
 
-def common_variants(asked: Block) -> list[Variant]:
+def common_variants(model: Any, asked: Block) -> list[Variant]:
     """Those that every family has."""
-    return [
-        Variant("default priors", "diffuse", "The weakly informative default for everything.", {}),
-        Variant(
-            "uneven shares",
-            "setting",
-            "Dirichlet(0.5) on the shares, which favours small classes.",
-            asked | {"shares": {"concentration": 0.5}},
-        ),
-        Variant(
-            "even shares",
-            "setting",
-            "Dirichlet(10) on the shares, as in Mplus, which favours classes of equal size.",
-            asked | {"shares": {"concentration": 10.0}},
-        ),
-    ]
+    default = Variant("default priors", "diffuse", "The weakly informative default for everything.", {})
+    if logits := model.priors.get("logits"):
+        changes = [
+            ("tighter logits", "The prior SDs of the classes' log odds halved.", {"logits": scaled(logits, 0.5)}),
+            ("wider logits", "The prior SDs of the classes' log odds doubled.", {"logits": scaled(logits, 2.0)}),
+        ]
+    else:
+        uneven, even = ({"shares": {"concentration": count}} for count in (0.5, 10.0))
+        changes = [
+            ("uneven shares", "Dirichlet(0.5) on the shares, which favours small classes.", uneven),
+            ("even shares", "Dirichlet(10) on the shares, as in Mplus, which favours classes of equal size.", even),
+        ]
+    return [default, *(Variant(name, "setting", description, asked | change) for name, description, change in changes)]

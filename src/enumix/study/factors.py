@@ -8,6 +8,7 @@ from operator import getitem
 from typing import Any, NamedTuple
 
 from enumix.errors import InputError
+from enumix.settings import merged
 from enumix.study.file import Level, StudyFile, Sweep, label
 
 MAX_CROSSING = 20_000
@@ -83,15 +84,7 @@ def cross(study: StudyFile, factors: Factors) -> list[Crossed]:
 
 def patched(values: Any, patch: Any) -> Any:
     """Mappings merge, `None` removes a key, and anything else replaces."""
-    if not isinstance(patch, dict):
-        return patch
-    merged = dict(values) if isinstance(values, dict) else {}
-    for key, value in patch.items():
-        if value is None:
-            merged.pop(key, None)
-        else:
-            merged[key] = patched(merged.get(key), value)
-    return merged
+    return merged(values, patch, lambda _, new: [key for key, value in new.items() if value is None])
 
 
 def picker(entries: list[dict[str, Any]], factors: Factors, place: str) -> Callable[[dict[str, str]], bool]:

@@ -13,7 +13,7 @@ def variants(model: Model, default: Block) -> list[Variant]:
     used, means = model.priors, model.priors["means"]
     asked = asked_priors(model)
     return [
-        *common_variants(asked),
+        *common_variants(model, asked),
         Variant(
             "smaller variances",
             "variance",

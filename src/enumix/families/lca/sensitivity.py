@@ -14,7 +14,7 @@ THRESHOLDS = {"link": "logit", "mean": 0.0, "variance": 5.0}
 def variants(model: Any, default: Block) -> list[Variant]:
     used = model.priors
     found = [
-        *common_variants(used),
+        *common_variants(model, used),
         Variant(
             "weaker items", "setting", "The items' priors at a quarter of their weight.", _weighted(used, 1 / STEP)
         ),

@@ -16,7 +16,7 @@ def variants(model: Any, default: Block) -> list[Variant]:
     variances = np.array(means[spread]) if spread == "variance" else np.linalg.diagonal(np.array(means[spread]))
     others = {key: value for key, value in asked.items() if key not in ("variance", "covariance")}
     found = [
-        *common_variants(asked),
+        *common_variants(model, asked),
         Variant(
             "smaller variances",
             "variance",
