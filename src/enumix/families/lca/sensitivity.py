@@ -7,7 +7,7 @@ import numpy as np
 from enumix.families.sensitivity import Block, Variant, common_variants, scaled
 
 STEP = 4.0
-JEFFREYS = {"shares": {"concentration": 0.5}, "probabilities": {"concentration": 0.5}}
+JEFFREYS = {"concentration": 0.5}
 THRESHOLDS = {"link": "logit", "mean": 0.0, "variance": 5.0}
 
 
@@ -21,7 +21,8 @@ def variants(model: Any, default: Block) -> list[Variant]:
         Variant("stronger items", "setting", "The items' priors at four times their weight.", _weighted(used, STEP)),
     ]
     if not model.analysis.trait:
-        found.append(Variant("Jeffreys", "diffuse", "Dirichlet(0.5) on the shares and on every item.", JEFFREYS))
+        priors = {key: JEFFREYS for key in ("shares", "probabilities") if key != "shares" or key in used}
+        found.append(Variant("Jeffreys", "diffuse", "Dirichlet(0.5) on any shares and on every item.", priors))
     if thresholds := used.get("thresholds"):
         mean = _moved(thresholds["mean"], thresholds["variance"])
         priors = used | {"thresholds": thresholds | {"mean": mean}}
