@@ -5,37 +5,11 @@ from typing import Any
 import numpy as np
 
 from enumix.errors import InputError, listing, suggestion
-from enumix.families.lca.spec import ItemPriors, LcaPriors, Thresholds
+from enumix.families.lca.spec import ItemPriors, LcaPriors, Thresholds, check_priors
 from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items
 from enumix.parts.categorical.prior import ItemPrior
-from enumix.priors.tables import check_classes
-
-
-def check_priors(priors: ItemPriors, classes: int) -> None:
-    """Refuse priors written for another number of classes."""
-    if priors.shares:
-        priors.shares.counts(classes)
-    if priors.thresholds:
-        _check_rows("thresholds.mean", priors.thresholds.mean, classes)
-        _check_rows("thresholds.variance", priors.thresholds.variance, classes)
-    if isinstance(priors, LcaPriors) and priors.combinations:
-        _check_rows("combinations.concentration", priors.combinations.concentration, classes)
-    if priors.probabilities:
-        given = priors.probabilities.concentration
-        for counts in given.values() if isinstance(given, dict) else [given]:
-            _check_rows("probabilities.concentration", counts, classes)
-
-
-def _check_rows(key: str, given: Any, classes: int) -> None:
-    """A table has one row per class, and a list under a name has one entry per class."""
-    if isinstance(given, dict):
-        for name, values in given.items():
-            if isinstance(values, list):
-                check_classes(f"{key}.{name}", len(values), classes)
-    elif isinstance(given, list) and given and isinstance(given[0], list):
-        check_classes(key, len(given), classes)
 
 
 def resolve(priors: ItemPriors, items: Items, classes: int) -> ItemPrior:

@@ -1,11 +1,12 @@
 """The analysis block of a latent class analysis."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from enumix.families.analysis import Analysis, Sampler
 from enumix.families.priors import Count, Priors
+from enumix.priors.tables import check_classes
 from enumix.settings import Settings
 
 type Link = Literal["logit", "probit"]
@@ -70,6 +71,31 @@ class LcaPriors(ItemPriors):
     loadings: Loadings | None = None
 
 
+def check_priors(priors: ItemPriors, classes: int) -> None:
+    """Refuse priors written for another number of classes."""
+    if priors.shares:
+        priors.shares.counts(classes)
+    if priors.thresholds:
+        _check_rows("thresholds.mean", priors.thresholds.mean, classes)
+        _check_rows("thresholds.variance", priors.thresholds.variance, classes)
+    if isinstance(priors, LcaPriors) and priors.combinations:
+        _check_rows("combinations.concentration", priors.combinations.concentration, classes)
+    if priors.probabilities:
+        given = priors.probabilities.concentration
+        for counts in given.values() if isinstance(given, dict) else [given]:
+            _check_rows("probabilities.concentration", counts, classes)
+
+
+def _check_rows(key: str, given: Any, classes: int) -> None:
+    """A table has one row per class, and a list under a name has one entry per class."""
+    if isinstance(given, dict):
+        for name, values in given.items():
+            if isinstance(values, list):
+                check_classes(f"{key}.{name}", len(values), classes)
+    elif isinstance(given, list) and given and isinstance(given[0], list):
+        check_classes(key, len(given), classes)
+
+
 class LcaSampler(Sampler):
     """With a few items, classes overlap and the chain moves slowly, while a sweep costs far less than a kept draw."""
 
@@ -113,8 +139,6 @@ class LcaAnalysis(Analysis):
         return "probability"
 
     def check(self, classes: int) -> None:
-        from enumix.families.lca.priors import check_priors
-
         check_priors(self.priors.for_classes(classes), classes)
 
 

@@ -2,8 +2,8 @@
 
 from enumix.data.sets import Data, Responses
 from enumix.errors import InputError, listing
-from enumix.families.lca.priors import check_priors, class_table
-from enumix.families.lca.spec import TRAIT_THRESHOLDS, LcaPriors, Loadings
+from enumix.families.lca.priors import class_table
+from enumix.families.lca.spec import TRAIT_THRESHOLDS, LcaPriors, Loadings, check_priors
 from enumix.parts.categorical.items import Items
 from enumix.parts.trait.part import Trait
 from enumix.parts.trait.prior import TraitPrior

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from enumix.families.analysis import Analysis
-from enumix.families.lca.spec import ItemPriors
+from enumix.families.lca.spec import ItemPriors, check_priors
 from enumix.parts.gaussian.spec import IndicatorPriors
 
 MAX_INDICATORS, MAX_CORRELATED = 100, 40
@@ -28,8 +28,6 @@ class ProfileAnalysis(Analysis):
         return "density"
 
     def check(self, classes: int) -> None:
-        from enumix.families.lca.priors import check_priors
-
         check_priors(self.priors.for_classes(classes), classes)
 
 
