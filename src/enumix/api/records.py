@@ -16,7 +16,7 @@ from enumix.data.design import Variable
 from enumix.data.sets import Panel, Profiles, Responses
 from enumix.data.source import Accounting
 from enumix.enumeration.comparison import Compared
-from enumix.enumeration.recommendation import Recommendation
+from enumix.enumeration.recommendation import Recommendation, Rule
 from enumix.enumeration.results import (
     CalibratedTest,
     Check,
@@ -53,7 +53,8 @@ _KEYS = {
     Check: "name observed replicated p_value rejected",
     CalibratedTest: "name classes gain simulated p_value rejected",
     Row: "likelihood criterion value penalty se mcse pareto_k high_pareto_k",
-    Recommendation: "classes criterion strength close passed_over try_more sentences margin",
+    Recommendation: "classes criterion strength close passed_over try_more sentences margin rule",
+    Rule: "surcharge most",
     Search: "model stated_model rows",
     Tried: "model classes measure criterion value chosen log_likelihood parameters bic eligible",
     Sensitivity: "choices shifts",

@@ -28,6 +28,7 @@ DOUBTFUL = frozenset(
         "runaway_loading",
     }
 )
+BY_SPREAD = "its further classes stand in for persons whose scores vary more than others' do"
 STRONG_ERRORS = 2.5  # the least lead, in standard errors, for strong evidence
 
 type Strength = Literal["strong", "moderate", "weak", "none"]
@@ -61,6 +62,19 @@ class Caveat(NamedTuple):
     at_most: Strength = "strong"
 
 
+class Rule(NamedTuple):
+    """What a search adds to the plain rule."""
+
+    surcharge: float = 0.0  # on the margin of LOO that a further class must gain. BIC charges about as much itself.
+    most: int | None = None  # further classes would stand in for differences in spread
+
+    def allows(self, classes: int) -> bool:
+        return self.most is None or classes <= self.most
+
+
+PLAIN = Rule()
+
+
 class Recommendation(NamedTuple):
     classes: int | None  # None if no count could be fitted
     criterion: str  # `loo`, or `bic` where there is no posterior
@@ -70,6 +84,7 @@ class Recommendation(NamedTuple):
     try_more: bool  # the largest count tried won
     sentences: tuple[str, ...]  # all of that in words, the answer first
     margin: float = 0.0  # the least that a further class had to gain
+    rule: Rule = PLAIN
 
     @property
     def text(self) -> str:
@@ -101,7 +116,7 @@ def _values(candidates: Iterable[Candidate], criterion: str) -> dict[int, float]
     return {count: value for count, value in values.items() if isfinite(value)}
 
 
-def _thresholds(ordered: Sequence[Candidate], criterion: str) -> tuple[float, float, float]:
+def _thresholds(ordered: Sequence[Candidate], criterion: str, surcharge: float) -> tuple[float, float, float]:
     """On the deviance scale: the margin that a further class must gain, and the leads that are moderate and strong."""
     if criterion == "bic":
         return BIC_THRESHOLDS
@@ -109,7 +124,7 @@ def _thresholds(ordered: Sequence[Candidate], criterion: str) -> tuple[float, fl
     added: float = USUAL_PARAMETERS_PER_CLASS
     if len(known) > 1:
         added = (known[-1].parameters - known[0].parameters) / (known[-1].classes - known[0].classes)
-    margin = MARGIN_PER_ROOT * sqrt(added)
+    margin = MARGIN_PER_ROOT * sqrt(added) + surcharge
     return margin, 2 * margin, 3 * margin
 
 
@@ -118,18 +133,21 @@ def price(classes: int, margin: float) -> float:
     return margin * (classes - 1) + 2 * lgamma(classes)
 
 
-def recommend(candidates: Iterable[Candidate], model: str = "", caveats: Iterable[Caveat] = ()) -> Recommendation:
+def recommend(
+    candidates: Iterable[Candidate], rule: Rule = PLAIN, model: str = "", caveats: Iterable[Caveat] = ()
+) -> Recommendation:
     """The best of the sound counts, when each further class must gain more than a near tie.
 
-    A search passes on what the `model` has that the stated one lacks, in words, and its own `caveats`.
+    A search passes on its `rule`, what the `model` has that the stated one lacks, in words, and its own `caveats`.
     """
     ordered = sorted(candidates, key=lambda candidate: candidate.classes)
     criterion = "loo" if _values(ordered, "loo") else "bic"
     values = _values(ordered, criterion)
     if not values:
         return Recommendation(None, criterion, "none", (), (), False, ("No class count could be fitted.",))
-    margin, moderate, strong = _thresholds(ordered, criterion)
+    margin, moderate, strong = _thresholds(ordered, criterion, rule.surcharge)
     doubts = {candidate.classes: candidate.flags & DOUBTFUL for candidate in ordered}
+    doubts |= {count: kinds | {BY_SPREAD} for count, kinds in doubts.items() if not rule.allows(count)}
     sound = {count: value for count, value in values.items() if not doubts[count]}
     chosen = min(sound or values, key=lambda count: values[count] + price(count, margin))
     ahead = {count: value - values[chosen] for count, value in values.items() if count != chosen}
@@ -148,7 +166,8 @@ def recommend(candidates: Iterable[Candidate], model: str = "", caveats: Iterabl
     if close:
         others = " or ".join(str(count) for count in close)
         notes.append(Caveat(f"The data cannot clearly tell {in_words(chosen)} from {others}.", "weak"))
-    for count in passed_over:
+    if passed_over:
+        count = min(passed_over, key=lambda count: values[count] + price(count, margin))
         better = f"The {count}-class solution scores better by {-ahead[count]:.1f}"
         notes.append(Caveat(f"{better} but is doubtful: {_reasons(doubts[count])}.", "weak"))
     if not sound:
@@ -165,7 +184,7 @@ def recommend(candidates: Iterable[Candidate], model: str = "", caveats: Iterabl
     answer = f"{'at least ' * try_more}{in_words(chosen)}"
     headline = _headline(answer, model, strength, lead, criterion.upper(), larger=max(values) > chosen)
     sentences = (*headline, *(note.sentence for note in notes))
-    return Recommendation(chosen, criterion, strength, close, passed_over, try_more, sentences, margin)
+    return Recommendation(chosen, criterion, strength, close, passed_over, try_more, sentences, margin, rule)
 
 
 def _short_of_strong(

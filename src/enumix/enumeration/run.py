@@ -7,7 +7,7 @@ from threading import Lock
 
 from enumix.data.sets import Data
 from enumix.enumeration import stages
-from enumix.enumeration.recommendation import recommend
+from enumix.enumeration.recommendation import PLAIN, Rule, recommend
 from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import InputError
 from enumix.families import family_of
@@ -48,7 +48,9 @@ class Fitter:
     def __init__(self, data: Data, seed: int, workers: Workers, steps: Steps) -> None:
         self.data, self.seed, self.workers, self.steps = data, seed, workers, steps
 
-    def enumerated(self, analysis: Analysis, counts: Iterable[int], label: str, *, extend: bool = False) -> Enumeration:
+    def enumerated(
+        self, analysis: Analysis, counts: Iterable[int], label: str, rule: Rule = PLAIN, *, extend: bool = False
+    ) -> Enumeration:
         """Each count, scored and checked. With `extend`, one more is added for as long as the largest wins."""
 
         def solve(count: int) -> Solution:
@@ -60,14 +62,14 @@ class Fitter:
         while True:
             self.steps.expect(2 * len(waiting), label)
             solutions += self.workers.map(solve, waiting)
-            found = self._of(analysis, solutions)
+            found = self._of(analysis, solutions, rule)
             waiting = [max(found.solutions) + 1]
             if not (extend and found.recommendation.try_more and waiting[0] <= MOST_UNASKED):
                 return found
 
-    def _of(self, analysis: Analysis, solutions: Iterable[Solution]) -> Enumeration:
+    def _of(self, analysis: Analysis, solutions: Iterable[Solution], rule: Rule) -> Enumeration:
         by_count = {each.classes: each for each in sorted(solutions, key=lambda each: each.classes)}
-        advice = recommend(each.candidate() for each in by_count.values())
+        advice = recommend((each.candidate() for each in by_count.values()), rule)
         return Enumeration(self.data, analysis, self.seed, by_count, advice)
 
     def with_enough_draws(self, found: Enumeration, count: int | None = None) -> Enumeration:
@@ -77,7 +79,8 @@ class Fitter:
             done.add(chosen)
             self.steps.expect(1, "Sampling the recommended solution")
             longer = stages.with_more_draws(found.solutions[chosen], found.analysis.wanted_draws, self.workers)
-            found = self._of(found.analysis, (found.solutions | {chosen: self.steps.passed(longer)}).values())
+            solutions = found.solutions | {chosen: self.steps.passed(longer)}
+            found = self._of(found.analysis, solutions.values(), found.recommendation.rule)
         return found
 
     def tested(self, found: Enumeration) -> Enumeration:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from enumix.enumeration.results import Enumeration, Solution
-from enumix.enumeration.run import enumerate_classes
+from enumix.enumeration.run import fitting
 from enumix.errors import InputError
 from enumix.families import family_of
 from enumix.families.analysis import Analysis
@@ -51,7 +51,10 @@ def sensitivity_analysis(
         if analysis is None:
             parts.append(_tables(variant, {count: Solution(count, 0, failure=UNSTATABLE) for count in models}, None))
             continue
-        again = enumerate_classes(enumeration.data, analysis, models, enumeration.seed + (variant is DOUBLED), cores)
+        with fitting(
+            enumeration.data, analysis, list(models), enumeration.seed + (variant is DOUBLED), cores, None
+        ) as fitter:
+            again = fitter.enumerated(analysis, models, variant.name, enumeration.recommendation.rule)
         parts.append(_tables(variant, again.solutions, again.recommendation.classes))
     if progress:
         progress(len(runs), len(runs), "done")

@@ -3,6 +3,7 @@
 `bases(data, analysis)` gives the ways of scoring such data, as tuples of features, all on one measure.
 `additions(maxima)` gives the features to try on top of a fitted model, from its maxima up to its best count.
 `KEPT` names the keys that still apply to a base which the stated model's other keys rule out.
+`approximates(analysis)` says whether a model gives its classes a shape other than the textbook's.
 """
 
 from collections.abc import Mapping
@@ -22,6 +23,16 @@ class Feature(NamedTuple):
     margin: float = MARGIN
     rescales: bool = False  # whether the means and variances are then on another scale
     continuum: bool = False  # whether it explains by degrees what classes explain by kinds
+    spreads: bool = False  # whether it lets the classes differ in spread
+
+
+BY_CLASS = Feature(
+    "variances by class",
+    {"class_specific": ["covariance"]},
+    "each class's own variances",
+    "that the variances differ",
+    spreads=True,
+)
 
 
 class Top(NamedTuple):

@@ -13,9 +13,8 @@ from enumix.mixture.part import Flag
 from enumix.posterior.criteria import total
 from enumix.sampling.labels import class_order
 from enumix.search.rival import Rival
-from enumix.search.screen import ALIKE, Screen
+from enumix.search.screen import ALIKE, FAR, Screen
 
-FAR = 20.0  # in priced deviance
 CLEAR_ERRORS = 2.0  # the least lead over another model with fewer classes, in standard errors, for strong evidence
 SHIFT_ERRORS, SHIFT_SHARE = 2.0, 0.1
 
@@ -30,10 +29,10 @@ def against_stated(chosen: Rival, count: int, stated: Recommendation) -> Iterato
 
 def from_held_models(screen: Screen, chosen: Rival, count: int) -> Iterator[Caveat]:
     """The best model that the user's own choices ruled out, if it fits far better or alone scores the data rightly."""
-    own = chosen.best(screen.counts)[0]
-    held = [rival for rival in screen.rivals if rival.obstacle and isfinite(rival.best(screen.counts)[0])]
-    for rival in sorted(held, key=lambda rival: rival.best(screen.counts)):
-        value, classes = rival.best(screen.counts)
+    own = screen.best(chosen)[0]
+    held = [rival for rival in screen.rivals if rival.obstacle and isfinite(screen.best(rival)[0])]
+    for rival in sorted(held, key=lambda rival: screen.best(rival)):
+        value, classes = screen.best(rival)
         if rival.analysis.measure != screen.measure:
             verdict = "would suit such scores better"
         elif own - value > FAR:
@@ -53,15 +52,16 @@ def from_close_models(screen: Screen, chosen: Rival, count: int) -> Iterator[Cav
     """The nearest other model with another count. A feature explains less than the classes do if it is far behind."""
     if count not in chosen.maxima:
         return
-    own, own_count = chosen.best(screen.counts)
+    own, own_count = screen.best(chosen)
     others = [
-        (rival.value(classes), classes, rival)
+        (screen.value(rival, classes), classes, rival)
         for rival in screen.rivals
         if rival is not chosen and not rival.obstacle and rival.analysis.measure == screen.measure
         for classes in screen.counts
         if rival.is_sound(classes)
+        and screen.rule.allows(classes)
         and classes != count
-        and (classes < count or classes == rival.best(screen.counts)[1] != own_count)
+        and (classes < count or classes == screen.best(rival)[1] != own_count)
     ]
     for value, classes, rival in sorted(others, key=lambda other: other[:2]):
         gap, error = _gap(rival.maxima[classes], chosen.maxima[count])
@@ -72,7 +72,7 @@ def from_close_models(screen: Screen, chosen: Rival, count: int) -> Iterator[Cav
             yield Caveat(f"The data cannot tell classes from a continuum: {other} would fit about as well.", "weak")
         elif value - own < ALIKE:
             yield Caveat(f"The models that fit well disagree: {other} would fit about as well.", "weak")
-        elif classes < count and gap < CLEAR_ERRORS * error and rival.best(screen.counts)[1] == classes:
+        elif classes < count and gap < CLEAR_ERRORS * error and screen.best(rival)[1] == classes:
             yield Caveat(f"Its lead over {other} is only {gap / error:.1f} standard errors.", "moderate")
         else:
             continue

@@ -1,7 +1,7 @@
 """A model in the search: the stated analysis with some features, and its maxima so far."""
 
 from dataclasses import dataclass, field
-from math import inf, sqrt
+from math import inf, isfinite, sqrt
 from typing import Any
 
 from enumix.data.sets import Data
@@ -12,10 +12,11 @@ from enumix.families import family_of
 from enumix.families.analysis import Analysis
 from enumix.families.model import FAILURES
 from enumix.families.rivals import Feature, Top
+from enumix.search.spread import SPREADS, groups_apart
 
 STATED = "as stated"
 OVERFIT = 1.0  # what a needless class gains at the maximum, beyond what it gains in LOO
-SPREADS, PERSONS_PER_SPREAD = frozenset({"variance", "covariance", "residual_variance"}), 3
+PERSONS_PER_SPREAD = 3
 UNSCALED_PRIORS = {"shares", "logits", "df"}
 
 
@@ -26,6 +27,7 @@ class Rival:
     obstacle: str = ""  # why it may not be chosen
     parent: "Rival | None" = None  # the model with one feature fewer, where that was fitted
     maxima: dict[int, Top] = field(default_factory=dict)
+    groups: dict[int, int] = field(default_factory=dict)  # of each maximum's classes, those that are apart
     reached: int = 0  # the largest count tried
 
     @property
@@ -38,29 +40,44 @@ class Rival:
         phrases = [feature.phrase for feature in self.features]
         return ", and ".join(phrases) if any("," in phrase for phrase in phrases) else listing(phrases)
 
-    def value(self, count: int) -> float:
+    def value(self, count: int, surcharge: float = 0.0) -> float:
         """The priced deviance: AIC, plus a margin for each class and each feature, so that ties go to the plainer."""
         if count not in self.maxima:
             return inf
         model, _, log_likelihood = self.maxima[count]
         per_class = (model.free_parameters - self.maxima[1].model.free_parameters) / max(count - 1, 1)
-        margins = price(count, MARGIN_PER_ROOT * sqrt(per_class) + OVERFIT) + sum(f.margin for f in self.features)
-        return -2 * log_likelihood + 2 * model.free_parameters + margins
+        margins = price(count, MARGIN_PER_ROOT * sqrt(per_class) + OVERFIT + surcharge)
+        return -2 * log_likelihood + 2 * model.free_parameters + margins + sum(each.margin for each in self.features)
+
+    def keep(self, top: Top) -> None:
+        """As its maximum at that count, unless a better one is known."""
+        count = top.model.classes
+        if isfinite(top.log_likelihood) and (count not in self.maxima or rank(top) < rank(self.maxima[count])):
+            self.maxima[count] = top
+            self.groups.pop(count, None)
+            if not has_tiny_class(top):
+                self.groups[count] = groups_apart(top) if any(each.spreads for each in self.features) else count
 
     def is_sound(self, count: int) -> bool:
-        return count in self.maxima and is_sound(self.maxima[count])
+        return self.groups.get(count) == count
 
-    def best(self, counts: list[int]) -> tuple[float, int]:
+    def best(self, counts: list[int], surcharge: float = 0.0) -> tuple[float, int]:
         """The lowest value among these counts' sound maxima, and its count."""
-        return min(((self.value(count), count) for count in counts if self.is_sound(count)), default=(inf, counts[0]))
+        sound = filter(self.is_sound, counts)
+        return min(((self.value(count, surcharge), count) for count in sound), default=(inf, counts[0]))
 
 
-def is_sound(top: Top) -> bool:
+def rank(top: Top) -> tuple[bool, float]:
+    """The highest maximum without a tiny class comes first."""
+    return not isfinite(top.log_likelihood) or has_tiny_class(top), -top.log_likelihood
+
+
+def has_tiny_class(top: Top) -> bool:
     """A class with its own variances can close in on a few persons who lie near a plane, and so it needs more."""
     model = top.model
     own = sum(record.kind in SPREADS and not record.shared for record in model.records)
     size = top.theta[:, 0].min() * model.data.persons - PERSONS_PER_SPREAD * own
-    return model.classes == 1 or not is_tiny(size, model.data.persons)
+    return model.classes > 1 and is_tiny(size, model.data.persons)
 
 
 def rival_with(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import log
 
 from enumix.data.sets import Data
-from enumix.enumeration.recommendation import Caveat, recommend
+from enumix.enumeration.recommendation import PLAIN, Caveat, recommend
 from enumix.enumeration.results import Enumeration, Search, Tried
 from enumix.enumeration.run import Fitter, Progress, enumerate_classes, fitting
 from enumix.families import family_of, offering
@@ -60,9 +60,8 @@ def _in_full(
     if rival.features and analysis.sampler and analysis.sampler.start:  # they are the stated model's parameters
         changes["sampler"] = analysis.sampler.model_copy(update={"start": {}})
     label = "Fitting the stated model" if rival is screen.stated else f"Fitting: {rival.name}"
-    return fitter.enumerated(
-        analysis.model_copy(update=changes), screen.counts if extend else counts, label, extend=extend
-    )
+    counts, rule = screen.counts if extend else counts, screen.rule if rival is screen.leader else PLAIN
+    return fitter.enumerated(analysis.model_copy(update=changes), counts, label, rule, extend=extend)
 
 
 def _explained(found: Enumeration, screen: Screen, chosen: Rival) -> Enumeration:
@@ -79,18 +78,19 @@ def _explained(found: Enumeration, screen: Screen, chosen: Rival) -> Enumeration
             classes=classes,
             measure=rival.analysis.measure,
             criterion=CRITERION,
-            value=rival.value(classes),
+            value=screen.value(rival, classes),
             chosen=rival is chosen and classes == count,
             log_likelihood=top.log_likelihood,
             parameters=top.model.free_parameters,
             bic=-2 * top.log_likelihood + top.model.free_parameters * log(found.data.persons),
-            eligible=not rival.obstacle and rival.is_sound(classes),
+            eligible=not rival.obstacle and rival.is_sound(classes) and screen.rule.allows(classes),
         )
         for rival in screen.rivals
         for classes, top in rival.maxima.items()
         if classes in screen.counts or classes in found.solutions
     ]
-    advice = recommend((each.candidate() for each in found.solutions.values()), chosen.phrase, notes)
+    candidates = (each.candidate() for each in found.solutions.values())
+    advice = recommend(candidates, found.recommendation.rule, chosen.phrase, notes)
     return replace(found, recommendation=advice, search=Search(chosen.name, screen.stated.name, tuple(rows)))
 
 
@@ -110,6 +110,6 @@ def _with_predictors(fitter: Fitter, found: Enumeration, analysis: Analysis) -> 
         solutions[count] = replace(solution, flags=(*solution.flags, *shifts))
         notes += [flag.message for flag in shifts if count == advice.classes]
     if advice.classes and solutions[advice.classes].failure:
-        advice, notes = recommend(each.candidate() for each in solutions.values()), []
+        advice, notes = recommend((each.candidate() for each in solutions.values()), advice.rule), []
     advice = advice._replace(sentences=(*advice.sentences, *notes))
     return replace(given, solutions=solutions, recommendation=advice, stated=found.stated and refitted(found.stated))

@@ -1,11 +1,12 @@
 """A quick comparison of models by maximum likelihood, at every class count. It drops models, and never a count."""
 
 from collections.abc import Iterator
-from math import inf, isfinite
+from math import inf, sqrt
 from zlib import crc32
 
 import numpy as np
 
+from enumix.enumeration.recommendation import Rule
 from enumix.enumeration.run import MOST_UNASKED, Fitter
 from enumix.errors import InputError
 from enumix.families import family_of
@@ -14,11 +15,14 @@ from enumix.families.model import FAILURES, Model
 from enumix.families.rivals import Feature, Top
 from enumix.numerics.arrays import Array
 from enumix.sampling.seeds import Purpose, generator
-from enumix.search.rival import SPREADS, Rival, is_sound, rival_with
+from enumix.search.rival import Rival, rank, rival_with
+from enumix.search.spread import SPREADS
 
 STARTS = 3  # of each of two kinds
 ROUNDS = 5  # of adding one feature, at most
 ALIKE = 6.0  # in priced deviance: models this near the best fit about as well
+FAR = 20.0  # in priced deviance: a model this far ahead fits far better
+SURCHARGE = 0.5  # in deviance, for each class of an approximate shape, times the root of the number of persons
 OF_A_CLASS = SPREADS | {"share", "mean", "probability"}
 
 
@@ -39,7 +43,7 @@ class Screen:
         useless = set[str]()
         for turn in range(ROUNDS):
             leader = self.leader
-            count = leader.best(self.counts)[1]
+            count = self.best(leader)[1]
             if turn and count == 1:
                 break
             maxima = [top for classes, top in leader.maxima.items() if classes <= count]
@@ -70,9 +74,39 @@ class Screen:
     def _may_win(self, rival: Rival) -> bool:
         return not rival.obstacle and rival.analysis.measure == self.measure
 
+    def _front(self, counts: list[int], surcharge: float) -> Rival:
+        return min(filter(self._may_win, self.rivals), key=lambda rival: rival.best(counts, surcharge)[0])
+
+    def _judge(self) -> None:
+        """Set the rule and the leader from the maxima so far.
+
+        A shape that was picked for its fit is only near the truth. A class can pick up what is left, and gains more
+        by that the more persons there are, so it is charged more. And where the best fit of all is by classes that
+        differ in spread, no model may claim more classes than are apart in that fit.
+        """
+        front = self._front(self.counts, 0.0)
+        is_near = self._family.approximates(front.analysis)
+        surcharge = SURCHARGE * sqrt(self._fitter.data.persons) * is_near
+        by_spread = [
+            (rival.value(count) + FAR * (rival is not front), max(groups, self.counts[0]))
+            for rival in filter(self._may_win, self.rivals)
+            for count, groups in rival.groups.items()
+            if groups < count
+        ]
+        value, most = min(by_spread, default=(inf, None))
+        self.rule = Rule(surcharge, most if value < front.best(self.counts)[0] else None)
+        self.leader = self._front(self._allowed, surcharge)
+
     @property
-    def leader(self) -> Rival:
-        return min(filter(self._may_win, self.rivals), key=lambda rival: rival.best(self.counts)[0])
+    def _allowed(self) -> list[int]:
+        return [count for count in self.counts if self.rule.allows(count)]
+
+    def value(self, rival: Rival, count: int) -> float:
+        return rival.value(count, self.rule.surcharge)
+
+    def best(self, rival: Rival) -> tuple[float, int]:
+        """Its lowest value among the counts that may be chosen, and that count."""
+        return rival.best(self._allowed, self.rule.surcharge)
 
     def follow(self, rival: Rival, count: int) -> None:
         """Make sure that this model has been tried up to that count."""
@@ -82,7 +116,8 @@ class Screen:
     def _race(self) -> None:
         """Take the models up the counts together, each until it cannot hope to come near the leader."""
         while True:
-            if self._extend and self.leader.best(self.counts)[1] == self.counts[-1] < MOST_UNASKED:
+            self._judge()
+            if self._extend and self.best(self.leader)[1] == self.counts[-1] < MOST_UNASKED:
                 self.counts.append(self.counts[-1] + 1)
             running = [rival for rival in self.rivals if self._goes_on(rival)]
             if not running:
@@ -96,37 +131,45 @@ class Screen:
 
     def _goes_on(self, rival: Rival) -> bool:
         """A further class seldom gains more than the last did, so a model's hope is to gain that much with each."""
-        count, leader = rival.reached, self.leader
+        count = rival.reached
         if count >= self.counts[-1] or (count and 1 not in rival.maxima):
             return False
-        if count < max(2, self.counts[0]) or rival is leader or rival is self.stated:
+        if count < max(2, self.counts[0]) or rival is self.leader or rival is self.stated:
             return True
         gain = rival.value(count - 1) - rival.value(count)
         peers = [other for other in self.rivals if other.analysis.measure == rival.analysis.measure]
-        best = (leader if leader in peers else min(peers, key=lambda other: other.best(self.counts))).best(self.counts)
-        return gain > 0 and rival.value(count) - (self.counts[-1] - count) * gain < best[0] + ALIKE
+        best = min(other.best(self.counts)[0] for other in list(filter(self._may_win, peers)) or peers)
+        return gain > 0 and rival.value(count) - (self.counts[-1] - count) * gain < best + ALIKE
 
     def _advance(self, rival: Rival) -> None:
-        """Find its maximum with one more class: the highest without a tiny class, if there is any."""
+        """Find its maximum with one more class. If that pays, the last one may have been a local maximum."""
         rival.reached = count = rival.reached + 1
         rng = generator(self._fitter.seed, Purpose.SCREEN, crc32(rival.name.encode()), count)
         try:
             model = family_of(rival.analysis).model(self._fitter.data, rival.analysis, count)
             if model.unidentified():
                 return
-            climbs = [Top(model, *model.maximise(start, polish=False)) for start in _starts(model, rival, rng)]
-            for climb in sorted(climbs, key=_rank)[:2]:
-                top = Top(model, *model.maximise(climb.theta, polish=True))
-                if isfinite(top.log_likelihood):
-                    rival.maxima[count] = min(top, rival.maxima.get(count, top), key=_rank)
-                    if is_sound(top):
-                        return
+            _climb(rival, model, _starts(model, rival, rng))
+            if count > 2 and rival.value(count) < rival.value(count - 1) < inf:
+                fewer = rival.maxima[count - 1].model
+                _climb(rival, fewer, _less_one_class(fewer, rival.maxima[count]))
         except (InputError, *FAILURES):
             return
 
 
-def _rank(top: Top) -> tuple[bool, float]:
-    return not (isfinite(top.log_likelihood) and is_sound(top)), -top.log_likelihood
+def _climb(rival: Rival, model: Model, starts: Iterator[Array]) -> None:
+    climbs = [Top(model, *model.maximise(start, polish=False)) for start in starts]
+    for climb in sorted(climbs, key=rank)[:2]:
+        rival.keep(Top(model, *model.maximise(climb.theta, polish=True)))
+        if model.classes in rival.groups:
+            return
+
+
+def _less_one_class(model: Model, top: Top) -> Iterator[Array]:
+    for dropped in range(top.model.classes):
+        values = np.delete(top.model.report(top.theta), dropped, axis=0)
+        values[:, 0] /= values[:, 0].sum()
+        yield model.working(values)
 
 
 def _helps(rival: Rival, parent: Rival) -> bool:

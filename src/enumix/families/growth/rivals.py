@@ -7,7 +7,7 @@ import numpy as np
 
 from enumix.data.sets import Panel
 from enumix.families.growth.spec import GrowthAnalysis
-from enumix.families.rivals import Feature, Top
+from enumix.families.rivals import BY_CLASS, Feature, Top
 from enumix.numerics.arrays import Array
 
 KEPT = ("degree", "knots", "random_effects", "covariates", "slope_covariates")
@@ -93,5 +93,9 @@ def additions(maxima: Sequence[Top]) -> list[Feature]:
         found.append(LOGIT)
     if varying:
         changes = {"class_specific": list(dict.fromkeys([*analysis.class_specific, *varying]))}
-        found.append(Feature("variances by class", changes, "each class's own variances", "that the variances differ"))
+        found.append(BY_CLASS._replace(changes=changes))
     return [STUDENT_T] if analysis.search is None else found
+
+
+def approximates(analysis: GrowthAnalysis) -> bool:
+    return analysis.measure != "density" or analysis.transform or analysis.effects != "normal"

@@ -8,14 +8,13 @@ from enumix.data.sets import Responses
 from enumix.errors import listing
 from enumix.families.analysis import Analysis
 from enumix.families.lca.pairs import unexplained_pairs
+from enumix.families.lca.spec import LcaAnalysis
 from enumix.families.rivals import MARGIN, Feature, Top
 
 KEPT = ()
 LEVEL = 0.05  # of the test that puts a pair forward, over all pairs
 # A trait mimics ordered classes with far fewer parameters, so under the usual margin it would nearly always win.
-TRAIT = Feature(
-    "trait", {"trait": True}, "a continuous trait that runs through the items", "the trait", 11.0, continuum=True
-)
+TRAIT = Feature("trait", {"trait": True}, "a continuous trait", "the trait", 11.0, continuum=True)
 
 
 def bases(data: Responses, analysis: Analysis) -> list[tuple[Feature, ...]]:
@@ -33,6 +32,10 @@ def additions(maxima: Sequence[Top]) -> list[Feature]:
             if pair.p_value < LEVEL / choices:
                 found[pair.items] = _dependent(sorted([*analysis.dependent, pair.items]), choices)
     return [TRAIT, *found.values()] if analysis.search else []
+
+
+def approximates(analysis: LcaAnalysis) -> bool:
+    return analysis.trait
 
 
 def _dependent(pairs: list[tuple[str, ...]], choices: int) -> Feature:

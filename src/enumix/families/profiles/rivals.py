@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from enumix.data.sets import Profiles
 from enumix.families.analysis import Analysis
-from enumix.families.rivals import Feature, Top
+from enumix.families.profiles.spec import ProfileAnalysis
+from enumix.families.rivals import BY_CLASS, Feature, Top
 
 KEPT = ()
 CORRELATED = Feature(
@@ -12,9 +13,6 @@ CORRELATED = Feature(
 )
 TRANSFORM = Feature(
     "transformed", {"transform": True}, "a transformation of each indicator", "their shapes", rescales=True
-)
-BY_CLASS = Feature(
-    "variances by class", {"class_specific": ["covariance"]}, "each class's own variances", "that the variances differ"
 )
 
 
@@ -27,3 +25,7 @@ def additions(maxima: Sequence[Top]) -> list[Feature]:
     data = maxima[0].model.data
     assert isinstance(data, Profiles)
     return [CORRELATED] * (len(data.indicators) > 1) + [TRANSFORM, BY_CLASS]
+
+
+def approximates(analysis: ProfileAnalysis) -> bool:
+    return bool(analysis.transform)
