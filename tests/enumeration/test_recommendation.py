@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from enumix.enumeration.recommendation import Candidate, Caveat, choices, recommend
+from enumix.enumeration.recommendation import Candidate, Caveat, Rule, first_kept, recommend
 
 
 def counts(*loo, **flags):
@@ -55,7 +55,7 @@ def test_a_count_that_the_data_cannot_identify_is_not_missed():
 
 
 def test_a_calibrated_test_does_not_choose_across_a_gap():
-    assert choices([Candidate(1, {}, p_values={"bootstrap_lrt": 0.01}), Candidate(3, {})]) == {}
+    assert first_kept([Candidate(1, {}, p_values={"bootstrap_lrt": 0.01}), Candidate(3, {})], "bootstrap_lrt") is None
 
 
 def test_a_doubtful_solution_is_passed_over_and_named():
@@ -86,9 +86,15 @@ def test_a_lead_that_rests_on_one_person_is_not_strong(gains, strength):
 
 
 def test_a_search_adds_its_model_and_its_caveats():
-    found = recommend(counts(100, 60, 61), "a floor at 0", [Caveat("Another model disagrees.", "weak")])
-    assert found.sentences[0] == "The data favour 2 classes, on weak evidence, with a floor at 0."
+    found = recommend(counts(100, 60, 61), Rule(), "a floor at 0", [Caveat("Another model disagrees.", "weak")])
+    assert found.text.startswith("The data favour 2 classes, with a floor at 0. The evidence is weak: the marginal")
     assert found.sentences[-1] == "Another model disagrees."
+
+
+def test_a_search_may_charge_more_for_a_class_or_allow_fewer():
+    assert [recommend(counts(100, 90), Rule(surcharge)).classes for surcharge in (0, 11)] == [2, 1]
+    found = recommend(counts(100, 60, 20), Rule(most=2))
+    assert (found.classes, found.passed_over, found.strength) == (2, (3,), "weak")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +102,7 @@ def test_a_search_adds_its_model_and_its_caveats():
 )
 def test_calibrated_tests_stop_at_the_first_count_kept(p_values, expected):
     candidates = [Candidate(count, {}, p_values={"bootstrap_lrt": p}) for count, p in enumerate((*p_values, nan), 1)]
-    assert choices(candidates) == ({"bootstrap_lrt": expected} if expected else {})
+    assert first_kept(candidates, "bootstrap_lrt") == expected
 
 
 @settings(derandomize=True, max_examples=200)

@@ -6,12 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import SHORT, analysis_of, panel, responses
+from simulated import SHORT, analysis_of, model_of, panel, responses
 
 import enumix
 from enumix.enumeration import frames
+from enumix.enumeration.maximum import find_maximum
 from enumix.enumeration.run import enumerate_classes
 from enumix.families.growth import rivals
+from enumix.families.rivals import Top
+from enumix.search import spread
 from enumix.search.run import search
 
 FAULTS = Path(__file__).parents[1] / "fixtures" / "faults"
@@ -59,6 +62,30 @@ def test_a_log_scale_is_no_class_on_any_number_of_cores():
     found, again = (searched(one_class(np.exp), cores=cores, sampler="none") for cores in (1, 2))
     assert (found.recommendation.classes, found.analysis.transform) == (1, True)
     assert found.stated.recommendation.classes > 1 and found.search == again.search
+
+
+@pytest.mark.parametrize("means", [[(0, 0.2)], [(0, 0.2), (3, 0.2)]])
+def test_persons_who_vary_more_than_others_are_no_class(means):
+    exact = panel(means, [1 / len(means)] * len(means), n=600, residual_variance=1e-6)
+    rng = np.random.default_rng(1)
+    noise = 0.45 * np.exp(rng.normal(0, 0.4, exact.persons))[exact.person] * rng.standard_normal(exact.observations)
+    found = searched(replace(exact, outcome=exact.outcome + noise), [1, 2, 3, 4], sampler="none", robust_fallback=False)
+    assert found.recommendation.classes == len(means)
+    best = min(found.search.rows, key=lambda row: row.value)
+    assert "variances by class" in best.model and best.classes > len(means) and not best.eligible
+
+
+def test_the_distance_between_classes_is_that_of_mahalanobis():
+    data = panel([(0, 0), (1, 0.3)], n=4000)
+    model = model_of(data, 2)
+    top = Top(model, *model.maximise(find_maximum(model, 1, 10).theta, polish=True))
+    first, second = (dict(zip(model.parameters, row, strict=True)) for row in model.report(top.theta))
+    design = np.column_stack([np.ones(4), np.arange(4)])
+    both = first["intercept_slope_covariance"]
+    effects = [[first["intercept_variance"], both], [both, first["slope_variance"]]]
+    covariance = design @ effects @ design.T + first["residual_variance"] * np.eye(4)
+    gap = design @ [first[name] - second[name] for name in ("intercept", "slope")]
+    assert spread.squared_distances(top)[0, 1] == pytest.approx(gap @ np.linalg.solve(covariance, gap), rel=0.01)
 
 
 def test_outliers_bring_in_the_t_model_as_if_it_had_been_asked_for():

@@ -1,5 +1,7 @@
 """Posterior predictive checks."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from enumix.enumeration.results import Check
@@ -12,12 +14,14 @@ from enumix.sampling.workers import SERIAL, Workers
 DRAWS = 100
 REJECTED_BELOW = 0.02
 
+type Discrepancies = Mapping[str, float | Array]
+
 
 def predictive_checks(model: Model, theta: Array, seed: int, workers: Workers = SERIAL) -> tuple[Check, ...]:
     """Set each of the family's discrepancies beside that of data simulated at the same draw of `theta`."""
     chosen = exactly(theta, DRAWS)
 
-    def compare(numbers: Array) -> list[tuple[dict[str, float | Array], dict[str, float | Array]]]:
+    def compare(numbers: Array) -> list[tuple[Discrepancies, Discrepancies]]:
         rng = generator(seed, Purpose.CHECK, int(numbers[0]))
         return [
             (model.discrepancies(model.data, draw), model.discrepancies(model.simulate(draw, rng).data, draw))

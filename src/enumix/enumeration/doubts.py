@@ -36,7 +36,10 @@ def sampling_flags(model: Model, fit: Fit, estimates: Estimates, wanted: int = 0
     if fit.divergences:
         yield Flag("divergences", f"{fit.divergences} draws of NUTS diverged, so the estimates may be biased.")
     rhat, ess = np.nan_to_num(estimates.rhat, nan=1.0), np.nan_to_num(estimates.ess, nan=np.inf)
-    if fit.converged and rhat.max() > UNSTABLE_RHAT:
+    if fit.converged and rhat.max() > UNSTABLE_RHAT and wanted and fit.thin > 1:
+        worst = f"R-hat is {rhat.max():.2f} for {_named(model, rhat.argmax())}"
+        yield Flag("unsettled_classes", f"The classes do not settle, although the chains were lengthened: {worst}.")
+    elif fit.converged and rhat.max() > UNSTABLE_RHAT:
         message = (
             f"The fit as a whole converged, but not each class: R-hat is {rhat.max():.2f} for "
             f"{_named(model, rhat.argmax())}. This is usual with a class too many."

@@ -15,20 +15,21 @@ MARGIN_PER_ROOT = 1.75
 USUAL_PARAMETERS_PER_CLASS = 3
 BIC_THRESHOLDS = 2.0, 6.0, 10.0
 
-# The kinds of flag that make the rule pass over a solution.
-DOUBTFUL = frozenset(
-    {
-        "not_identified",
-        "unconverged",
-        "empty_class",
-        "tiny_class",
-        "twin_classes",
-        "vanishing_class",
-        "collapsed_class",
-        "runaway_loading",
-    }
-)
-BY_SPREAD = "its further classes stand in for persons whose scores vary more than others' do"
+# The kinds of flag that make the rule pass over a solution, and how the recommendation words each.
+DOUBTS = {
+    "not_identified": "it is not identified",
+    "unconverged": "its chains did not converge",
+    "unsettled_classes": "its classes do not settle, even in long chains",
+    "empty_class": "a class is empty",
+    "tiny_class": "a class is tiny",
+    "vanishing_class": "a class vanishes in some draws",
+    "twin_classes": "two classes are twins",
+    "collapsed_class": "a class has collapsed on tied values",
+    "runaway_loading": "a loading has no bound",
+    "by_spread": "its further classes stand in for persons whose scores vary more than others' do",
+}
+DOUBTFUL = frozenset(DOUBTS)
+MOST_UNASKED = 8  # classes, where the user named no range
 STRONG_ERRORS = 2.5  # the least lead, in standard errors, for strong evidence
 
 type Strength = Literal["strong", "moderate", "weak", "none"]
@@ -91,13 +92,6 @@ class Recommendation(NamedTuple):
         return " ".join(self.sentences)
 
 
-def choices(candidates: Iterable[Candidate]) -> dict[str, int]:
-    """The count chosen by `recommended` and by each calibrated test, leaving out those that have no answer."""
-    ordered = sorted(candidates, key=lambda candidate: candidate.classes)
-    chosen = {"recommended": recommend(ordered).classes} | {name: first_kept(ordered, name) for name in TESTS}
-    return {name: count for name, count in chosen.items() if count is not None}
-
-
 def first_kept(ordered: Sequence[Candidate], test: str) -> int | None:
     """Test upward, and stop at the first count that is not rejected."""
     for candidate, following in pairwise(ordered):
@@ -147,7 +141,7 @@ def recommend(
         return Recommendation(None, criterion, "none", (), (), False, ("No class count could be fitted.",))
     margin, moderate, strong = _thresholds(ordered, criterion, rule.surcharge)
     doubts = {candidate.classes: candidate.flags & DOUBTFUL for candidate in ordered}
-    doubts |= {count: kinds | {BY_SPREAD} for count, kinds in doubts.items() if not rule.allows(count)}
+    doubts |= {count: kinds | {"by_spread"} for count, kinds in doubts.items() if not rule.allows(count)}
     sound = {count: value for count, value in values.items() if not doubts[count]}
     chosen = min(sound or values, key=lambda count: values[count] + price(count, margin))
     ahead = {count: value - values[chosen] for count, value in values.items() if count != chosen}
@@ -178,6 +172,8 @@ def recommend(
     notes += _short_of_strong({candidate.classes: candidate for candidate in ordered}, chosen, ahead, strong <= lead)
     if try_more:
         notes.append(Caveat("The largest count tried won, so there may be more classes."))
+    if try_more and chosen >= MOST_UNASKED:
+        notes.append(Caveat("A count that keeps rising usually means differences of degree, not of kind.", "weak"))
 
     by_lead: Strength = "weak" if lead < moderate else "strong" if strong <= lead < inf else "moderate"
     strength = min([by_lead if ahead else "none", *(note.at_most for note in notes)], key=STRENGTHS.index)
@@ -199,7 +195,7 @@ def _short_of_strong(
     if is_far_ahead and nearest and own.pointwise is not None and candidates[nearest].pointwise is not None:
         error = total(candidates[nearest].pointwise - own.pointwise, own.weights)[1]
         if ahead[nearest] < STRONG_ERRORS * error:
-            sentence = f"Its lead over {in_words(nearest)} is only {ahead[nearest] / error:.1f} standard errors."
+            sentence = f"The lead over {in_words(nearest)} is only {ahead[nearest] / error:.1f} standard errors."
             yield Caveat(sentence, "moderate")
 
 
@@ -210,14 +206,15 @@ def _headline(answer: str, model: str, strength: Strength, lead: float, label: s
     grounds = [f"its marginal {label} is {lead:.1f} below that of any smaller count"] if 0 < lead < inf else []
     if larger:
         grounds.append("no sound solution with more classes does clearly better")
-    reasons, headline = ", and ".join(grounds), f"The data favour {answer}, on {strength} evidence{having}"
-    if model and reasons:
-        return [f"{headline}.", f"{reasons[0].upper()}{reasons[1:]}."]
-    return [f"{headline}{': ' * bool(reasons)}{reasons}."]
+    reasons = ", and ".join(grounds)
+    if model:
+        headline = f"The data favour {answer}{having}."
+        return [headline, f"The evidence is {strength}{': ' * bool(reasons)}{reasons.replace('its ', 'the ', 1)}."]
+    return [f"The data favour {answer}, on {strength} evidence{': ' * bool(reasons)}{reasons}."]
 
 
-def _reasons(kinds: Iterable[str]) -> str:
-    return ", ".join(kind.replace("_", " ") for kind in sorted(kinds))
+def _reasons(kinds: frozenset[str]) -> str:
+    return " and ".join([words for kind, words in DOUBTS.items() if kind in kinds][-2:])
 
 
 def in_words(classes: int) -> str:

@@ -7,7 +7,7 @@ from threading import Lock
 
 from enumix.data.sets import Data
 from enumix.enumeration import stages
-from enumix.enumeration.recommendation import PLAIN, Rule, recommend
+from enumix.enumeration.recommendation import MOST_UNASKED, PLAIN, Rule, recommend
 from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import InputError
 from enumix.families import family_of
@@ -16,8 +16,6 @@ from enumix.sampling.seeds import Purpose, child_seed
 from enumix.sampling.workers import Workers, working
 
 type Progress = Callable[[int, int, str], None]  # steps done, steps in all, and what is being done
-
-MOST_UNASKED = 8  # classes, where the user named no range
 
 
 class Steps:

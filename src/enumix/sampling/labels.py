@@ -50,7 +50,7 @@ def _pivot(features: Array, shares: Array) -> Array:
 def _by_share(model: Model, draws: Array) -> Array:
     """By falling share. Shares too close for the draws to order are ordered by something that no seed changes.
 
-    That is their size at the nearest maximum of the likelihood, if the analysis seeks maxima, and else their profiles.
+    That is their size at the nearest maximum of the likelihood, if the analysis seeks maxima, and else by signature.
     """
     shares = draws[..., 0]
     order = np.argsort(-shares.mean(axis=0), kind="stable")
@@ -64,6 +64,7 @@ def _by_share(model: Model, draws: Array) -> Array:
         top, log_likelihood = model.maximise(centre, polish=True)
         if np.isfinite(log_likelihood):
             sizes = top[:, 0].round(4)
-    profiles = model.signature(centre)
-    levels = profiles[:, np.flatnonzero(np.ptp(profiles, axis=0) >= np.ptp(profiles, axis=0).max() / 3)[0]]
+    signatures = model.signature(centre)
+    ranges = np.ptp(signatures, axis=0)
+    levels = signatures[:, np.flatnonzero(ranges >= ranges.max() / 3)[0]]
     return order[np.lexsort((-levels, -sizes, np.cumsum([0, *apart])))]

@@ -23,7 +23,7 @@ def against_stated(chosen: Rival, count: int, stated: Recommendation) -> Iterato
     ignored = listing(feature.ignored for feature in chosen.features if feature.ignored) or "that"
     if stated.classes == count and not stated.try_more:
         yield Caveat(f"Ignoring {ignored} would suggest the same number.")
-    elif stated.classes:
+    elif stated.classes and not (stated.try_more and stated.classes <= count):
         yield Caveat(f"Ignoring {ignored} would suggest {stated.classes}{' or more' * stated.try_more}.")
 
 
@@ -73,7 +73,7 @@ def from_close_models(screen: Screen, chosen: Rival, count: int) -> Iterator[Cav
         elif value - own < ALIKE:
             yield Caveat(f"The models that fit well disagree: {other} would fit about as well.", "weak")
         elif classes < count and gap < CLEAR_ERRORS * error and screen.best(rival)[1] == classes:
-            yield Caveat(f"Its lead over {other} is only {gap / error:.1f} standard errors.", "moderate")
+            yield Caveat(f"The lead over {other} is only {gap / error:.1f} standard errors.", "moderate")
         else:
             continue
         return

@@ -9,12 +9,14 @@ from enumix.enumeration.recommendation import PLAIN, Caveat, recommend
 from enumix.enumeration.results import Enumeration, Search, Tried
 from enumix.enumeration.run import Fitter, Progress, enumerate_classes, fitting
 from enumix.families import family_of, offering
-from enumix.families.analysis import Analysis
+from enumix.families.analysis import Analysis, MaximumLikelihood
+from enumix.families.rivals import Top
 from enumix.search import caveats
 from enumix.search.rival import Rival, with_priors
 from enumix.search.screen import Screen
 
 CRITERION = "priced_deviance"
+STARTS_BESIDE_DRAWS = 10  # for a fitted shape: its climbs are slow, and its chains give further starts
 
 
 def search(
@@ -59,6 +61,8 @@ def _in_full(
     changes: dict[str, object] = {"search": False}
     if rival.features and analysis.sampler and analysis.sampler.start:  # they are the stated model's parameters
         changes["sampler"] = analysis.sampler.model_copy(update={"start": {}})
+    if rival.features and screen.rule.surcharge and analysis.sampler and analysis.maximum_likelihood is True:
+        changes["maximum_likelihood"] = MaximumLikelihood(starts=STARTS_BESIDE_DRAWS)
     label = "Fitting the stated model" if rival is screen.stated else f"Fitting: {rival.name}"
     counts, rule = screen.counts if extend else counts, screen.rule if rival is screen.leader else PLAIN
     return fitter.enumerated(analysis.model_copy(update=changes), counts, label, rule, extend=extend)
@@ -69,6 +73,9 @@ def _explained(found: Enumeration, screen: Screen, chosen: Rival) -> Enumeration
     count, notes = found.recommendation.classes, list[Caveat]()
     if count is not None:
         screen.follow(chosen, count)
+        for solution in found.solutions.values():
+            if solution.model and solution.maximum and solution.classes in chosen.maxima:
+                chosen.keep(Top(solution.model, solution.maximum.theta, solution.maximum.log_likelihood))
         if found.stated:
             notes += caveats.against_stated(chosen, count, found.stated.recommendation)
         notes += [*caveats.from_held_models(screen, chosen, count), *caveats.from_close_models(screen, chosen, count)]

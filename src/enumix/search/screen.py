@@ -6,8 +6,8 @@ from zlib import crc32
 
 import numpy as np
 
-from enumix.enumeration.recommendation import Rule
-from enumix.enumeration.run import MOST_UNASKED, Fitter
+from enumix.enumeration.recommendation import MOST_UNASKED, Rule
+from enumix.enumeration.run import Fitter
 from enumix.errors import InputError
 from enumix.families import family_of
 from enumix.families.analysis import Analysis
@@ -32,10 +32,10 @@ class Screen:
     def __init__(self, fitter: Fitter, stated: Analysis, counts: list[int], *, extend: bool) -> None:
         self._fitter, self._analysis, self._extend, self.counts = fitter, stated, extend, list(counts)
         self._family = family_of(stated).module("rivals")
-        bases = self._family.bases(fitter.data, stated) if stated.search else []
+        feature_sets = self._family.bases(fitter.data, stated) if stated.search else []
         self.stated = Rival((), stated.with_default_priors())
         self.rivals = [self.stated]
-        bases = self._added(bases, None)
+        bases = self._added(feature_sets, None)
         self.measure = bases[0].analysis.measure if bases else stated.measure
         if not any(self._may_win(rival) for rival in self.rivals):
             self.measure = stated.measure

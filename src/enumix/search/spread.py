@@ -11,7 +11,7 @@ APART = 1.75  # in Mahalanobis units. Two equal normal classes have a dip betwee
 
 def groups_apart(top: Top) -> int:
     """How many groups remain when classes whose means lie close together are merged, the nearest first."""
-    squared, shares = _squared_distances(top), top.theta[:, 0].copy()
+    squared, shares = squared_distances(top), top.theta[:, 0].copy()
     np.fill_diagonal(squared, np.inf)
     while squared.min() < APART**2:
         kept, merged = np.unravel_index(squared.argmin(), squared.shape)
@@ -23,7 +23,7 @@ def groups_apart(top: Top) -> int:
     return len(shares)
 
 
-def _squared_distances(top: Top) -> Array:
+def squared_distances(top: Top) -> Array:
     """Between the classes once all have the same spread.
 
     For normal classes the symmetric Kullback-Leibler divergence is the squared Mahalanobis distance, and every model
