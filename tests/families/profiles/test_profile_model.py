@@ -1,18 +1,22 @@
 """The latent profile model's densities, climbs and sweeps, against SciPy."""
 
 import numpy as np
+import pytensor
 import pytest
 from scipy import optimize, special, stats
 
+from enumix.errors import InputError
 from enumix.families import FAMILIES
 from enumix.families.case import cases
 from enumix.families.model import State
-from enumix.validation.geweke import geweke
+from enumix.sampling.nuts import graph_of, pymc_model
+from enumix.validation.suite import run_test
 
 PROFILES = FAMILIES["profiles"]
 OWN = {"class_specific": ["covariance"]}
 STRUCTURES = {"EEI": {}, "VVI": OWN, "EEE": {"correlated": True}, "VVV": OWN | {"correlated": True}}
 MODELS = STRUCTURES | {"VVV transformed": STRUCTURES["VVV"] | {"transform": True}}
+FLAT = ("indicator_log_variances", "indicator_correlations")
 POPULATION = {
     "n": 150,
     "shares": [0.6, 0.4],
@@ -90,6 +94,52 @@ def test_the_climb_has_the_right_density_score_and_top(name):
     assert len(position) - 1 == model.free_parameters
 
 
-@pytest.mark.parametrize("name", ["shared", "own_variances", "correlated", "own_covariances", "transform_correlated"])
-def test_the_sweep_keeps_the_joint_distribution(name):
-    assert geweke(cases()[f"profiles/{name}"].model(), np.random.default_rng(0), 150).passed
+def log_prior(model, theta):
+    """In working units."""
+    part, own = model.gaussian, model.own(theta, model.gaussian)
+    (means, covariance), layout = part.prior, part.layout
+    total = stats.dirichlet.logpdf(theta[:, 0], model.membership_model.concentration)
+    total += sum(map(stats.multivariate_normal.logpdf, layout.means(own), means.mean, means.covariance))
+    for g, matrix in enumerate(layout.covariances(own)[: None if part.own else 1]):
+        if layout.correlated:
+            total += stats.invwishart.logpdf(matrix, covariance.df[g], covariance.scale[g])
+        else:
+            shape, scale = part.prior.each_df[g] / 2, np.diag(covariance.scale[g]) / 2
+            total += stats.invgamma.logpdf(np.diag(matrix), shape, scale=scale).sum()
+    return total
+
+
+@pytest.mark.parametrize("case", ["shared", "own_variances", "correlated", "own_covariances"])
+def test_the_pymc_density_is_the_prior_times_the_likelihood(case):
+    """Up to a constant, and with the Jacobian from PyMC's coordinates to the parameters taken numerically."""
+    model = cases()[f"profiles/{case}"].model()
+    graph, built = graph_of(model), pymc_model(model)
+    outputs = built.replace_rvs_by_values([built["theta"], built["log_joint_of_points"]])
+    uncompiled = pytensor.compile.Mode("py", None)
+    function = pytensor.function(built.value_vars, [built.logp(jacobian=False), *outputs], uncompiled)
+    spreads, gaps = np.array([record.kind in ("variance", "covariance") for record in model.records]), []
+
+    def coordinates(flat, theta):
+        theta = theta.copy()
+        theta[:, spreads] = flat.reshape(-1, spreads.sum())
+        return np.concatenate([own.ravel() for name, own in graph.position(theta).items() if name in FLAT])
+
+    for theta in model.draw_prior(np.random.default_rng(3), 3):
+        position = graph.position(theta)
+        log_density, found, log_joint = function(*(position[variable.name] for variable in built.free_RVs))
+        np.testing.assert_allclose(found, model.report(theta), atol=1e-5)
+        np.testing.assert_allclose(log_joint.T, model.log_joint(theta), atol=1e-6)
+        flat = theta[: None if model.gaussian.own else 1, spreads].ravel()
+        log_density += np.linalg.slogdet(optimize.approx_fprime(flat, coordinates, 1e-8, theta))[1]
+        gaps.append(log_density - log_prior(model, theta) - np.logaddexp.reduce(log_joint).sum())
+    assert np.ptp(gaps) < 1e-3
+
+
+def test_the_engines_agree():
+    outcome = run_test("nuts", "profiles/own_covariances", quick=True)
+    assert outcome.verdict.passed, outcome.record()
+
+
+def test_pymc_refuses_a_transformation():
+    with pytest.raises(InputError, match="use `engine: gibbs`"):
+        model_of({"transform": True}).graph()
