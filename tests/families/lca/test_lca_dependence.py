@@ -13,6 +13,8 @@ from enumix.families import FAMILIES
 from enumix.families.display import display_of
 from enumix.families.informed import from_posterior, with_plain_priors
 from enumix.families.lca.pairs import unexplained_pairs
+from enumix.families.model import State
+from enumix.parts.trait.sampler import CROWD
 
 LCA = FAMILIES["lca"]
 GRID = np.linspace(-9, 9, 1801)
@@ -136,6 +138,17 @@ def test_a_dependent_pair_at_one_class_is_its_table(model_of):
     assert (values["u1=1&u2=0"], values["u1=1"]) == pytest.approx((0.15, 0.4))
     assert values["u1_u2_association"] == pytest.approx((test.statistic / 200) ** 0.5)
     assert [pair.p_value for pair in unexplained_pairs(model, theta)] == pytest.approx([1, 1], abs=1e-3)
+
+
+def test_the_traits_of_crowds_give_the_posterior_of_a_large_sample():
+    """There, the deviance lies above its least value by a chi-square variable."""
+    source = {"n": 30_000, "shares": [1], "probabilities": [[0.3, [0.2, 0.3, 0.5], 0.6, 0.5]], "loadings": 1.3}
+    model = LCA.model(LCA.population.parse(source).data_set(1, 1).data, LCA.analysis.parse({"trait": True}), 1)
+    top = find_maximum(model, 0, 1)
+    theta = model.gibbs(np.random.default_rng(0), State(top.theta), 100, 300, 20)[0]
+    excess = [2 * (top.log_likelihood - model.weights @ model.log_likelihoods(draw)) for draw in theta]
+    assert model.weights.min() < CROWD < model.weights.max()
+    assert np.mean(excess) == pytest.approx(9, abs=4 * np.sqrt(2 * 9 / 300))
 
 
 def test_twin_items_stop_at_the_limit_of_a_loading_and_are_flagged(model_of):

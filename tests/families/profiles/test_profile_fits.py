@@ -183,6 +183,8 @@ def test_an_indicator_may_not_have_a_parameters_name(table, name, keys):
 def test_a_class_that_collapses_on_a_pile_never_wins(keys):
     scores = np.random.default_rng(3).standard_normal((300, 3))
     scores[:, 0] = np.maximum(scores[:, 0], -0.5)
-    found = enumix.fit(pd.DataFrame(scores, columns=["a", "b", "c"]), indicators="a,b,c", classes="1-2", **keys, **SHORT)
+    found = enumix.fit(
+        pd.DataFrame(scores, columns=["a", "b", "c"]), indicators="a,b,c", classes="1-2", **keys, **SHORT
+    )
     assert found.recommended == 1
     assert "tied values of a," in found.flags.query("kind == 'collapsed_class'")["message"].item()

@@ -19,10 +19,15 @@ QUIET = {"sampler": "none", "search": False, "progress": False, "cores": 1}
 def test_the_maximum_is_at_least_the_peers(name):
     folder = Path(os.environ["ENUMIX_REAL_DATA"])
     case = json.loads((folder / "peer_fits.json").read_text())["cases"][f"penguins_{name}"]
-    indicators, fits = case["model"].get("continuous") or case["model"]["items"], {fit["G"]: fit for fit in case["fits"]}
+    indicators, fits = (
+        case["model"].get("continuous") or case["model"]["items"],
+        {fit["G"]: fit for fit in case["fits"]},
+    )
     result = enumix.fit(folder / case["file"], indicators=indicators, classes=fits, **KEYS[name], **QUIET)
     assert result.accounting.persons_used == case["n_people"]
-    assert [result.solution(count).model.free_parameters for count in fits] == [fit["parameters"] for fit in fits.values()]
+    assert [result.solution(count).model.free_parameters for count in fits] == [
+        fit["parameters"] for fit in fits.values()
+    ]
     gains = {count: result.solution(count).maximum.log_likelihood - fit["loglik"] for count, fit in fits.items()}
     assert min(gains.values()) > -0.01, gains
     assert gains[1] < 0.01

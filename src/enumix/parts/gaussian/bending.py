@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from enumix.mixture.quasi_newton import dot
 from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, log
@@ -32,6 +33,7 @@ from enumix.parts.gaussian.scoring import add_person_density
 from enumix.parts.transformation import set_table, transformed
 
 HALVINGS = 4  # of a climb's step
+ROUNDING = 2e-7  # of a person's log density in float32. EM leaves smaller gains to the quasi-Newton steps
 
 add_log_density, update, log_prior, draw_pulls = map(on_each, ("add_log_density", "update", "log_prior", "draw_pulls"))
 place, add_score, m_step, mend, expect_pulls = map(on_each, ("place", "add_score", "m_step", "mend", "expect_pulls"))
@@ -58,13 +60,14 @@ class BendingSampler(NamedTuple):
         for j in range(len(scores.values)):
             size, spread = bending.columns[j + 1] - bending.columns[j], min(0.02 + 1.5 * rng.random(), 1.0)
             drift = 1.0 - math.sqrt(1.0 - spread * spread)
-            before = begin(bending, j, theta, scores, members, room, self.prior_precision)
+            begin(bending, j, theta, members, room)
+            before = measure(bending, j, scores.values[j], room, self.prior_precision, here, np.float32)
             for k in range(size):
                 there[BENDS, k], here[NOISE, k] = drift * here[GRADIENT, k], spread * rng.standard_normal()
             solve(here[ROOT:], there[BENDS], here[NOISE], size)
             for k in range(size):
                 there[BENDS, k] += here[BENDS, k]
-            gain = measure(bending, j, scores.values[j], room, self.prior_precision, there) - before
+            gain = measure(bending, j, scores.values[j], room, self.prior_precision, there, np.float32) - before
             gain += log_proposal(there, here, size, drift, spread) - log_proposal(here, there, size, drift, spread)
             self.moves[1] += 1
             if -rng.standard_exponential() < gain < math.inf:
@@ -100,7 +103,8 @@ class BendingClimber(NamedTuple):
         bending, room, scores = self.bending, self.room, self.normal[0].scores
         expect_pulls(self.normal, members, room.pulls)
         for j in range(len(scores.values)):
-            begin(bending, j, self.climb.theta, scores, members, room, 0.0)
+            begin(bending, j, self.climb.theta, members, room)
+            measure(bending, j, scores.values[j], room, 0.0, room.trials[0], np.float64)
             for k in range(bending.columns[j + 1] - bending.columns[j]):
                 self.climb.score[0, bending.columns[j] + k] += room.trials[0, GRADIENT, k]
         add_score(self.normal, members)
@@ -112,11 +116,14 @@ class BendingClimber(NamedTuple):
         here, there = room.trials[0], room.trials[1]
         expect_pulls(self.normal, members, room.pulls)
         for j in range(len(scores.values)):
-            before = begin(bending, j, theta, scores, members, room, 0.0)
-            for halvings in range(HALVINGS):
-                for k in range(bending.columns[j + 1] - bending.columns[j]):
+            begin(bending, j, theta, members, room)
+            before = measure(bending, j, scores.values[j], room, 0.0, here, np.float32)
+            size = bending.columns[j + 1] - bending.columns[j]
+            promise = dot(here[GRADIENT, :size], here[STEP, :size])
+            for halvings in range(HALVINGS if promise > ROUNDING * members.shape[1] else 0):
+                for k in range(size):
                     there[BENDS, k] = here[BENDS, k] + here[STEP, k] / (1 << halvings)
-                if before <= measure(bending, j, scores.values[j], room, 0.0, there) < math.inf:
+                if before <= measure(bending, j, scores.values[j], room, 0.0, there, np.float32) < math.inf:
                     accept(bending, j, theta, scores, members, room)
                     break
         m_step(self.normal, members)

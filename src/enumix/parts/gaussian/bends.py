@@ -6,12 +6,14 @@ proposal in a chain.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
-from enumix.numerics.jit import step, subroutine
-from enumix.numerics.lanes import Lanes, as_lanes, scratch, total, where
+from enumix.numerics.jit import jit, step, subroutine
+from enumix.numerics.lanes import Lanes, as_lanes, convert, scratch, total, where
 from enumix.numerics.matrices import cholesky, solve
 from enumix.parts.gaussian.scoring import Pulls, Scores
 from enumix.parts.transformation import MOST_BENDS, TABLE_FIELDS, TABLE_ROWS, set_table, transformed, with_derivatives
@@ -35,14 +37,15 @@ class Room(NamedTuple):
 
 
 @subroutine
-def _set_scale(bending: Bending, j: int, bends: Array, table: Lanes, changes: Array) -> tuple[float, float]:
+def _set_scale(bending: Bending, j: int, bends: Array, table: Lanes, changes: Array, real: Any) -> tuple[float, float]:
     """Returns the line that follows H. `changes` (2, bends) gets the derivatives of H's mean and log SD."""
-    lanes, of_value, size = scratch(double(0.0), MOST_BENDS), scratch(double(0.0), MOST_BENDS), len(bends)
+    zero, size = convert(0.0, real), len(bends)
+    lanes, of_value = scratch(zero, MOST_BENDS), scratch(zero, MOST_BENDS)
     for k in range(size):
         lanes[k] = bends[k]
     set_table(bending.knots[j, : size + 1], lanes, table)
-    value, _ = with_derivatives(table, size, as_lanes(bending.quantiles)[j], of_value, lanes)
-    weights = as_lanes(bending.quantiles)[-1]
+    quantiles, weights = convert(as_lanes(bending.quantiles)[j], real), convert(as_lanes(bending.quantiles)[-1], real)
+    value, _ = with_derivatives(table, size, quantiles, of_value, lanes)
     mean = total(weights * value)
     variance = total(weights * (value - mean) * (value - mean))
     for k in range(size):
@@ -59,7 +62,7 @@ def transform_all(bending: Bending, theta: Array, to: Scores) -> None:
         constants[block] = as_lanes(bending.scores.constants)[block]
     for j in range(len(to.values)):
         bends, raw = theta[0, bending.columns[j] : bending.columns[j + 1]], as_lanes(bending.scores.values[j])
-        intercept, slope = _set_scale(bending, j, bends, table, scratch(0.0, (2, MOST_BENDS)))
+        intercept, slope = _set_scale(bending, j, bends, table, scratch(0.0, (2, MOST_BENDS)), np.float64)
         log_line = math.log(slope)
         for block in range(len(raw)):
             value, log_slope = transformed(table, len(bends), raw[block])
@@ -67,30 +70,43 @@ def transform_all(bending: Bending, theta: Array, to: Scores) -> None:
             constants[block] += where(raw[block] == raw[block], log_slope + log_line, 0.0)
 
 
+@jit
+def transform_scores(bending: Bending, theta: Array, to: Scores) -> None:
+    """The same from Python."""
+    transform_all(bending, theta, to)
+
+
 @subroutine
-def measure(bending: Bending, j: int, present: Array, room: Room, prior_precision: float, trial: Array) -> float:
-    """The log density at the bends `trial[BENDS]`, up to a constant. It sets the trial's other rows, and the values."""
+def measure(
+    bending: Bending, j: int, present: Array, room: Room, prior_precision: float, trial: Array, real: Any
+) -> float:
+    """The log density at the bends `trial[BENDS]`, up to a constant. It sets the trial's other rows, and the values.
+
+    `real` is the precision of each person's terms. Only a gradient that is differenced needs `np.float64`.
+    """
     size, raw = bending.columns[j + 1] - bending.columns[j], as_lanes(bending.scores.values[j])
-    table, sums = scratch(double(0.0), (TABLE_ROWS, TABLE_FIELDS)), scratch(double(0.0), (MOST_BENDS, MOST_BENDS))
-    of_value, scores = scratch(double(0.0), MOST_BENDS), scratch(double(0.0), MOST_BENDS)
-    gradient, changes = scratch(double(0.0), MOST_BENDS), scratch(0.0, (2, MOST_BENDS))
-    intercept, slope = _set_scale(bending, j, trial[BENDS, :size], table, changes)
-    for k in range(size):
-        gradient[k] = 0.0
+    zero, changes = convert(0.0, real), scratch(0.0, (2, MOST_BENDS))
+    table, sums = scratch(zero, (TABLE_ROWS, TABLE_FIELDS)), scratch(zero, (MOST_BENDS, MOST_BENDS))
+    of_value, scores, gradient = scratch(zero, MOST_BENDS), scratch(zero, MOST_BENDS), scratch(zero, MOST_BENDS)
+    intercept, slope = _set_scale(bending, j, trial[BENDS, :size], table, changes, real)
+    for k in range(MOST_BENDS):
+        gradient[k] = scores[k] = of_value[k] = 0.0
         for other in range(k + 1):
             sums[k, other] = 0.0
     height, log_line = double(0.0), math.log(slope)
     for block in range(len(raw)):
-        value, log_slope = with_derivatives(table, size, raw[block], of_value, scores)
+        score = convert(raw[block], real)
+        value, log_slope = with_derivatives(table, size, score, of_value, scores)
         value = intercept + slope * value
-        as_lanes(room.values)[block], seen = value, raw[block] == raw[block]
-        change, before = value - as_lanes(present)[block], as_lanes(room.pulls.pulls[j])[block]
-        pull = before - as_lanes(room.curvature)[block] * change
-        height += where(seen, 0.5 * (before + pull) * change + log_slope + log_line, 0.0)
+        as_lanes(room.values)[block], seen = double(value), score == score
+        change = value - convert(as_lanes(present)[block], real)
+        before = convert(as_lanes(room.pulls.pulls[j])[block], real)
+        pull = before - convert(as_lanes(room.curvature)[block], real) * change
+        height += double(where(seen, 0.5 * (before + pull) * change + log_slope + log_line, 0.0))
         of_spread = 1.0 + pull * (value - bending.moments[j, 0])
-        for k in range(size):
+        for k in range(MOST_BENDS):  # of a fixed length, the loops unroll
             own = scores[k] + pull * slope * (of_value[k] - changes[0, k]) - of_spread * changes[1, k]
-            scores[k] = where(seen, own, 0.0)
+            scores[k] = where(seen, own, 0.0) if k < size else zero
             gradient[k] += scores[k]
             for other in range(k + 1):
                 sums[k, other] += scores[k] * scores[other]
@@ -108,8 +124,8 @@ def measure(bending: Bending, j: int, present: Array, room: Room, prior_precisio
 
 
 @subroutine
-def begin(bending: Bending, j: int, theta: Array, to: Scores, members: Array, room: Room, prior: float) -> float:
-    """Measure indicator j at its present bends, as trial 0."""
+def begin(bending: Bending, j: int, theta: Array, members: Array, room: Room) -> None:
+    """Turn to indicator j, and make its present bends trial 0."""
     curvature = as_lanes(room.curvature)
     for block in range(len(curvature)):
         own = double(0.0)
@@ -118,7 +134,6 @@ def begin(bending: Bending, j: int, theta: Array, to: Scores, members: Array, ro
         curvature[block] = own
     for k in range(bending.columns[j + 1] - bending.columns[j]):
         room.trials[0, BENDS, k] = theta[0, bending.columns[j] + k]
-    return measure(bending, j, to.values[j], room, prior, room.trials[0])
 
 
 @step

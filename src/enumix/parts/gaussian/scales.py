@@ -42,9 +42,6 @@ class Scale(NamedTuple):
         intercept, slope = self.line(bends)
         return intercept + slope * self.transformation.apply(values, bends)
 
-    def log_slope(self, values: Array, bends: Array) -> Array:
-        return np.log(self.line(bends)[1]) + self.transformation.log_slope(values, bends)
-
     def invert(self, transformed: Array, bends: Array) -> Array:
         intercept, slope = self.line(bends)
         return self.transformation.invert((transformed - intercept) / slope, bends)

@@ -1,6 +1,5 @@
 """Continuous indicators that are normal within a class once each has had its own rising transformation."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH, lane_zeros
 from enumix.parts.gaussian.bending import BendingClimber, BendingSampler, BendingScorer
-from enumix.parts.gaussian.bends import ROOT, Bending, Room
+from enumix.parts.gaussian.bends import ROOT, Bending, Room, transform_scores
 from enumix.parts.gaussian.part import NAME, Gaussian
 from enumix.parts.gaussian.scales import WEIGHTS, Scale, moments
 from enumix.parts.gaussian.scoring import Pulls, Scores
@@ -64,15 +63,21 @@ class TransformedGaussian(Gaussian):
             ],
         }
 
-    def _each(self, method: Callable[[Scale, Array, Array], Array], values: Array, theta: Array) -> Array:
-        triples = zip(self.scales, np.moveaxis(values, -1, 0), self.bends(theta), strict=True)
-        return np.stack([method(*triple) for triple in triples], axis=-1)
+    def _transformed(self, values: Array, theta: Array) -> tuple[Array, Array]:
+        """Standardised values (rows, indicators) on the normal scale, and each row's log Jacobian."""
+        rows, size = values.shape
+        before, after = lane_zeros(2, size + 1, -(-rows // WIDTH)).reshape(2, size + 1, -1)
+        before[:size, :rows] = values.T
+        raw, result = (Scores(each[:size], each[size], self.scores.incomplete) for each in (before, after))
+        transform_scores(self._bending._replace(scores=raw), np.array([theta]), result)
+        return after[:size, :rows].T, after[size, :rows]
 
     def to_normal(self, values: Array, theta: Array) -> Array:
-        return self._each(Scale.apply, values, theta)
+        return self._transformed(values, theta)[0]
 
     def from_normal(self, values: Array, theta: Array) -> Array:
-        return self._each(Scale.invert, values, theta)
+        triples = zip(self.scales, np.moveaxis(values, -1, 0), self.bends(theta), strict=True)
+        return np.stack([scale.invert(own, bends) for scale, own, bends in triples], axis=-1)
 
     def start(self, rng: np.random.Generator) -> Array:
         """Part of the way to normal margins: all of it would flatten real classes."""
@@ -123,9 +128,8 @@ class TransformedGaussian(Gaussian):
         return BendingScorer((super().scorer(theta, visits, fineness),), self._bending, *room)
 
     def plug_in(self, scorer: Any, visits: Array, theta: Array) -> Array:
-        values = self.scores.values[:, visits].T
-        log_slopes = self._each(Scale.log_slope, values, theta[:, 0].mean(axis=0))
-        return super().plug_in(scorer.normal[0], visits, theta) + np.where(np.isnan(values), 0, log_slopes).sum(axis=1)
+        log_jacobians = self._transformed(self.scores.values[:, visits].T, theta[:, 0].mean(axis=0))[1]
+        return super().plug_in(scorer.normal[0], visits, theta) + log_jacobians
 
     def graph(self) -> "Graph":
         return Part.graph(self)

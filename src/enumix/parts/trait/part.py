@@ -141,7 +141,8 @@ class Trait(ItemPart):
         prior = self.prior
         mean = self._columns(prior.threshold_mean[:, self._owners], prior.loading_mean)
         precision = self._columns(1 / prior.threshold_variance[:, self._owners], 1 / prior.loading_variance)
-        return TraitSampler(theta, *self._room(), np.empty(MOST_NODES), lane_zeros(MOST_NODES), mean, precision)
+        nodes = lane_zeros(4, MOST_NODES // WIDTH).reshape(4, -1)
+        return TraitSampler(theta, *self._room(), nodes[:2], nodes[2], nodes[3], mean, precision)
 
     def climber(self, climb: Climb, *, polish: bool) -> TraitClimber:
         return TraitClimber(climb.theta, climb.free, climb.score, *self._room())

@@ -9,25 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enumix.mixture.allocation import divide_crowd
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, exp, log, maximum
+from enumix.numerics.binomial import binomial
+from enumix.numerics.functions import double, exp, log
 from enumix.numerics.jit import step, subroutine
-from enumix.numerics.lanes import WIDTH, as_lanes, largest, total
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, total, where
 from enumix.parts.trait.steps import (
-    LEAST,
     Grid,
     Layout,
     add_log_density,
-    cell_odds,
-    chance,
     clear_counts,
     loading_column,
     product,
     threshold_column,
 )
 
-CROWD = 24.0  # persons with one pattern and class, from which a multinomial costs less than a draw for each
+CROWD = 500  # persons with one pattern and class, from which a multinomial costs less than a draw for each
 SHRINKINGS = 100  # of a slice, at most
 
 
@@ -37,8 +34,9 @@ class TraitSampler(NamedTuple):
     grid: Grid
     masses: Array  # (classes, places)
     counts: Array  # like the grid's table
-    weights: Array  # (nodes,) one point's posterior
-    crowds: Array  # (nodes, 16) that of sixteen points
+    reached: Array  # (2, nodes) one point's posterior, summed up to each node: without it, and with it
+    drawn: Array  # (nodes,) that posterior, and then the point's persons
+    factors: Array  # (nodes,) exp(loading trait) for the item in hand
     mean: Array  # (classes, columns) of the normal priors
     precision: Array
 
@@ -50,14 +48,9 @@ class TraitSampler(NamedTuple):
     def update(self, members: Array, rng: np.random.Generator, stream: Array) -> None:
         clear_counts(self.counts, self.grid.rows[0])
         for g in range(len(members)):
-            for block in range(members.shape[1] // WIDTH):
-                _draw_traits(self, members, g, block, rng, stream)
-        bounds, classes = self.layout.bounds, len(members)
-        for item in range(len(bounds) - 1):
-            for g in range(classes):
-                for cell in range(bounds[item], bounds[item + 1] - 1):
-                    _slice(self, Scope(threshold_column(bounds, item, cell), item, g, g + 1, cell, cell + 2), rng)
-            _slice(self, Scope(loading_column(bounds, item), item, 0, classes, bounds[item], bounds[item + 1]), rng)
+            _draw_traits(self, members, g, rng, stream)
+        for item in range(len(self.layout.bounds) - 1):
+            _draw_item(self, item, rng)
         _shift_and_stretch(self, rng)
 
     @step
@@ -69,78 +62,126 @@ class TraitSampler(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """A column of `theta`, and the ranges of classes and of its item's cells on which one value in it bears."""
+    """One threshold or loading, and what its conditional density needs to know of the counts."""
 
-    column: int
     item: int
-    first_class: int
-    end_class: int
-    first_cell: int
-    end_cell: int
+    g: int
+    cell: int  # the one below the threshold, or -1 for the loading
+    column: int
+    persons: float  # on whom it bears
+    slope: (
+        float  # for a threshold, the persons in the cell below; for the loading, the traits of those above the lowest
+    )
 
 
 @step
-def _count(sampler: TraitSampler, place: int, g: int, node: int, persons: float) -> None:
-    answers, counts = sampler.layout.answers[place], sampler.counts[node // WIDTH, g]
-    for item in range(len(answers)):
-        counts[answers[item], node % WIDTH] += persons
+def _draw_traits(sampler: TraitSampler, members: Array, g: int, rng: np.random.Generator, stream: Array) -> None:
+    """Of one class's members, into the counts."""
+    rows, reached, drawn = sampler.grid.rows[0], sampler.reached, sampler.drawn
+    for place in range(members.shape[1]):
+        persons, answers = int(members[g, place]), sampler.layout.answers[place]
+        if not persons:
+            continue
+        for row in range(rows):
+            as_lanes(drawn)[row] = product(as_lanes(sampler.grid.table)[row, g], answers)
+        mass = 0.0
+        for node in range(rows * WIDTH):
+            reached[0, node], reached[1, node] = mass, mass + drawn[node]
+            mass += drawn[node]
+        for row in range(rows):
+            as_lanes(drawn)[row] = double(0.0)
+        for _ in range(persons if persons < CROWD else 0):
+            target = rng.random() * mass
+            for row in range(rows):
+                is_here = (as_lanes(reached[0])[row] <= target) & (as_lanes(reached[1])[row] > target)
+                as_lanes(drawn)[row] += where(is_here, 1.0, 0.0)
+        for node in range(rows * WIDTH if persons >= CROWD else 0):  # a multinomial, from the highest node down
+            last = rows * WIDTH - 1 - node
+            if persons and reached[1, last] > 0.0:
+                chance = 1.0 - reached[0, last] / reached[1, last]
+                drawn[last] = lane(binomial(stream, double(float(persons)), double(chance)), 0)
+                persons -= int(drawn[last])
+        for row in range(rows):
+            counts = as_lanes(sampler.counts)[row, g]
+            for answer in answers:
+                counts[answer] += as_lanes(drawn)[row]
 
 
 @step
-def _draw_traits(
-    sampler: TraitSampler, members: Array, g: int, block: int, rng: np.random.Generator, stream: Array
-) -> None:
-    """Of one class's members at sixteen places."""
-    rows, weights, crowds, persons = sampler.grid.rows[0], sampler.weights, sampler.crowds, as_lanes(members[g])[block]
-    nodes, crowded = rows * WIDTH, largest(persons) >= CROWD
-    for place in range(block * WIDTH, (block + 1) * WIDTH):
-        for row in range(rows if crowded or members[g, place] else 0):
-            joint = product(as_lanes(sampler.grid.table)[row, g], sampler.layout.answers[place])
-            as_lanes(weights)[row] = joint * (1.0 / sampler.masses[g, place])
-        for node in range(nodes if crowded else 0):
-            crowds[node, place % WIDTH] = weights[node]
-        for _ in range(0 if crowded else int(members[g, place])):
-            node, left = 0, rng.random() - weights[0]
-            while left > 0.0 and node + 1 < nodes:
-                node += 1
-                left -= weights[node]
-            _count(sampler, place, g, node, 1.0)
-    if crowded:
-        divide_crowd(persons, stream, as_lanes(crowds)[:nodes])
-        for node in range(nodes):
-            for k in range(WIDTH):
-                if crowds[node, k]:
-                    _count(sampler, block * WIDTH + k, g, node, crowds[node, k])
+def _persons(sampler: TraitSampler, g: int, cell: int) -> float:
+    persons = double(0.0)
+    for row in range(sampler.grid.rows[0]):
+        persons += as_lanes(sampler.counts)[row, g, cell]
+    return total(persons)
+
+
+@step
+def _set_factors(sampler: TraitSampler, item: int) -> None:
+    loading = sampler.theta[0, loading_column(sampler.layout.bounds, item)]
+    for row in range(sampler.grid.rows[0]):
+        as_lanes(sampler.factors)[row] = exp(as_lanes(sampler.grid.nodes)[row] * loading)
+
+
+@step
+def _draw_item(sampler: TraitSampler, item: int, rng: np.random.Generator) -> None:
+    """Each class's thresholds, and then the loading."""
+    bounds, everyone, traits = sampler.layout.bounds, 0.0, double(0.0)
+    _set_factors(sampler, item)
+    for g in range(len(sampler.theta)):
+        above = _persons(sampler, g, bounds[item])
+        everyone += above
+        for cell in range(bounds[item], bounds[item + 1] - 1):
+            below, above = above, _persons(sampler, g, cell + 1)
+            _slice(sampler, Scope(item, g, cell, threshold_column(bounds, item, cell), below + above, below), rng)
+            everyone += above
+            for row in range(sampler.grid.rows[0]):
+                traits += as_lanes(sampler.counts)[row, g, cell + 1] * as_lanes(sampler.grid.nodes)[row]
+    _slice(sampler, Scope(item, 0, -1, loading_column(bounds, item), everyone, total(traits)), rng)
+
+
+@step
+def _at_threshold(sampler: TraitSampler, g: int, cell: int, threshold: float) -> Lanes:
+    """The term of the log-likelihood in which a threshold meets the trait. The cells on both its sides have it."""
+    counts, odds, result = as_lanes(sampler.counts), math.exp(threshold), double(0.0)
+    for row in range(sampler.grid.rows[0]):
+        result -= (counts[row, g, cell] + counts[row, g, cell + 1]) * log(as_lanes(sampler.factors)[row] + odds)
+    return result
+
+
+@step
+def _log_gap(persons: float, gap: float) -> float:
+    """The term of a cell between two thresholds, which must stay in order."""
+    return persons * math.log(max(-math.expm1(-gap), 1e-16)) if gap >= -1e-12 else -math.inf
 
 
 @subroutine
 def _log_posterior(sampler: TraitSampler, scope: Scope, value: float) -> float:
-    """Put `value` in place, and give its log density, given the traits and the other parameters."""
-    theta, bounds, result = sampler.theta, sampler.layout.bounds, double(0.0)
-    for g in range(scope.first_class, scope.end_class):
-        theta[g, scope.column] = value
-    for row in range(sampler.grid.rows[0]):
-        factor = exp(as_lanes(sampler.grid.nodes)[row] * theta[0, loading_column(bounds, scope.item)])
-        for g in range(scope.first_class, scope.end_class):
-            for cell in range(scope.first_cell, scope.end_cell):
-                below, above = cell_odds(theta[g], bounds, scope.item, cell)
-                if largest(below * above) > 1.0 + 1e-12:  # the thresholds are out of order
-                    return -math.inf
-                result += as_lanes(sampler.counts)[row, g, cell] * log(maximum(chance(below, above, factor), LEAST))
-    at = scope.first_class, scope.column
-    return total(result) - 0.5 * sampler.precision[at] * (value - sampler.mean[at]) ** 2
+    """Put `value` in place, and give its log density, given the traits and the other parameters.
+
+    Between thresholds s and t, a cell has the probability (1 - e^(s - t)) e^t f / ((f + e^s) (f + e^t)), where f is
+    the factor exp(loading trait).
+    """
+    theta, bounds, (item, g, cell, column, persons, slope) = sampler.theta, sampler.layout.bounds, scope
+    result = slope * value - 0.5 * sampler.precision[g, column] * (value - sampler.mean[g, column]) ** 2
+    theta[g, column] = value
+    if cell >= 0:
+        result += _log_gap(slope, value - theta[g, column - 1]) if cell > bounds[item] else 0.0
+        result += _log_gap(persons - slope, theta[g, column + 1] - value) if cell + 2 < bounds[item + 1] else 0.0
+        return result + total(_at_threshold(sampler, g, cell, value))
+    _set_factors(sampler, item)
+    terms = double(0.0)
+    for g in range(len(theta)):
+        theta[g, column] = value
+        for cell in range(bounds[item], bounds[item + 1] - 1):
+            terms += _at_threshold(sampler, g, cell, theta[g, threshold_column(bounds, item, cell)])
+    return result + total(terms)
 
 
 @subroutine
 def _slice(sampler: TraitSampler, scope: Scope, rng: np.random.Generator) -> None:
     """Neal's (2003) slice sampler. The interval is a few rough SDs wide, and now and then far wider."""
-    persons = double(0.0)
-    for row in range(sampler.grid.rows[0]):
-        for g in range(scope.first_class, scope.end_class):
-            for cell in range(scope.first_cell, scope.end_cell):
-                persons += as_lanes(sampler.counts)[row, g, cell]
-    at = scope.first_class, scope.column
-    width = min(3.0 / math.sqrt(0.15 * total(persons) + sampler.precision[at]) / (1.0 - rng.random()), 20.0)
+    at = scope.g, scope.column
+    width = min(3.0 / math.sqrt(0.15 * scope.persons + sampler.precision[at]) / (1.0 - rng.random()), 20.0)
     value = sampler.theta[at]
     level, low = _log_posterior(sampler, scope, value) - rng.standard_exponential(), value - width * rng.random()
     high = low + width
