@@ -10,8 +10,12 @@ from enumix.cli import main
 from enumix.enumeration.next_wave import next_analysis
 from enumix.errors import InputError
 from enumix.families import FAMILIES
+from enumix.families.informed import with_plain_priors
+from enumix.pipeline.direct import run_directly
 from enumix.settings import read_yaml, to_yaml
+from enumix.study import planning
 
+PROFILES = FAMILIES["profiles"]
 QUIET = {"search": False, "progress": False, "cores": 1}
 SHORT = QUIET | {"chains": 2, "warmup": 200, "draws": 300, "starts": 20}
 OWN = {"class_specific": ["covariance"]}
@@ -106,12 +110,15 @@ def test_priors_are_in_the_units_of_the_data(table):
 def test_priors_in_the_wrong_units_are_flagged(table):
     priors = {"means": {"mean": 0, "variance": 1}}
     found = enumix.fit(table, indicators="anx,dep,pay", classes=1, priors=priors, **SHORT)
-    assert "anx on 0 (the data have 11" in found.flags.query("kind == 'prior_conflict'")["message"].item()
+    assert (
+        f"anx on 0 (the data have {table['anx'].mean():.4g})"
+        in found.flags.query("kind == 'prior_conflict'")["message"].item()
+    )
 
 
 def test_a_fit_gives_the_next_waves_priors(result):
     block = next_analysis(result.enumeration, 4)
-    model = FAMILIES["profiles"].model(result.data, FAMILIES["profiles"].analysis.parse(block), 2)
+    model = PROFILES.model(result.data, PROFILES.analysis.parse(block), 2)
     drawn = model.report(model.draw_prior(np.random.default_rng(0), 4000))
     means, sds = estimates(result), estimates(result, column="sd")
     for name in ("pay", "dep", "pay_variance", "smokes=1"):
@@ -120,19 +127,50 @@ def test_a_fit_gives_the_next_waves_priors(result):
         assert values.std(axis=0) == pytest.approx(2 * sds[name], rel=0.2), name
 
 
-def test_a_fit_can_be_planned_from(result, tmp_path):
+def test_a_fit_can_be_planned_from(result, table, tmp_path):
     result.save(tmp_path / "fit")
     flags = ["--sizes=150", "--replicates=3", "--classes=1-2", "--cores=1", f"--out={tmp_path}/plan"]
     assert main(["plan", str(tmp_path / "fit"), *flags]) == 0
     population = read_yaml(tmp_path / "plan" / "study.yaml")["population"]
     assert np.array(population["means"])[:, 2] == pytest.approx(estimates(result)["pay"], rel=1e-3)
-    assert population["missing"] == pytest.approx([0, 0.1, 0, 0.1], abs=0.04)
+    assert population["missing"] == pytest.approx(table[["anx", "dep", "pay", "smokes"]].isna().mean().tolist())
     assert pd.read_csv(tmp_path / "plan" / "plan.csv")["correct"].tolist() == [1]
 
 
-def test_a_study_recovers_each_classes_own_matrix(tmp_path):
-    from enumix.pipeline.direct import run_directly
+def test_a_fit_without_items_gives_a_plan_its_model(table):
+    found = enumix.fit(table, indicators="anx,dep", correlated=True, classes=2, sampler="none", starts=5, **QUIET)
+    basis = planning.from_fit(found.enumeration)
+    assert basis.analysis["correlated"]
+    assert basis.population["covariance"][0][0][1] == pytest.approx(
+        estimates(found, 2, "estimate")["anx_dep_covariance"][0]
+    )
 
+
+def test_priors_can_be_centred_on_a_populations_truth():
+    source = PROFILES.population.parse(
+        {
+            "n": 50,
+            "shares": [0.5, 0.5],
+            "means": MEANS.tolist(),
+            "covariance": (SDS**2).tolist(),
+            "probabilities": [[0.2], [0.7]],
+        }
+    )
+    block = with_plain_priors({"priors": {"from_truth": {"worth": 1e5}}}, source, [2])
+    model = PROFILES.model(source.data_set(1, 1).data, PROFILES.analysis.parse(block), 2)
+    drawn = named(model, model.draw_prior(np.random.default_rng(0), 1)[0])
+    assert drawn["y3"] == pytest.approx(MEANS[:, 2], abs=5)
+    assert drawn["u1=1"] == pytest.approx(SMOKING, abs=0.01)
+
+
+def test_every_prior_of_a_sensitivity_analysis_can_be_fitted(result):
+    model = result.solution(2).model
+    blocks = [variant.priors for variant in PROFILES.module("sensitivity").variants(model, model.priors)]
+    resolved = [PROFILES.model(model.data, PROFILES.analysis.parse({"priors": block}), 2).priors for block in blocks]
+    assert len(set(map(repr, resolved))) == len(blocks) > 5
+
+
+def test_a_study_recovers_each_classes_own_matrix(tmp_path):
     population = {"family": "profiles", "n": 1500, "shares": [0.3, 0.7], "means": [[4, 50], [0, 0]], "missing": 0.1}
     population["covariance"] = [[[1, 5], [5, 100]], [[2, -3], [-3, 50]]]
     analysis = OWN | {"correlated": True, "sampler": {"chains": 1, "warmup": 100, "draws": 200}}

@@ -127,7 +127,7 @@ def test_the_pymc_density_is_the_prior_times_the_likelihood(case):
     for theta in model.draw_prior(np.random.default_rng(3), 3):
         position = graph.position(theta)
         log_density, found, log_joint = function(*(position[variable.name] for variable in built.free_RVs))
-        np.testing.assert_allclose(found, model.report(theta), atol=1e-5)
+        np.testing.assert_allclose(found, theta, atol=1e-5)
         np.testing.assert_allclose(log_joint.T, model.log_joint(theta), atol=1e-6)
         flat = theta[: None if model.gaussian.own else 1, spreads].ravel()
         log_density += np.linalg.slogdet(optimize.approx_fprime(flat, coordinates, 1e-8, theta))[1]

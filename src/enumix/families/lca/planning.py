@@ -33,7 +33,12 @@ def fitted_population(model: "LcaModel", values: Array, theta: Array | None = No
     if items.sets:
         tables = (own[:, joint.columns].tolist() for joint in items.sets)
         block["dependent"] = [{"items": names, "table": next(tables)} for names in _numbered(items).named_sets]
-    return block | {"probabilities": [[item.tolist() for item in items.split(row)] for row in items.probabilities(own)]}
+    return block | {"probabilities": by_class_and_item(items, own)}
+
+
+def by_class_and_item(items: Items, values: Array) -> list[list[list[float]]]:
+    """A population's `probabilities`, from the items' own columns."""
+    return [[item.tolist() for item in items.split(row)] for row in items.probabilities(values)]
 
 
 def _numbered(items: Items) -> Items:
@@ -43,15 +48,21 @@ def _numbered(items: Items) -> Items:
 
 def fitted_analysis(model: "LcaModel") -> dict[str, Any]:
     """The model's analysis block, with items and categories named as a population names them."""
-    analysis = model.analysis.plain()
-    priors, items = analysis.get("priors", {}), model.part.items
+    items = model.part.items
+    analysis = with_numbered_priors(model.analysis.plain(), items, model.data)
+    return analysis | ({"dependent": _numbered(items).named_sets} if model.analysis.dependent else {})
+
+
+def with_numbered_priors(analysis: dict[str, Any], items: Items, data: Responses) -> dict[str, Any]:
+    """Changes the names in the block's priors in place."""
+    priors = analysis.get("priors", {})
     numbered = dict(zip(items.combinations, _numbered(items).combinations, strict=True))
     for block in (priors, *priors.get("by_classes", {}).values()):
         for prior in (block.get(key) or {} for key in ("probabilities", "thresholds", "loadings")):
-            prior.update({key: _renamed(value, model.data) for key, value in prior.items() if isinstance(value, dict)})
+            prior.update({key: _renamed(value, data) for key, value in prior.items() if isinstance(value, dict)})
         if isinstance(counts := (block.get("combinations") or {}).get("concentration"), dict):
             block["combinations"]["concentration"] = {numbered.get(name, name): value for name, value in counts.items()}
-    return analysis | ({"dependent": _numbered(items).named_sets} if model.analysis.dependent else {})
+    return analysis
 
 
 def _renamed(by_item: dict[str, Any], data: Responses) -> dict[str, Any]:

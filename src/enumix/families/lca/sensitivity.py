@@ -21,7 +21,7 @@ def variants(model: Any, default: Block) -> list[Variant]:
         Variant("stronger items", "setting", "The items' priors at four times their weight.", _weighted(used, STEP)),
     ]
     if not model.analysis.trait:
-        priors = {key: JEFFREYS for key in ("shares", "probabilities") if key != "shares" or key in used}
+        priors: Block = {key: JEFFREYS for key in ("shares", "probabilities") if key != "shares" or key in used}
         found.append(Variant("Jeffreys", "diffuse", "Dirichlet(0.5) on any shares and on every item.", priors))
     if thresholds := used.get("thresholds"):
         mean = _moved(thresholds["mean"], thresholds["variance"])

@@ -167,7 +167,8 @@ class LatentProfileDisplay(Display[Any]):
             distinct = np.unique(model.data.scores[:, j][~np.isnan(model.data.scores[:, j])])
             edges = between(distinct)
             if len(distinct) > MOST_VALUES:  # even bins, whose edges still lie between values
-                even = np.linspace(*np.quantile(distinct, [0.002, 0.998], method="nearest"), HISTOGRAM_BINS + 1)
+                low, high = np.quantile(distinct, [0.002, 0.998], method="nearest")
+                even = np.linspace(low, high, HISTOGRAM_BINS + 1)
                 edges = edges[
                     np.unique(np.append(np.searchsorted(distinct, even[:-1]), distinct.searchsorted(even[-1]) + 1))
                 ]

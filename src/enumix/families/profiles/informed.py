@@ -7,6 +7,7 @@ import numpy as np
 from enumix.errors import InputError
 from enumix.families.informed import Blend, FromTruth
 from enumix.families.lca import informed as item_priors
+from enumix.families.lca.spec import LcaAnalysis
 from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.families.profiles.population import ProfilePopulation
 from enumix.numerics.arrays import Array
@@ -41,7 +42,7 @@ def truth_priors(population: ProfilePopulation, analysis: Any, recipe: FromTruth
         raise InputError("priors.from_truth: a transformed population's means are not in the units of its scores")
     block = {"means": fitted.normal(recipe, np.array(population.means), _variances(population))}
     items = population.item_population
-    return block | (item_priors.truth_priors(items, analysis, recipe, fitted) if items else {})
+    return block | (item_priors.truth_priors(items, LcaAnalysis(), recipe, fitted) if items else {})
 
 
 def posterior_priors(model: "ProfileModel", values: Array, widen: float) -> dict[str, Any]:

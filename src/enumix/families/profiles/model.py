@@ -143,8 +143,7 @@ def _check(data: Profiles, analysis: ProfileAnalysis, priors: ProfilePriors) -> 
 def _check_not_collinear(data: Profiles) -> None:
     """A total beside its parts has no variance given them, so the likelihood has no bound."""
     complete = data.scores[~np.isnan(data.scores).any(axis=1)][:2000]
-    varying = np.ptp(complete, axis=0) > 0 if len(complete) > 2 * len(data.indicators) + 10 else []
-    if np.any(varying):
+    if len(complete) > 2 * len(data.indicators) + 10 and (varying := np.ptp(complete, axis=0) > 0).any():
         terms = tuple(Term(name) for name, varies in zip(data.indicators, varying, strict=True) if varies)
         try:
             Design(complete[:, varying], terms).check()

@@ -5,22 +5,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from enumix.errors import InputError
-from enumix.families.lca import planning as item_planning
+from enumix.families.lca.planning import by_class_and_item, with_numbered_priors
 from enumix.families.profiles.population import ProfilePopulation
 from enumix.numerics.arrays import Array
 
 if TYPE_CHECKING:
     from enumix.families.profiles.model import ProfileModel
 
-fitted_analysis = item_planning.fitted_analysis
-
 
 def fitted_population(model: "ProfileModel", values: Array, theta: Array | None = None) -> dict[str, Any]:
     """The family's keys of a population with these `values` (classes, model.parameters), and the data's gaps."""
     data, population = model.data, model.gaussian.as_population(model.own(model.working(values), model.gaussian))
     if data.items:
-        population["probabilities"] = item_planning.fitted_population(model, values)["probabilities"]
+        population["probabilities"] = by_class_and_item(model.part.items, values[:, -len(model.part.parameters) :])
     return population | {"missing": np.hstack([np.isnan(data.scores), data.answers < 0]).mean(axis=0).round(6).tolist()}
+
+
+def fitted_analysis(model: "ProfileModel") -> dict[str, Any]:
+    """The model's analysis block, with any items named as a population names them."""
+    analysis = model.analysis.plain()
+    return with_numbered_priors(analysis, model.part.items, model.data) if model.data.items else analysis
 
 
 def can_fit(population: ProfilePopulation, classes: int) -> bool:

@@ -127,8 +127,9 @@ class ProfilePopulation(Population):
         scores = np.column_stack([_scores(scale, column) for scale, column in zip(self.scales, normal.T, strict=True)])
         if self.rounding:
             scores = (np.round(scores / self.rounding) * self.rounding).round(12)
-        scores = scores.clip(self.floor, self.ceiling)
-        answers, names, categories = np.empty((self.n, 0), dtype=np.int16), (), ()
+        scores = np.clip(scores, self.floor, self.ceiling)
+        answers = np.empty((self.n, 0), dtype=np.int16)
+        names, categories = tuple[str, ...](), tuple[tuple[str, ...], ...]()
         if population := self.item_population:
             from enumix.parts.categorical.simulation import draw_answers
 
@@ -176,9 +177,9 @@ class ProfilePopulation(Population):
                 bends.append(-np.diff(np.log(knots)))
                 lines.append(np.polyfit(np.log(knots), centre + sd * fitted.apply(standard, bends[-1]), 1))
             else:
-                unknown = 0.0 if scale == "none" else np.nan
-                bends.append(np.full(len(knots) - 1, unknown))
-                lines.append(np.array([1 + unknown, unknown]))
+                zero = 0.0 if scale == "none" else np.nan
+                bends.append(np.full(len(knots) - 1, zero))
+                lines.append(np.array([1 + zero, zero]))
         stretch, shift = np.transpose(lines)
         return shift, stretch, bends
 

@@ -177,7 +177,7 @@ class Gaussian(Part):
         return IndependentClimber(scores, climb, self._pooled, _zeros(self.classes, self.layout.size, 3))
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> Any:
-        size, tallied = self.layout.size, np.count_nonzero(~self.shared_coordinates)
+        size, tallied = self.layout.size, int((~self.shared_coordinates).sum())
         tallies = Tallies(lane_zeros(size + 1), lane_zeros(self.classes), lane_zeros(len(visits), tallied))
         if self.layout.correlated:
             return CorrelatedScorer(self.scores, theta, tallies, *self._room(lane_zeros))

@@ -109,5 +109,5 @@ def _above(prior: InverseWishart, floor: Array, rng: np.random.Generator, draws:
         if not low.any():
             return matrices
         waiting = low.any(axis=1)
-        matrices[low] = prior.draw(rng, waiting.sum())[low[waiting]]
+        matrices[low] = prior.draw(rng, int(waiting.sum()))[low[waiting]]
     raise InputError("the prior on the variances lies almost wholly under what the indicators' tied values allow")

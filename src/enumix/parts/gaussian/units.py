@@ -42,7 +42,7 @@ def variance_floor(values: Array) -> float:
     near it, or under their normal curve's peak, whichever is less.
     """
     distinct, counts = np.unique(values, return_counts=True)
-    commonest, ties = distinct[counts.argmax()], counts.max()
+    commonest, ties = distinct[counts.argmax()], int(counts.max())
     others = values[values != commonest]
     if ties < LEAST_TIES or not len(others):
         return 0.0
