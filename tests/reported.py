@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from enumix.enumeration.run import enumerate_classes
 from enumix.enumeration.sensitivity import sensitivity_analysis
 from enumix.families import FAMILIES
+from enumix.search.run import search
 
 SAMPLER = {"chains": 2, "warmup": 200, "draws": 400}
 OUTCOME, TIME = "<b>y</b> & $z_1$", "_t=<i>"
@@ -29,7 +29,7 @@ def responses(probabilities):
 
 def fit(family, data, classes, **analysis):
     analysis = {"sampler": SAMPLER, "maximum_likelihood": {"starts": 5}} | analysis
-    return enumerate_classes(data, FAMILIES[family].analysis.parse(analysis), classes, seed=1)
+    return search(data, FAMILIES[family].analysis.parse(analysis), classes, seed=1)
 
 
 @cache
@@ -43,7 +43,7 @@ def with_outliers():
     outcome, ids = data.outcome.copy(), data.ids.astype(object)
     outcome[[1, 42, 81, 122, 161, 202]] += [12, 6, -6, 5, -5, 5]
     ids[0] = OUTLIER
-    return fit("growth", replace(data, outcome=outcome, ids=np.array(ids, dtype=str)), [1, 2, 3])
+    return fit("growth", replace(data, outcome=outcome, ids=np.array(ids, dtype=str)), [1, 2, 3], robust_fallback=True)
 
 
 @cache

@@ -2,6 +2,10 @@
 
 import json
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from threading import Barrier, Event, Thread
@@ -15,6 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import enumix
 from enumix.api import archive, outputs
+from enumix.api.folder import claimed
 from enumix.api.layout import possible_names
 from enumix.api.records import ATTRIBUTES
 from enumix.api.threads import one_blas_thread
@@ -24,7 +29,7 @@ from enumix.report.style import print_style
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAVED, ANSWERS = FIXTURES / "saved", FIXTURES / "messy" / "lca_clean.csv"
 QUICK = ["fit", str(ANSWERS), "--items", "u1-u4", "--ml-only", "--no-search", "--starts", "3", "--cores", "1"]
-NOT_STORED = {"model", "blocks", "robust"}  # of a solution: made again on loading, or of use only while fitting
+NOT_STORED = {"model", "blocks"}  # of a solution: made again on loading, or of use only while fitting
 
 
 def files(folder):
@@ -58,6 +63,7 @@ def test_format_1_puts_the_recommended_student_t_model_on_top():
     loaded = enumix.load(SAVED / "format1_robust")
     assert (loaded.analysis.residuals, loaded.recommended) == ("student_t", 2)
     assert (loaded.stated.analysis.residuals, loaded.stated.recommended) == ("normal", 1)
+    assert "non_normal_residuals" not in set(loaded.stated.flags["kind"])
     assert loaded.membership.query("classes == 2")["class"].value_counts().tolist() == pytest.approx([40, 20], abs=1)
     expected = pd.read_csv(SAVED / "format1_robust" / "criteria.csv")
     pd.testing.assert_frame_equal(loaded.stated.criteria, expected)
@@ -132,6 +138,49 @@ def test_a_fit_that_cannot_be_saved_where_asked_survives_elsewhere(folder, capsy
     (refuge,) = folder.parent.glob("fit_*")
     assert "No space left" in line and f"saved in {refuge}" in line
     assert files(folder) == before and enumix.load(refuge).recommended == 2
+
+
+def test_a_write_that_the_system_refuses_is_an_error_and_no_crash(folder, tmp_path, monkeypatch):
+    """HDF5 crashes if it meets a full disk itself. A limit on a file's size fails the same call."""
+    resource = pytest.importorskip("resource")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    before, loaded = files(folder), enumix.load(SAVED / "format1_full")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"could not be saved in .* Nor could it be saved anywhere else"):
+            loaded.save(folder)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert files(folder) == before and list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_second_fit_into_a_busy_folder_is_refused_before_it_starts(folder, capsys):
+    with claimed(folder):
+        assert main([*QUICK, "--classes", "2", "--out", str(folder)]) == 2
+    printed = capsys.readouterr()
+    assert not printed.out and "another fit is writing" in printed.err
+
+
+def test_ctrl_c_ends_a_long_chain_and_keeps_the_earlier_fit(folder):
+    """Left alone, these chains would run for hours."""
+    flags = ["--items", "u1-u4", "--classes", "2", "--no-search", "--thin", "90000", "--cores", "2", "--out", folder]
+    before, command = files(folder), [sys.executable, "-m", "enumix", "fit", ANSWERS, *flags]
+    enumix.fit(ANSWERS, items="u1-u4", classes=2, search=False, draws=20, warmup=20)  # compiles the kernels
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(3)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(60), process.stderr.read()) == (130, b"")
+        finally:
+            process.kill()
+    assert files(folder) == before
+
+
+def hear_ctrl_c():
+    """A job in the background inherits a deaf ear."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @pytest.mark.parametrize(

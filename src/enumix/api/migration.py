@@ -15,6 +15,8 @@ from enumix.numerics.arrays import Array
 
 type Record = dict[str, Any]
 
+RENAMED_FLAGS = {"non_normal_residuals": "misfit"}
+
 
 def from_format_1(old: Record, arrays: Arrays, folder: Path) -> Record:
     """Where the Student t model was recommended, it moves to the top. Where it was tried in vain, it is left out."""
@@ -53,6 +55,7 @@ def _solution(old: Record, data: Record, analysis: Record, folder: Path, prefix:
     point, fit, maximum = _points(data), old["fit"], old["maximum"]
     file = prefix + posterior_name(old["classes"])
     return old | {
+        "flags": [flag | {"kind": RENAMED_FLAGS.get(flag["kind"], flag["kind"])} for flag in old["flags"]],
         "parameters": _growth_parameters(data, analysis) if data["kind"] == "panel" else _item_parameters(data),
         "priors": fit and _priors(folder / file),
         "sampling": fit and fit | {"draws": {"file": file, "sha256": None}},

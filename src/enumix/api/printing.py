@@ -40,7 +40,7 @@ def findings(result: Contents, *, as_flags: bool = False) -> str:
     counts = _fitting(enumeration_table(result.enumeration, result.chosen, brief=True))
     if search := result.enumeration.search:
         tried = counted(len({row.model for row in search.rows}), "model")
-        counts = replace(counts, title=f"{counts.title}. The model, chosen from {tried}: {search.model}")
+        counts = replace(counts, title=f"{counts.title}, under the best of {tried} ({search.model})")
     parts = ["\n".join([aligned(counts), *_failures(result)])]
     if view := report.view:
         parts += [

@@ -11,7 +11,7 @@ from enumix.numerics.arrays import Array
 BINS = 24
 MOST_UNIT_BINS = 40  # whole numbers with a wider range share their bins
 TAIL = 0.002  # so much at either end is counted in the last bin
-PAIRS = 8
+PAIRS = 6
 
 
 def summaries[D: (Panel, Responses)](data: D, replicates: Sequence[Sequence[D]]) -> list[Curves]:

@@ -21,7 +21,8 @@ from enumix.report.text import printable
 
 _PAGE_WIDTH, _PAGE_HEIGHT, _TEXT_WIDTH, _SIZE = 792, 612, 712, 10  # points
 _TALLEST_IMAGE = 450  # points
-_CHARACTER = 0.53  # ems, in Times
+_CHARACTER, _WIDE_CHARACTER = 0.53, 0.68  # ems: in Times, and in the type that stands in where Times is missing
+_SMALL = 8  # points: type goes below this size only where Times itself needs that
 _TWIPS = 20  # to the point
 _RULE = 'w:val="single" w:sz="6" w:color="000000"'
 
@@ -139,7 +140,9 @@ def _table(table: Table) -> str:
 
 def _layout(table: Table) -> tuple[float, list[float]]:
     """The type's size and the columns' widths, in points. Numbers never wrap, and text gets the room that is left."""
-    least, most = table.ems(24, _CHARACTER), table.ems(80, _CHARACTER)
+    tight, least, most = table.ems(24, _CHARACTER), table.ems(20, _WIDE_CHARACTER), table.ems(80, _WIDE_CHARACTER)
+    if _TEXT_WIDTH / sum(least) < _SMALL:
+        return min(_SMALL, _TEXT_WIDTH / sum(tight)), [_TEXT_WIDTH * ems / sum(tight) for ems in tight]
     size = min(_SIZE, _TEXT_WIDTH / sum(least))
     spare = min(1.0, (_TEXT_WIDTH / size - sum(least)) / (sum(most) - sum(least) or 1))
     return size, [size * (low + spare * (high - low)) for low, high in zip(least, most, strict=True)]
@@ -148,7 +151,7 @@ def _layout(table: Table) -> tuple[float, list[float]]:
 def _cell(text: str, side: str, *, size: float, kept: bool, span: int = 1, ruled: bool = False) -> str:
     """A row whose cells are `kept` stays on one page with the next."""
     rule = f"<w:tcBorders><w:bottom {_RULE}/></w:tcBorders>" if ruled else ""
-    font = "<w:b/>" * isinstance(text, Strong) + f'<w:sz w:val="{round(2 * size)}"/>'
+    font = "<w:b/>" * isinstance(text, Strong) + f'<w:sz w:val="{int(2 * size)}"/>'
     return (
         f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/>{rule}</w:tcPr>'
         f'<w:p><w:pPr>{"<w:keepNext/>" * kept}<w:jc w:val="{side}"/></w:pPr>'

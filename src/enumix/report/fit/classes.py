@@ -42,8 +42,9 @@ def solutions_figure(views: Sequence[View]) -> Figure:
     """A panel per class count."""
     all_curves = [view.display.curves(view.solution.theta) for view in views]
     items = len(all_curves[0].ticks)
-    columns = 1 if items > 24 else 2 if items else 4
-    figure, panels = style.new_panels(len(views), columns, 1.3 if columns == 1 else 1.6, shared=True)
+    most = 1 if items > 24 else 2 if items > 8 else 3 if items else 4
+    figure, panels = style.new_panels(len(views), most, 1.3 if most == 1 else 1.6, shared=True)
+    rows, columns = panels[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
     for index, (axes, view, curves) in enumerate(zip(panels, views, all_curves, strict=True)):
         shares = view.shares
         for line, centre in enumerate(curves.centre):
@@ -51,7 +52,7 @@ def solutions_figure(views: Sequence[View]) -> Figure:
         sizes = "/".join(f"{100 * share:.0f}" for share in shares)
         shown = f"{': ' if items else '\n'}{sizes}%" if view.classes < 8 else ""
         axes.set_title(counted(view.classes, "class") + shown, fontsize=8)
-        set_scale(axes, curves, style.WIDTH / columns, named=index >= len(views) - columns)
+        set_scale(axes, curves, style.WIDTH / columns, named=index >= (rows - 1) * columns)
     name_axes(figure, panels, all_curves[0])
     return figure
 

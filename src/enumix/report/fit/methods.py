@@ -49,9 +49,8 @@ def _model(enumeration: Enumeration, view: View) -> list[str]:
         kind = "latent class", "Goodman, 1974"
     counts = [count for count, solution in enumeration.solutions.items() if not solution.failure]
     models = f"{kind[0]} models" if len(counts) > 1 else f"a {kind[0]} model"
-    sentences = [
-        f"We fitted {models} ({kind[1]}) with {listing(counts, 20)} {'class' if counts == [1] else 'classes'}."
-    ]
+    numbers = f"{counts[0]} to {counts[-1]}" if 2 < len(counts) == counts[-1] - counts[0] + 1 else listing(counts, 20)
+    sentences = [f"We fitted {models} ({kind[1]}) with {numbers} {'class' if counts == [1] else 'classes'}."]
     if failed := [count for count in enumeration.solutions if count not in counts]:
         sentences.append(f"No model with {listing(failed, 20).replace(' and ', ' or ')} classes could be fitted.")
     sentences.append(view.display.model_in_words())
@@ -87,7 +86,7 @@ def _estimation(enumeration: Enumeration, view: View) -> list[str]:
         ]
     if peak:
         sentences.append(
-            f"The likelihood was {'also ' * bool(fit)}maximised by the EM algorithm (Dempster et al., 1977) from "
+            f"The likelihood was {'also ' * bool(fit)}maximised from "
             f"{counted(peak.starts, 'start')}, of which {peak.replicated} reached the highest value."
         )
     return sentences

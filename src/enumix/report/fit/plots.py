@@ -47,7 +47,7 @@ def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> di
         found["models"] = Plot(
             "The chosen and the stated model against the data",
             f"Bars hold 95% of {REPLICATES} data sets simulated from each fit, so a point well outside its bar shows a "
-            "misfit. Where the stated model needs more classes, they stand in for what it lacks.",
+            "misfit.",
             lambda: rivals.rivals_figure(pair),
         )
     if isinstance(display, GrowthDisplay) and _shape_matters(view):
@@ -77,14 +77,14 @@ def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> di
             lambda: classes.solutions_figure(views),
         )
     if sampled:
-        some = " The parameters shown are the shares and those with the fewest effective draws." * (
+        some = " The parameters shown include those with the fewest effective draws." * (
             len(view.labels) >= traces.PANELS
         )
         found["traces"] = Plot(
             "Trace plots",
             "The chains stand side by side, thinned for display. Each colour should form one level band across all of "
             "them. Black is common to the classes." + some,
-            lambda: traces.trace_figure(view.solution),
+            lambda: traces.trace_figure(view.solution, view.given_names),
         )
         found["priors"] = Plot(
             "Priors over posteriors",

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 WORKS = {
     "Bauer & Curran, 2003": "Bauer, D. J., & Curran, P. J. (2003). Distributional assumptions of growth mixture "
     "models: Implications for overextraction of latent trajectory classes. Psychological Methods, 8(3), 338\u2013363.",
-    "Dempster et al., 1977": "Dempster, A. P., Laird, N. M., & Rubin, D. B. (1977). Maximum likelihood from incomplete "
-    "data via the EM algorithm. Journal of the Royal Statistical Society, Series B, 39(1), 1\u201338.",
     "Gelman et al., 1996": "Gelman, A., Meng, X.-L., & Stern, H. (1996). Posterior predictive assessment of model "
     "fitness via realized discrepancies. Statistica Sinica, 6(4), 733\u2013760.",
     "Gibson, 1959": "Gibson, W. A. (1959). Three multivariate models: Factor analysis, latent structure analysis, and "

@@ -10,11 +10,12 @@ from enumix.enumeration.recommendation import DOUBTFUL
 from enumix.enumeration.results import Enumeration, Solution
 from enumix.errors import listing
 from enumix.report.fit import design
+from enumix.report.fit.search import nearest_rival_in_words
 from enumix.report.fit.view import View
 from enumix.report.sensitivity import Findings
 from enumix.report.text import counted, interval, number, p_value, percent
 
-MOST_PARAMETERS = 3  # by which the text describes each class
+MOST_PARAMETERS = 4  # by which the text describes each class
 MOST_EFFECTS = 8
 DOUBTS = {
     "not_identified": "was not identified",
@@ -22,6 +23,11 @@ DOUBTS = {
     "empty_class": "had an all but empty class",
     "tiny_class": "had a tiny class",
     "twin_classes": "had two indistinguishable classes",
+    "vanishing_class": "had a class that was all but empty in some of the draws",
+    "collapsed_class": "had a class that collapsed on tied values",
+    "runaway_loading": "had a loading without bound",
+    "unstable_classes": "had class parameters whose chains had not converged",
+    "classes_shift": "had other classes once the predictors were added",
     "small_class": "had a class of under 5% of the persons",
     "rival_modes": "had further modes, which fitted worse",
     "divergences": "had divergent transitions",
@@ -71,6 +77,8 @@ def _number_of_classes(enumeration: Enumeration, view: View) -> list[str]:
         sentences.append(
             f"The model first specified would {also}have suggested {'at least ' * more}{counted(stated, 'class')}."
         )
+    if enumeration.search:
+        sentences.append(nearest_rival_in_words(enumeration.search))
     if view.classes != best:
         sentences.append(f"We report the {view.classes}-class solution instead, because [give your reasons].")
     return sentences

@@ -23,7 +23,7 @@ def rivals_figure(views: Mapping[str, View]) -> Figure:
     first = next(iter(views.values()))
     simulated = [view.display.replicates(view.solution.theta, first.rng()) for view in views.values()]
     rows = summaries(simulated[0][0], [list(replicates) for _, replicates in simulated])
-    figure = style.new_figure(0.5 + 1.9 * len(rows))
+    figure = style.new_figure(0.5 + 2.1 * len(rows))
     grid = figure.subplots(len(rows), len(views), squeeze=False, sharex="row", sharey="row")
     for panels, curves in zip(grid, rows, strict=True):
         for column, (axes, lower, upper) in enumerate(zip(panels, curves.lower, curves.upper, strict=True)):
@@ -31,7 +31,7 @@ def rivals_figure(views: Mapping[str, View]) -> Figure:
             if curves.ticks:
                 axes.barh(curves.x, upper - lower, 0.7, lower, color=colour, alpha=0.4, linewidth=0)
                 axes.plot(curves.centre[0], curves.x, "o", color=style.INK, markersize=3)
-                axes.set_yticks(curves.x, [shorten(tick, 26) for tick in curves.ticks])
+                axes.set_yticks(curves.x, [_in_two_lines(tick) for tick in curves.ticks], fontsize=7)
                 axes.set_ylim(len(curves.x) - 0.4, -0.6)
                 axes.use_sticky_edges = False
             else:
@@ -65,6 +65,10 @@ def _draw_histogram(axes: Axes, x: Array, observed: Array, lower: Array, upper: 
     axes.fill_between(edges.repeat(2)[1:-1], lower.repeat(2), upper.repeat(2), color=colour, alpha=0.4, linewidth=0)
     axes.plot(x, observed, "o", color=style.INK, markersize=2.5)
     style.plain_ticks(axes.yaxis, 4)
+
+
+def _in_two_lines(pair: str) -> str:
+    return pair if len(pair) <= 18 else ",\n".join(shorten(name, 18) for name in pair.split(", ", 1))
 
 
 def _legend(figure: Figure, colour: str) -> None:

@@ -5,6 +5,7 @@ from math import inf, isfinite
 from enumix.enumeration.results import Search, Tried
 from enumix.report.table import Column, Strong, Table
 from enumix.report.text import ABSENT, counted, number
+from enumix.search.screen import ALIKE
 
 MOST_MODELS = 12
 CONDITIONAL = "Intervals, tests and sensitivity analyses are conditional on the model that was chosen."
@@ -81,3 +82,14 @@ def search_in_words(search: Search) -> str:
         "AIC plus a margin for each class and each added feature, among the models that score the data on one measure. "
         f"{verdict} {CONDITIONAL}"
     )
+
+
+def nearest_rival_in_words(search: Search) -> str:
+    """For a results section: the other model with fewer classes that came nearest, if it came near."""
+    for own in (row for row in search.rows if row.chosen):
+        peers = [row for row in search.rows if row.eligible and row.measure == own.measure and row.model != own.model]
+        near = [row for row in peers if row.classes < own.classes and row.value < own.value + ALIKE]
+        if near:
+            rival = min(near, key=lambda row: row.value)
+            return f"Another model ({rival.model}) fitted about as well with {counted(rival.classes, 'class')}."
+    return ""

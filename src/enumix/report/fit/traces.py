@@ -20,9 +20,9 @@ TITLE_WIDTH = 31  # characters
 
 
 @style.print_style()
-def trace_figure(solution: Solution) -> Figure:
+def trace_figure(solution: Solution, class_names: tuple[str, ...] = ()) -> Figure:
     """The deviance and the relabelled parameters, with the chains side by side."""
-    view, fit = View.of(solution), solution.fit
+    view, fit = View.of(solution, class_names), solution.fit
     if view is None or fit is None:
         raise InputError(f"there are no draws to plot: {solution.failure or 'the fit is by maximum likelihood alone'}")
     names = view.watched(PANELS - 1)
