@@ -55,5 +55,8 @@ def _alike(found, wanted):
     """Another processor rounds otherwise, and so its chains take other paths. A small whole number must be exact."""
     if not (NUMBER.fullmatch(found) and NUMBER.fullmatch(wanted)):
         return found == wanted
-    decimals, (found, wanted) = len(wanted.partition(".")[2]), (float(text.replace(",", "")) for text in (found, wanted))
+    decimals, (found, wanted) = (
+        len(wanted.partition(".")[2]),
+        (float(text.replace(",", "")) for text in (found, wanted)),
+    )
     return abs(found - wanted) <= {0: abs(wanted) > 8, 1: 1.0}.get(decimals, 0.02) + min(0.05 * abs(wanted), 2)

@@ -37,7 +37,9 @@ def test_the_readme(capsys):
 
 def test_the_tutorial(tmp_path, capsys):
     follow("docs/tutorial.md", capsys)
-    answers = {path.parent.name: json.loads(path.read_bytes())["recommended"] for path in tmp_path.glob("*/summary.json")}
+    answers = {
+        path.parent.name: json.loads(path.read_bytes())["recommended"] for path in tmp_path.glob("*/summary.json")
+    }
     assert answers.pop("distress_fit") == 1 and set(answers.values()) == {3}
     means = pd.read_csv("reading_fit/estimates.csv").query("classes == 3").groupby("parameter")["mean"].apply(list)
     assert means["intercept"] == pytest.approx([48.1, 34.4, 31.8], abs=0.15)

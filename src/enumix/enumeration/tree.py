@@ -2,13 +2,13 @@
 
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import h5py
 import numpy as np
-import xarray as xr
 
 from enumix.data.writing import whole
 from enumix.enumeration.results import LIKELIHOODS, Solution
@@ -18,35 +18,47 @@ from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Likelihood
 from enumix.sampling.fit import variable_name
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 FORMAT = 1  # of a posterior's file
 
 
-def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS) -> xr.DataTree:
+type Group = dict[str, tuple[tuple[str, ...], Array]]  # each variable's axes and values; a coordinate is its own axis
+
+
+def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS) -> "xr.DataTree":
     """The draws in the user's units, and the log-likelihoods by chain, draw and person.
 
     A parameter that classes share has no `class` dimension. One that the model fixes stands in `constant_data`.
     """
+    import xarray as xr
+
+    groups, attributes = _contents(solution, tuple(likelihoods))
+    tree = xr.DataTree.from_dict({name: xr.Dataset(group) for name, group in groups.items()})
+    tree.attrs = attributes
+    return tree
+
+
+def _contents(solution: Solution, likelihoods: tuple[Likelihood, ...]) -> tuple[dict[str, Group], dict[str, Any]]:
+    """The groups and the attributes. Saving needs no more, which spares it the import of xarray."""
     model, fit = solution.model, solution.fit
     if model is None or fit is None:
         raise InputError(f"the fit with {solution.classes} classes has no posterior draws ({solution.verdict})")
     chains, draws = fit.theta.shape[:2]
-    coordinates = {"chain": np.arange(chains), "draw": np.arange(draws), "class": np.arange(1, model.classes + 1)}
-    variables: dict[str, dict[str, tuple[tuple[str, ...], Array]]] = {"posterior": {}, "constant_data": {}}
+    labels = {"chain": np.arange(chains), "draw": np.arange(draws), "class": np.arange(1, model.classes + 1)}
+    groups: dict[str, Group] = {"posterior": {}, "constant_data": {}}
     for name, values in zip(model.parameters, np.moveaxis(model.report(fit.theta), -1, 0), strict=True):
         axes = ("chain", "draw") if name in model.shared else ("chain", "draw", "class")
         values = values[..., 0] if name in model.shared else values
         if chains * draws > 1 and (values == values[0, 0]).all():
-            variables["constant_data"][variable_name(name)] = axes[2:], values[0, 0]
+            groups["constant_data"][variable_name(name)] = axes[2:], values[0, 0]
         else:
-            variables["posterior"][variable_name(name)] = axes, values
-    groups = {
-        name: xr.Dataset(own, {axis: coordinates[axis] for axes, _ in own.values() for axis in axes})
-        for name, own in variables.items()
-    }
-    if wanted := tuple(likelihoods):
-        groups["log_likelihood"] = _log_likelihoods(solution, model, chains, wanted)
-    tree = xr.DataTree.from_dict({name: group for name, group in groups.items() if group.data_vars})
-    tree.attrs = {
+            groups["posterior"][variable_name(name)] = axes, values
+    if likelihoods:
+        groups["log_likelihood"] = _log_likelihoods(solution, model, chains, likelihoods)
+        labels["person"] = np.array(_persons(model))
+    attributes = {
         "inference_library": "enumix",
         "format": FORMAT,
         "engine": model.analysis.engine,
@@ -55,10 +67,14 @@ def to_tree(solution: Solution, likelihoods: Iterable[Likelihood] = LIKELIHOODS)
         "divergences": fit.divergences,
         "priors": json.dumps(model.priors),
     }
-    return tree
+    return {name: _labelled(group, labels) for name, group in groups.items() if group}, attributes
 
 
-def _log_likelihoods(solution: Solution, model: Model, chains: int, wanted: tuple[Likelihood, ...]) -> xr.Dataset:
+def _labelled(group: Group, labels: Mapping[str, Array]) -> Group:
+    return {axis: ((axis,), labels[axis]) for axes, _ in group.values() for axis in axes} | group
+
+
+def _log_likelihoods(solution: Solution, model: Model, chains: int, wanted: tuple[Likelihood, ...]) -> Group:
     """The same values that the criteria saw, with one column per person, since ArviZ knows no weights."""
     from enumix.enumeration.stages import log_likelihood
 
@@ -70,7 +86,7 @@ def _log_likelihoods(solution: Solution, model: Model, chains: int, wanted: tupl
             log_likelihood(model, theta, solution.seed) if "conditional" in wanted else model.pointwise(theta)
         )
     draws, points = len(theta) // chains, np.repeat(model.point, model.data.counts)
-    variables = {}
+    variables: Group = {}
     for likelihood in wanted:
         values = np.concatenate([block.values for block in blocks if block.likelihood == likelihood])
         if likelihood == "conditional":
@@ -79,7 +95,7 @@ def _log_likelihoods(solution: Solution, model: Model, chains: int, wanted: tupl
         elif not np.array_equal(points, np.arange(len(values))):
             values = values[points]
         variables[likelihood] = (("chain", "draw", "person"), values.T.reshape(chains, draws, -1))
-    return xr.Dataset(variables, {"chain": np.arange(chains), "draw": np.arange(draws), "person": _persons(model)})
+    return variables
 
 
 def _persons(model: Model) -> list[str]:
@@ -93,14 +109,16 @@ def save_posterior(solution: Solution, path: Path, *, log_likelihoods: bool = Tr
 
     The sampler's own `theta` goes with it, because the user's units can lose digits, as with a cubic in calendar years.
     """
-    tree = to_tree(solution, solution.saved_likelihoods if log_likelihoods else ())
+    groups, attributes = _contents(solution, solution.saved_likelihoods if log_likelihoods else ())
     assert solution.fit is not None
-    tree["working_units"] = xr.Dataset({"theta": (("chain", "draw", "class", "column"), solution.fit.theta)})
+    axes, theta = ("chain", "draw", "class", "column"), solution.fit.theta
+    labels = {axis: np.arange(size) for axis, size in zip(axes, theta.shape, strict=True)}
+    groups["working_units"] = _labelled({"theta": (axes, theta)}, labels)
     with whole(path) as partial:
-        partial.write_bytes(_netcdf(tree))
+        partial.write_bytes(_netcdf(groups, attributes))
 
 
-def _netcdf(tree: xr.DataTree) -> bytes:
+def _netcdf(groups: Mapping[str, Group], attributes: Mapping[str, Any]) -> memoryview:
     """The file's bytes, made in memory because HDF5 crashes on a full disk.
 
     NetCDF-4 is HDF5 in which each axis is a "dimension scale". It is written so directly, because xarray's writers
@@ -108,24 +126,25 @@ def _netcdf(tree: xr.DataTree) -> bytes:
     """
     memory = io.BytesIO()
     with h5py.File(memory, "w", track_order=True) as file:
-        file.attrs.update(tree.attrs)
-        for name, node in tree.children.items():
+        file.attrs.update(attributes)
+        for name, variables in groups.items():
             group, scales = file.create_group(name, track_order=True), {}
-            for axis, size in node.sizes.items():
-                labels = node[axis].to_numpy() if axis in node.coords else np.arange(size)
-                text = labels.dtype.kind in "OU"
-                scales[axis] = group.create_dataset(axis, data=labels.astype(h5py.string_dtype()) if text else labels)
-                scales[axis].make_scale(axis)
-            for key, variable in node.variables.items():
-                if key not in scales:
-                    stored = group.create_dataset(key, data=variable.to_numpy())
-                    for dimension, axis in zip(stored.dims, variable.dims, strict=True):
+            for key, (axes, values) in variables.items():
+                is_text = values.dtype.kind == "U"
+                stored = group.create_dataset(key, data=values.astype(h5py.string_dtype()) if is_text else values)
+                if axes == (key,):
+                    stored.make_scale(key)
+                    scales[key] = stored
+                else:
+                    for dimension, axis in zip(stored.dims, axes, strict=True):
                         dimension.attach_scale(scales[axis])
-    return memory.getvalue()
+    return memory.getbuffer()
 
 
-def open_tree(path: Path) -> xr.DataTree:
+def open_tree(path: Path) -> "xr.DataTree":
     """A NetCDF file, read lazily. Close it, or use it in a `with` block."""
+    import xarray as xr
+
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")
     try:

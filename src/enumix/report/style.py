@@ -17,6 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
+from enumix.report import fonts
 from enumix.report.text import MINUS
 
 type Format = Literal["png", "pdf", "svg"]
@@ -44,6 +45,7 @@ _PRINT: dict[str, Any] = {
     "axes.titley": 1.0,  # a fixed place spares Matplotlib from measuring every tick label for each title
     "axes.formatter.useoffset": False,
     "axes.formatter.limits": (-5, 7),
+    "font.family": [fonts.FAMILY, "sans-serif"],
     "font.size": 8.5,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "grid.color": FAINT,
@@ -77,6 +79,7 @@ def print_style() -> Iterator[None]:
     """
     styles: list[Any] = ["default", "seaborn-v0_8-ticks", "seaborn-v0_8-paper", _PRINT]
     with _drawing, matplotlib.style.context(styles), warnings.catch_warnings():
+        fonts.register()
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
@@ -137,6 +140,8 @@ def class_legend(figure: Figure, labels: Sequence[str], *, markers: bool = False
 def render(figure: Figure, kind: Format) -> bytes:
     """The same figure always gives the same bytes. Its layout is worked out once and then fixed."""
     if engine := figure.get_layout_engine():
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis) if not axis.get_label_text()):
+            axis.set_label_coords(0.5, 0.5)  # or every tick label is measured, in each drawing, to place an empty label
         engine.execute(figure)
         figure.set_layout_engine(None)
     buffer = io.BytesIO()

@@ -135,7 +135,7 @@ class View:
         return np.random.default_rng(self.solution.seed)
 
     def watched(self, most: int) -> list[str]:
-        """The parameters to plot: all of them or, the shares, a few that tell classes apart, and those that mix worst."""
+        """The parameters to plot: the shares, a few that tell the classes apart, and those that mix worst."""
         ess, first = np.nan_to_num(self.estimates.ess, nan=np.inf).min(axis=0), {"share", *self.telling(most // 3)}
         worst = sorted(self.labels, key=lambda name: (name not in first, ess[self.column[name]]))[:most]
         return [name for name in self.labels if name in worst]
