@@ -16,7 +16,7 @@ from enumix.cli import main
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MESSY = FIXTURES / "messy"
 SHORT = {"sampler": {"chains": 2, "warmup": 200, "draws": 200}, "progress": False, "cores": 1}
-TABLES = ("table", "criteria", "estimates", "membership", "flags", "tests", "dropped", "downweighted")
+TABLES = ("table", "models", "criteria", "estimates", "membership", "flags", "tests", "dropped", "downweighted")
 
 
 def table(path):
@@ -61,7 +61,7 @@ def test_a_loaded_result_is_the_fitted_one(folder, result):
     assert loaded.enumeration.recommendation == result.enumeration.recommendation
     assert np.allclose(loaded.solution().theta, result.solution().theta)
     assert np.allclose(loaded.solution(2).maximum.theta, result.solution(2).maximum.theta)
-    assert "The data favour 2 classes" in repr(loaded)
+    assert "The data favour at least 2 classes" in repr(loaded)
     assert "<table" in loaded._repr_html_()
 
 
@@ -167,8 +167,8 @@ def test_a_wild_outcome_is_named_and_users_text_stays_text(tmp_path, capsys):
     frame["id"] = frame["id"].replace({"1": "=1+1", "2": "<b>&a_b"})
     frame.rename(columns={"id": "=who", "y": "<i>y_&"}).to_csv(tmp_path / "a.csv", index=False)
     out = tmp_path / "out"
-    flags = f"--id =who --outcome <i>y_& --classes 1-2 --chains 2 --draws 200 --warmup 200 --no-ml --out {out}"
-    assert main(["fit", str(tmp_path / "a.csv"), *flags.split()]) == 0
+    flags = "--id =who --outcome <i>y_& --classes 1-2 --chains 2 --draws 200 --warmup 200 --no-ml --no-transform"
+    assert main(["fit", str(tmp_path / "a.csv"), *flags.split(), "--out", str(out)]) == 0
     assert "apostrophe" in capsys.readouterr().out
     assert table(out / "membership.csv")["'=who"][:2].tolist() == ["'=1+1", "<b>&a_b"]
     assert pd.read_parquet(out / "membership.parquet")["=who"][:2].tolist() == ["=1+1", "<b>&a_b"]
@@ -194,6 +194,12 @@ def test_every_file_describes_the_recommended_model(tmp_path):
     assert table(tmp_path / "stated" / "estimates.csv").query(query)["median"].min() > 100
     assert set(loaded.criteria["likelihood"]) == {"marginal", "conditional"}
     assert loaded.stated.analysis.residuals == "normal"
+    (chosen,) = table(tmp_path / "models.csv").query("chosen").itertuples()
+    assert (chosen.model, chosen.classes, chosen.measure) == ("t residuals", 2, "density")
+    assert loaded.solution().model.analysis.residuals == "student_t"
+    classified = loaded.classify(FIXTURES / "one_typo.csv")["class"]
+    assert classified.value_counts().tolist() == pytest.approx([201, 99], abs=2)
+    assert {"models.pdf", "classes.pdf"} <= {path.name for path in (tmp_path / "figures").iterdir()}
 
 
 def test_a_folder_that_is_no_whole_result_gets_one_line(folder, tmp_path):

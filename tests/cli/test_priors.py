@@ -16,7 +16,7 @@ def waves(request, tmp_path_factory):
     """The first wave's folder and result, and a small second wave whose items come in another order."""
     frame, folder = pd.read_csv(request.config.rootpath / "tests/fixtures/lca.csv"), tmp_path_factory.mktemp("wave1")
     analysis = {"sampler": SAMPLER | {"start": {"share": [0.7, 0.3]}}, "priors": {"thresholds": {"variance": 5}}}
-    first = enumix.fit(frame[:540], items=ITEMS, classes=[1, 2], analysis=analysis)
+    first = enumix.fit(frame[:540], items=ITEMS, classes=[1, 2], analysis=analysis, search=False)
     first.save(folder)
     return folder, first, frame[540:]
 
@@ -33,7 +33,7 @@ def test_the_second_wave_builds_on_the_first(waves, tmp_path, capsys):
     assert thresholds["mean"]["u1"] == pytest.approx(earlier["mean"].tolist(), abs=1e-3)
     assert thresholds["variance"]["u1"] == pytest.approx((4 * earlier["sd"] ** 2).tolist(), rel=0.01)
 
-    second = enumix.fit(frame, items=ITEMS[::-1], classes=[1, 2, 3], analysis=file)
+    second = enumix.fit(frame, items=ITEMS[::-1], classes=[1, 2, 3], analysis=file, draws=5000, search=False)
     later = second.estimates.query("classes == 2 and parameter == 'u1$1'")
     assert (abs(later["mean"].to_numpy() - earlier["mean"]) < 4 * earlier["sd"]).all()
     assert (later["sd"].to_numpy() < 2.1 * earlier["sd"]).all()

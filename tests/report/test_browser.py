@@ -56,7 +56,7 @@ def test_report_opens(fitted, names, tmp_path):
     found = json.loads(html.unescape(re.search(r'<pre id="found">(.*?)</pre>', page, re.DOTALL)[1]))
 
     assert all(name in found["text"] for name in names)
-    assert len(found["images"]) == len(report.figure_names) == 6
+    assert len(found["images"]) == len(report.figure_names) == 6 + bool(report.enumeration.stated)
     assert min(found["images"]) > 0
     assert (found["foreign"], found["broken"], found["fetched"], found["overflow"]) == (0, 0, 0, 0)
     assert found["answer"] < 250

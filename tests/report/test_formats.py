@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from enumix.report import style, text
+from enumix.report import fonts, style, text
 from enumix.report.page import render_page
 from enumix.report.table import Column, Strong, Table, write_latex
 from enumix.report.word import write_word
@@ -99,3 +99,14 @@ def test_page_escapes_its_title_and_names_the_software():
     assert "<script>" not in page
     assert html.escape("<script>x</script>") in page
     assert f"matplotlib {matplotlib.__version__}" in page
+
+
+def test_a_figure_takes_rarer_letters_from_the_whole_font(tmp_path, monkeypatch):
+    monkeypatch.setattr(matplotlib, "get_cachedir", lambda: str(tmp_path))
+    (tmp_path / f"enumix-DejaVuSans-{matplotlib.__version__}.ttf").write_bytes(b"cut short")
+    fonts.register.__wrapped__()
+    with style.print_style():
+        plain, accented = (style.new_panels(1, 1, 1)[0] for _ in range(2))
+        accented.suptitle("Sévère")
+    whole = [b"+DejaVuSans" in style.render(figure, "pdf") for figure in (plain, accented)]
+    assert whole == [False, True] and len(list(tmp_path.iterdir())) == 2

@@ -105,7 +105,7 @@ def read_archive[C: Contents](folder: Path, kind: type[C]) -> C:
 
     def enumeration(own: Record) -> Enumeration:
         analysis = FAMILIES[record["family"]].analysis.parse(own["analysis"], str(folder / ARCHIVE))
-        analysis = analysis.model_construct(set(own["given"]), **dict(analysis))
+        analysis = type(analysis).model_construct(set(own["given"]), **dict(analysis))
         solutions = {each["classes"]: _read_solution(each, data, analysis, folder) for each in own["solutions"]}
         advice, search = decode(Recommendation, own["recommendation"]), decode(Search, own.get("search"))
         return Enumeration(data, analysis, record["seed"], solutions, advice, search=search)

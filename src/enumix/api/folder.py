@@ -22,7 +22,7 @@ def written_earlier(folder: Path) -> set[str]:
     """The files that an earlier fit left in a folder, as paths within it."""
     try:
         names = json.loads((folder / CONTENTS).read_text())
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return set()
     inside = {name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())}
     return {name for name in inside if (folder / name).is_file()}

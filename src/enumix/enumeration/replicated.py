@@ -1,6 +1,7 @@
 """Summaries of the data beside the same summaries of data simulated from several models, on common axes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ TAIL = 0.002  # so much at either end is counted in the last bin
 PAIRS = 6
 
 
-def summaries[D: (Panel, Responses)](data: D, replicates: Sequence[Sequence[D]]) -> list[Curves]:
+def summaries(data: Panel | Responses, replicates: Sequence[Sequence[Any]]) -> list[Curves]:
     """Each summary's `centre` is the data's. Its band has a line for each model, whose data sets are `replicates`."""
     if isinstance(data, Panel):
         outcomes = [[each.outcome for each in own] for own in replicates]

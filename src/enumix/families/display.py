@@ -57,6 +57,7 @@ class Answers(NamedTuple):
     items: tuple[str, ...]
     categories: tuple[tuple[str, ...], ...]
     probabilities: Array  # (classes, items, most categories), padded with zeros
+    unordered: tuple[str, ...] = ()  # the items whose categories have no order
 
 
 class Comparison(NamedTuple):

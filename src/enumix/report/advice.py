@@ -8,6 +8,7 @@ from functools import cache
 
 from enumix.data.source import Source
 from enumix.families import FAMILIES
+from enumix.settings import Settings
 
 SHORTHANDS = ("chains", "warmup", "draws", "thin", "starts", "classes", "sensitivity", "seed", "cores")
 SWITCHES = {
@@ -21,7 +22,7 @@ _FLAG = re.compile(r"(?<![\w-])--([a-z][a-z-]*[a-z])(?:=(\S*\w)| (-?\d[\d,.:-]*\
 
 @cache
 def _keys() -> frozenset[str]:
-    blocks = Source, *(family.analysis for family in FAMILIES.values())
+    blocks: list[type[Settings]] = [Source, *(family.analysis for family in FAMILIES.values())]
     return frozenset(key for block in blocks for key in block.model_fields).union(SHORTHANDS)
 
 

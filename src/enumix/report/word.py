@@ -13,7 +13,7 @@ from docx.enum.section import WD_ORIENT
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.section import Section
-from docx.shared import Pt
+from docx.shared import Emu, Pt
 from docx.text.paragraph import Paragraph
 
 from enumix.report.table import Strong, Table
@@ -65,7 +65,7 @@ def write_paper(
         holder.paragraph_format.keep_with_next = True
         picture = holder.add_run().add_picture(io.BytesIO(image.png))
         shrinking = min(1.0, Pt(_TALLEST_IMAGE) / picture.height)
-        picture.width, picture.height = round(shrinking * picture.width), round(shrinking * picture.height)
+        picture.width, picture.height = (Emu(round(shrinking * side)) for side in (picture.width, picture.height))
         _note(document, image.note)
     document.save(str(path))
 

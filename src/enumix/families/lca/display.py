@@ -129,7 +129,7 @@ class LatentClassDisplay(Display[Any]):
         if self.binary:
             return self.curves(theta)
         data: Responses = self.model.data
-        return Answers(data.items, data.categories, self._probabilities(theta).mean(axis=0))
+        return Answers(data.items, data.categories, self._probabilities(theta).mean(axis=0), self._unordered)
 
     def comparison(self, theta: Array, rng: np.random.Generator) -> Comparison:
         data, replicates = self.replicates(theta, rng)

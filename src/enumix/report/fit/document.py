@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 # What the write-up has beside its text. The Word and LaTeX files of tables have all but the other counts' estimates.
 MAIN_TABLES = ("enumeration", "models", "comparison", "estimates", "predictors", "waves", "priors")
 MAIN_FIGURES = ("classes", "predictors", "models")
+STATED_TITLE = "Class enumeration under the stated model"
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,12 @@ class Report:
                 "sensitivity": [self._findings.table()] if self._findings else [],
             }
         found |= {
-            "stated": [stated and counts.enumeration_table(stated, None, "Class enumeration under the stated model")],
+            "stated": [counts.enumeration_table(stated, stated.recommendation.classes, STATED_TITLE)] if stated else [],
             "tests": [counts.tests_table(enumeration)],
             "fits": [counts.fits_table(list(self._views.values()))],
             "criteria": [counts.further_criteria_table(enumeration)],
             "conditional": [counts.conditional_table(enumeration)],
-            "checklist": [view and checklist(view, self._findings, self._typed)],
+            "checklist": [checklist(view, self._findings, self._typed)] if view else [],
         }
         return {name: [table for table in group if table] for name, group in found.items()}
 
@@ -131,7 +132,7 @@ class Report:
         """The answer, the enumeration table and the classes, for a notebook."""
         view = self.view
         shown = [*self.tables["enumeration"], *self.tables["models"], *([tables.classes_table(view)] if view else [])]
-        values = self._answer() | {"typed": partial(as_typed, as_flags=False)}
+        values: dict[str, Any] = self._answer() | {"typed": partial(as_typed, as_flags=False)}
         return render_page("fit/summary.html", title="", shown=shown, **values)
 
     def html(self) -> str:

@@ -26,7 +26,7 @@ def indicators_figure(
     rows = 1 if alike else -(-len(raw.x) // ACROSS)
     heights = [UPPER + 0.05 * max(map(len, raw.ticks)) * (len(raw.x) > ACROSS), LOWER if alike else SMALL * rows]
     figure = style.new_figure(0.4 + sum(heights))
-    upper, lower = figure.subfigures(2, 1, height_ratios=heights)
+    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
     for part, curves in [(upper, standardised), (lower, raw)][: 1 + alike]:
         axes = part.add_subplot(ylabel=curves.y_name)
         for line in range(len(names)):

@@ -89,6 +89,8 @@ def _estimation(enumeration: Enumeration, view: View) -> list[str]:
             f"The likelihood was {'also ' * bool(fit)}maximised from "
             f"{counted(peak.starts, 'start')}, of which {peak.replicated} reached the highest value."
         )
+    if view.solution.checks and not fit:
+        sentences.append("Fit was checked against data sets simulated from the estimates.")
     return sentences
 
 

@@ -150,18 +150,16 @@ def _convergence(view: View) -> list[str]:
 
 
 def _checks(view: View) -> list[str]:
-    checks = view.solution.checks
+    checks, kind = view.solution.checks, "posterior " * bool(view.solution.fit) + "predictive check"
     failed = [
         f"{check.name.replace('_', ' ')} (p {p_value(check.p_value, 2, least=1 / len(check.replicated), sign=True)})"
         for check in checks
         if check.rejected
     ]
     if failed:
-        return [
-            f"Of {counted(len(checks), 'posterior predictive check')}, {len(failed)} showed misfit: {listing(failed)}."
-        ]
+        return [f"Of {counted(len(checks), kind)}, {len(failed)} showed misfit: {listing(failed)}."]
     if checks:
         names = listing(check.name.replace("_", " ") for check in checks)
         least = number(min(check.p_value for check in checks))
-        return [f"No posterior predictive check showed misfit ({names}; smallest p = {least})."]
+        return [f"No {kind} showed misfit ({names}; smallest p = {least})."]
     return []

@@ -38,8 +38,8 @@ def models_table(search: Search) -> Table | None:
     note = (
         "Each cell is a model's priced deviance less the best one's in its block. That is the deviance at the maximum, "
         "plus 2 for each parameter and a margin for each class and each added feature. Smaller is better, and the "
-        "recommended solution is bold. A value in parentheses could not be chosen, because of a tiny class or of what "
-        "was stated. A dash was not tried, or has no maximum."
+        "recommended solution is bold. A value in parentheses could not be chosen, because of what was stated, a tiny "
+        "class, or classes that differ in spread alone. A dash was not tried, or has no maximum."
     )
     if len(models) > len(shown):
         note += f" These are the best {len(shown)} of {len(models)} models; models.csv has them all."
