@@ -61,7 +61,7 @@ def test_a_calibrated_test_does_not_choose_across_a_gap():
 def test_a_doubtful_solution_is_passed_over_and_named():
     found = recommend(counts(100, 60, 30, at_3={"tiny_class"}, at_2={"small_class", "high_pareto_k"}))
     assert (found.classes, found.passed_over, found.try_more) == (2, (3,), False)
-    assert "3-class solution scores better by 30.0 but is doubtful: tiny class" in found.text
+    assert "3-class solution scores better by 30.0 but is doubtful: a class is tiny" in found.text
     assert "Every solution is doubtful" in recommend(counts(100, 60, at_1={"unconverged"}, at_2={"unconverged"})).text
 
 

@@ -40,7 +40,7 @@ def test_a_floor_is_no_class():
     assert "with a floor at 0, where" in result.recommendation
     assert "Ignoring the floor would suggest 3 or more." in result.recommendation
     rows = pd.DataFrame(result.enumeration.search.rows)
-    assert rows.query("chosen")[["model", "classes"]].to_numpy().tolist() == [["floor at 0", 1]]
+    assert rows.query("chosen")[["model", "classes"]].to_numpy().tolist() == [["floor at 0, whole numbers", 1]]
     assert set(rows.query("measure == 'density'").model) == {"as stated"}
 
 
@@ -61,7 +61,8 @@ def test_textbook_classes_keep_the_stated_model_and_its_numbers(data):
 def test_a_log_scale_is_no_class_on_any_number_of_cores():
     found, again = (searched(one_class(np.exp), cores=cores, sampler="none") for cores in (1, 2))
     assert (found.recommendation.classes, found.analysis.transform) == (1, True)
-    assert found.stated.recommendation.classes > 1 and found.search == again.search
+    assert found.stated.solutions[2].marginal["bic"] < found.stated.solutions[1].marginal["bic"]
+    assert found.search == again.search
 
 
 @pytest.mark.parametrize("means", [[(0, 0.2)], [(0, 0.2), (3, 0.2)]])
@@ -134,7 +135,7 @@ def test_the_kind_of_outcome_is_read_from_its_values(change, expected):
 def test_every_way_of_scoring_counts_gives_probabilities():
     data = one_class(lambda y: 1.0 * np.random.default_rng(0).poisson(np.exp(y)), n=300)
     found = searched(data, [1, 2], sampler="none")
-    assert (found.recommendation.classes, found.analysis.outcome_type) == (1, "poisson")
+    assert (found.recommendation.classes, found.analysis.outcome_type) == (1, "negative_binomial")  # y has its own noise
     assert {row.measure for row in found.search.rows if row.model != "as stated"} == {"probability"}
 
 

@@ -33,6 +33,7 @@ def calibrated_tests(solution: Solution, larger: Model, workers: Workers = SERIA
         top = (solution.maximum or find_maximum(smaller, seed, STARTS, solution.theta, rounds=0)).theta
     except FAILURES:
         top = mean
+    top = top[np.argsort(-top[:, 0], kind="stable")]  # The posterior's order would let the priors change the data sets.
     tests = [_test("bootstrap_lrt", smaller, larger, top, seed, workers)]
     if solution.fit is not None:
         tests.append(_test("bootstrap_loo", smaller, larger, mean, seed, workers))

@@ -15,9 +15,11 @@ from enumix.sampling.fit import Fit, pooled
 
 def at_maximum(model: Model, maximum: Maximum) -> Estimates:
     """For a fit without a posterior: the maximum, its standard errors, and Wald intervals."""
-    point, sd = model.report(maximum.theta), standard_errors(model, maximum.theta)
-    lower, upper = (point + NormalDist().inv_cdf(level) * sd for level in INTERVAL)
+    point = model.report(maximum.theta)
     blank = np.full_like(point, np.nan)
+    is_ridge = any(flag.kind == "not_identified" for flag in model.flags(maximum.theta[None]))
+    sd = blank if is_ridge else standard_errors(model, maximum.theta)
+    lower, upper = (point + NormalDist().inv_cdf(level) * sd for level in INTERVAL)
     return Estimates(point, point, sd, blank, lower, upper, blank, blank, blank, point)
 
 

@@ -37,7 +37,7 @@ class Rival:
     @property
     def phrase(self) -> str:
         """What it has that the stated model lacks."""
-        phrases = [feature.phrase for feature in self.features]
+        phrases = [each.phrase for each in [each for each in self.features if each.ignored] or self.features]
         return ", and ".join(phrases) if any("," in phrase for phrase in phrases) else listing(phrases)
 
     def value(self, count: int, surcharge: float = 0.0) -> float:

@@ -15,7 +15,7 @@ MOST_RATINGS = 12  # distinct values of an outcome that may be ordinal
 COARSE = 0.1  # whole numbers of which one holds this share of the scores cannot be taken for a continuum
 LEAST_PILE, LEAST_PILED = 0.015, 5  # the share and the number of scores at a bound
 
-WHOLE = Feature("whole numbers", {"whole_numbers": True}, "scores that are rounded to whole numbers", "the rounding", 0)
+WHOLE = Feature("whole numbers", {"whole_numbers": True}, "scores that are rounded to whole numbers", "", 0)
 TRANSFORM = Feature(
     "transformed", {"transform": True}, "a transformation of the outcome", "the outcome's shape", rescales=True
 )
