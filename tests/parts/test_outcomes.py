@@ -81,7 +81,7 @@ def log_shares(model, theta):
     values = model.report(theta)
     if not model.analysis.predictors:
         return np.log(values[:, 0])
-    return special.log_softmax(values[:, 1] + model.data.person_design(["group"]).matrix * values[:, 2], axis=1)
+    return special.log_softmax(values[:, 1] + model.data.person_design(["age"]).matrix * values[:, 2], axis=1)
 
 
 @pytest.mark.parametrize("name", CASES)

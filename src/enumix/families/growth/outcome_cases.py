@@ -5,26 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from enumix.data.design import Variable
-from enumix.data.sets import Panel
 from enumix.families.case import Case
+from enumix.families.growth.case_data import panel, with_variables
 from enumix.numerics.arrays import Array
 
-
-def _panel(persons: int = 32, waves: int = 4) -> Panel:
-    """A quarter of the persons have their own times and miss waves. `group` is constant, and `stress` changes."""
-    rng = np.random.default_rng(0)
-    own = np.arange(persons)[:, None] < persons // 4
-    seen = ~own | (np.arange(waves) <= np.arange(persons)[:, None] % waves)
-    time = (np.arange(waves) + own * rng.uniform(-0.4, 0.4, (persons, waves)))[seen]
-    person, occasion = np.nonzero(seen)
-    values = np.column_stack([rng.normal(size=persons)[person], rng.normal(size=len(person))])
-    ids, outcome = np.arange(1, persons + 1).astype(str), rng.normal(1, 1.5, len(person))
-    return Panel(ids, person, occasion, time, outcome, variables=(Variable("group"), Variable("stress")), values=values)
-
-
-PANEL = _panel()
-SCORES = PANEL.outcome
+PANEL = with_variables(panel(32, irregular=8))
+SCORES = 0.75 * PANEL.outcome - 1.25
 WHOLE = np.round(SCORES).clip(0, 4)
 
 
@@ -32,9 +18,9 @@ def _case(name: str, description: str, outcome: Array, classes: int = 2, **optio
     """The outcomes serve only to set the working units, the categories and the knots."""
     effects = len(options.get("random_effects", "ab"))
     priors = {
-        "means": {"mean": 0.2, "variance": [0.3, 0.05, 0.005][: options.get("degree", 1) + 1]},
+        "means": {"mean": 0.1, "variance": [0.3, 0.04, 0.002][: options.get("degree", 1) + 1]},
         "covariates": {"variance": 0.1},
-        "covariance": {"df": 7, "scale": np.diag([2.0, 0.2, 0.02][:effects]).tolist()} if effects else None,
+        "covariance": {"df": 7, "scale": np.diag([2.0, 0.15, 0.01][:effects]).tolist()} if effects else None,
         "residual_variance": {"shape": 4, "scale": 2},
         "thresholds": {"mean": -0.2, "variance": 0.2},
         "transform": {"variance": 0.15},
@@ -70,9 +56,9 @@ OUTCOME_CASES = (
         whole_numbers=True,
         transform=True,
         floor=0,
-        priors={"covariance": {"distribution": "half_normal", "scale": [0.8, 0.3]}},
+        priors={"covariance": {"distribution": "half_normal", "scale": [0.8, 0.2]}},
     ),
-    _case("ordinal", "Ordinal, with a predictor of class", WHOLE, outcome_type="ordinal", predictors=["group"]),
+    _case("ordinal", "Ordinal, with a predictor of class", WHOLE, outcome_type="ordinal", predictors=["age"]),
     _case(
         "probit",
         "Ordinal probit, with three random effects",
@@ -95,7 +81,7 @@ OUTCOME_CASES = (
         "Poisson, with each class's own effect of a covariate",
         WHOLE,
         outcome_type="poisson",
-        covariates=["group"],
+        covariates=["age"],
         class_specific=["covariates"],
     ),
     _case(

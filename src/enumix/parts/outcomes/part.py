@@ -22,7 +22,7 @@ from enumix.parts.outcomes.model import Effects, OutcomeModel
 from enumix.parts.outcomes.priors import in_coordinates
 from enumix.parts.outcomes.records import Blocks, Form, new_work
 from enumix.parts.outcomes.rules import FINENESS, boosts, rules, tiers_of
-from enumix.parts.outcomes.sampler import KNOWS_U, KNOWS_Z, OutcomeSampler
+from enumix.parts.outcomes.sampler import OutcomeSampler, standardise_effects
 from enumix.parts.outcomes.scorer import OutcomeScorer
 
 LEAST_STEP = 0.15  # of a coefficient, or a climb's bounded moves could not reach a distant top
@@ -161,33 +161,35 @@ class OutcomePart(OutcomeModel):
         early._income = EARLY_INCOME
         return early
 
-    def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> OutcomeSampler:
-        (blocks, absorbed, movable), form, shared = self._everyone, self.form, self.shared_coordinates
-        classes, size, count = self.classes, len(shared), len(blocks.tier)
+    def _new_chain(self, theta: Array, blocks: int) -> Chain:
+        shared, classes, size = self.shared_coordinates, self.classes, len(self.shared_coordinates)
         first = np.arange(size) + np.outer(np.arange(classes), ~shared) * size
         source = np.unique(first, return_inverse=True)[1].reshape(first.shape)
+        effects, sums = _single(classes, blocks, r.MOST_EFFECTS), lane_zeros(classes, size + 1, size + 1)
         room = np.zeros((source.max() + 1,) * 2), np.zeros((3, source.max() + 1)), np.zeros((4, 3, 3))
-        effects, standard = _single(classes, count, r.MOST_EFFECTS), _single(count, r.MOST_EFFECTS)
-        chain = Chain(
-            np.zeros((classes, size)), shared, source, effects, lane_zeros(classes, size + 1, size + 1), *room
-        )
-        numbers, scores, given = np.zeros(5), _single(count, size), np.zeros((classes, count * WIDTH))
+        return Chain(self.free(theta) * self._steps, shared, source, effects, sums, *room)
+
+    def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> OutcomeSampler:
+        (blocks, absorbed, movable), form = self._everyone, self.form
+        count, work = len(blocks.tier), new_work(form, blocks)
+        chain, standard = self._new_chain(theta, count), _single(count, r.MOST_EFFECTS)
+        numbers, scores = np.zeros(5), _single(count, len(self._steps))
         numbers[[h.STEP, h.UNSCORED]] = h.FIRST_STEP, 1.0
         if isinstance(latent, Resumed):
             standard[:], scores[:], numbers[: h.TRIED] = latent.standard, latent.scores, latent.numbers[: h.TRIED]
         elif isinstance(latent, Effects):
-            given[latent.classes, self.places] = 1.0
+            members = np.zeros((self.classes, count * WIDTH))
+            members[latent.classes, self.places] = 1.0
             z = np.linalg.solve(self._roots(theta)[latent.classes], latent.deviations[..., None])[..., 0]
-            effects[0, :, : form.effects] = in_lanes(z, self.places)
+            chain.effects[0, :, : form.effects] = in_lanes(z, self.places)
+            standardise_effects(form, blocks, work, chain, standard, members)
         else:
             standard[:, : form.effects] = rng.standard_normal((count, form.effects, WIDTH))
-        tuning = h.Tuning(
-            numbers, self._income, scores, self._steps**-2, np.zeros((classes, size)), np.zeros((1, 6), np.float32)
-        )
-        knows = np.array([KNOWS_Z if isinstance(latent, Effects) else KNOWS_U])
+        room = np.zeros_like(chain.at), np.zeros((1, 6), np.float32)
         return OutcomeSampler(
-            *(form, blocks, new_work(form, blocks), in_coordinates(self.prior, self.own_prior, self.layout, form)),
-            *(chain, tuning, theta, lane_zeros(self.columns), standard, knows, given, absorbed, movable),
+            *(form, blocks, work, in_coordinates(self.prior, self.own_prior, self.layout, form), chain),
+            h.Tuning(numbers, self._income, scores, self._steps**-2, *room),
+            *(theta, lane_zeros(self.columns), standard, np.zeros(1, bool), absorbed, movable),
         )
 
     def latent(self, sampler: OutcomeSampler) -> Resumed:

@@ -11,7 +11,7 @@ import numpy as np
 
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, log, single
-from enumix.numerics.jit import step
+from enumix.numerics.jit import jit, step
 from enumix.numerics.lanes import as_lanes, lane, where
 from enumix.parts.outcomes import records as r
 from enumix.parts.outcomes.centred import move_centred
@@ -25,8 +25,6 @@ from enumix.parts.outcomes.records import Blocks, Form, Work
 from enumix.parts.outcomes.rows import set_class, set_edges, set_shape
 
 PROPOSALS = (0, 1, 2, 5)  # for a person's effects in a sweep, by tier
-# What a chain knows of the effects: z in the classes `given`, as a simulation leaves them; u; or both.
-KNOWS_Z, KNOWS_U, KNOWS_BOTH = range(3)
 
 
 class OutcomeSampler(NamedTuple):
@@ -39,24 +37,21 @@ class OutcomeSampler(NamedTuple):
     theta: Array
     row: Array  # (columns,) lanes: room for one class of `theta`
     standard: Array  # (blocks, 3) float32 lanes: u
-    knows: Array  # (1,)
-    given: Array  # (classes, places)
+    begun: Array  # (1,) bool: whether `chain` holds this state. If so, one class needs no densities
     absorbed: Array  # see `move_centred`
     movable: Array
 
     @step
     def add_log_density(self, density: Array) -> None:
         form, blocks, work, at = self.form, self.blocks, self.work, self.chain.at
+        if self.begun[0] and len(at) == 1:
+            return
         for g in range(len(at)):
             for column in range(self.theta.shape[1]):
                 as_lanes(self.row)[column] = double(self.theta[g, column])
             to_coordinates(form, as_lanes(self.row), as_lanes(work.at))
             for k in range(at.shape[1]):
                 at[g, k] = lane(as_lanes(work.at)[k], 0)
-        if self.knows[0] == KNOWS_Z:
-            _renew_effects(form, blocks, work, self.chain, self.standard, self.given, None)
-        if self.knows[0] == KNOWS_BOTH and len(at) == 1:
-            return
         found = as_lanes(work.approximation)
         set_shape(form, work)
         for block in range(len(blocks.tier)):
@@ -86,7 +81,7 @@ class OutcomeSampler(NamedTuple):
             room = self.tuning.before
             move_centred(form, self.work, self.prior, chain, self.absorbed, self.movable, room, members, rng)
             _renew_effects(form, self.blocks, self.work, chain, self.standard, members, stream)
-        self.knows[0] = KNOWS_BOTH
+        self.begun[0] = True
         for g in range(len(members)):
             to_theta(form, chain.at[g], self.theta[g])
 
@@ -118,3 +113,9 @@ def _renew_effects(
             else:
                 move_effects(form, rows, found, u, PROPOSALS[tier], stream)
             z[0], z[1], z[2] = effects_at(found, (u[0], u[1], u[2]))
+
+
+@jit
+def standardise_effects(form: Form, blocks: Blocks, work: Work, chain: Chain, standard: Array, members: Array) -> None:
+    """For a chain that begins at a simulation's own classes and effects."""
+    _renew_effects(form, blocks, work, chain, standard, members, None)
