@@ -11,8 +11,7 @@ from enumix.mixture.quasi_newton import new_history
 from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
 
-SHORT_EM, SHORT_NEWTON, SHORT_TOLERANCE = 25, 30, 1e-3  # cycles, steps, and the gain in log-likelihood at which to stop
-LONG_NEWTON, LONG_TOLERANCE = 1000, 1e-8
+SHORT_EM, SHORT_NEWTON, LONG_NEWTON = 25, 30, 1000  # cycles and steps
 
 
 class Coordinates:
@@ -87,7 +86,7 @@ class Climber:
         boundary is an ordinary point. Gives the log-likelihood, or minus infinity if the climb degenerates.
         """
         by_em, reached = all(hasattr(record, "m_step") for record in self._records), -np.inf
-        tolerance = LONG_TOLERANCE if self._polish else SHORT_TOLERANCE
+        tolerance = max(part.tolerances[self._polish] for part in self._parts)
         if by_em:
             cycles = min(part.em_cycles for part in self._parts) if self._polish else SHORT_EM
             reached = ascend(self._records, self._ascent, True, cycles, tolerance)
