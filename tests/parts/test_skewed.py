@@ -60,9 +60,12 @@ def test_the_score_is_the_gradient(case):
     model, theta, _ = simulated(case, (0.3, 0.5))
     climber = model.climber(theta)
     position = climber.position()
-    steps = 1e-5 * np.eye(len(position))
-    numerical = [(climber.move_to(position + h)[0] - climber.move_to(position - h)[0]) / 2e-5 for h in steps]
-    assert climber.move_to(position)[1] == pytest.approx(numerical, abs=1e-5)
+    steps = 2e-3 * np.eye(len(position))  # long enough for a likelihood that is partly float32
+    near, far = (
+        np.array([climber.move_to(position + k * h)[0] - climber.move_to(position - k * h)[0] for h in steps])
+        for k in (1, 2)
+    )
+    assert climber.move_to(position)[1] == pytest.approx((8 * near - far) / 24e-3, abs=1e-3)
     assert model.report(climber.theta) == pytest.approx(model.report(theta), abs=1e-3)
     assert model.working(model.report(theta)) == pytest.approx(theta)
 

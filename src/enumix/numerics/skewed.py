@@ -21,19 +21,27 @@ def spread(tails: Array) -> Array:
     return np.sqrt(2 * np.exp(tails[..., 1:] ** 2) - 1)
 
 
-def skewness(correlation: Array, tails: Array) -> Array:
-    """Of the entries of v whose `lean` is `correlation` times their standard deviation. It rises with that."""
+def _sources(tails: Array) -> tuple[Array, Array]:
+    """Each (..., 1): the skewness of V e, and that which comes of V and S rising together."""
     tail, long_tail, sd = tails[..., :1], tails[..., 1:], spread(tails)
     own = (6 * np.exp(3 * long_tail**2) - 6 * np.exp(long_tail**2) + 2) / sd**3
-    return own * correlation**3 + 3 * correlation * (1 - correlation**2) * np.expm1(2 * tail * long_tail) / sd
+    return own, 3 * np.expm1(2 * tail * long_tail) / sd
+
+
+def skewness(correlation: Array, tails: Array) -> Array:
+    """Of the entries of v whose `lean` is `correlation` times their standard deviation. It rises with that."""
+    own, joint = _sources(tails)
+    return own * correlation**3 + joint * correlation * (1 - correlation**2)
 
 
 def correlation_for(wanted: Array, tails: Array) -> Array:
-    """The inverse of `skewness`, by bisection. Past the greatest skewness, it is 1."""
-    found = np.zeros(np.broadcast_shapes(wanted.shape, tails[..., :1].shape))
-    for halvings in range(1, 50):
-        found += np.sign(wanted - skewness(found, tails)) * 0.5**halvings
-    return found
+    """The inverse of `skewness`, by Newton's method. Past the greatest skewness, it is 1."""
+    own, joint = _sources(tails)
+    size, cubic, linear = np.minimum(np.abs(wanted), own), own - joint, joint + 1e-100
+    found = np.minimum(np.cbrt(size / own), size / linear)
+    for _ in range(6):
+        found = (size + 2 * cubic * found**3) / (linear + 3 * cubic * found**2)
+    return np.copysign(found, wanted)
 
 
 def reach(lean: Array, covariance: Array) -> Array:

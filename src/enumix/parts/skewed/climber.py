@@ -30,14 +30,13 @@ from enumix.parts.skewed.vectors import (
     dot,
     leading,
     matrix_at,
+    matrix_of,
     plus,
-    plus_matrix,
     plus_outer,
     put_matrix,
     put_vector,
     scaled,
     times,
-    times_transposed,
     transposed,
     vector_at,
     zero_matrix,
@@ -62,44 +61,44 @@ def _x_coordinate(layout: Layout) -> int:
 
 
 @subroutine
-def _placed(free: Array, layout: Layout) -> Placed:
+def _placed(free: Array, layout: Layout, like: Vector) -> Placed:
     square, first = scratch(0.0, (SIZE, SIZE)), _x_coordinate(layout)
     clear(square, SIZE, SIZE)
     free_root(free, layout, square)
-    whole = vector_at(square[0], 0), vector_at(square[1], 0), vector_at(square[2], 0)
-    x = leading(free[first:], layout.q)
+    whole = matrix_of(square, like)
+    x = leading(free[first:], layout.q, like)
     lean = scaled(2.0 / (1.0 + dot(x, x)), times(whole, x))
     skew = scaled(skew_per_lean(double(math.sin(free[first + layout.q + 1]) ** 2)), lean)
-    return Placed(whole, x, lean, plus_outer(whole, lean, scaled(double(-1.0), x)), skew)
+    return Placed(whole, x, lean, plus_outer(whole, lean, scaled(-1.0, x)), skew)
 
 
 @step
 def _keep(sums: Sums, placed: Placed, moments: Moments, kept: Lanes) -> None:
     """The log density's gradient in the effects v is h - G v, and v is linear in `skew` and `root`."""
-    root, skew, minus = placed.root, placed.skew, double(-1.0)
+    root, skew = placed.root, placed.skew
     mean = plus(times(root, moments.w), moments.x, skew)
     with_x = plus(times(root, moments.wx), moments.xx, skew)
-    with_w = plus_outer(times_transposed(root, moments.ww), skew, moments.wx)
-    by_root = plus_outer(zero_matrix(), sums.residual, moments.w)
-    put_matrix(plus_matrix(by_root, minus, times_transposed(sums.gram, transposed(with_w))), kept, BY_ROOT)
-    put_vector(plus(scaled(moments.x, sums.residual), minus, times(sums.gram, with_x)), kept, BY_SKEW)
+    with_w = plus_outer(times(root, moments.ww), skew, moments.wx)
+    by_root = plus_outer(zero_matrix(skew), sums.residual, moments.w)
+    put_matrix(plus(by_root, -1.0, times(sums.gram, with_w)), kept, BY_ROOT)
+    put_vector(plus(scaled(moments.x, sums.residual), -1.0, times(sums.gram, with_x)), kept, BY_SKEW)
     kept[BY_TAIL], kept[BY_LONG_TAIL] = moments.tail_score, moments.long_tail_score
     put_vector(mean, kept, MEAN)
-    square = plus_outer(times_transposed(with_w, root), with_x, skew)
-    put_matrix(plus_outer(square, mean, scaled(minus, mean)), kept, COVARIANCE)
+    square = plus_outer(times(with_w, transposed(root)), with_x, skew)
+    put_matrix(plus_outer(square, mean, scaled(-1.0, mean)), kept, COVARIANCE)
 
 
 @step
-def _add_shape_score(free: Array, layout: Layout, summed: Lanes, score: Array) -> None:
+def _add_shape_score(free: Array, layout: Layout, summed: Lanes, score: Array, like: Vector) -> None:
     """By the chain rule, from the derivatives in `root`, `skew` and the tails' weights."""
-    (whole, x, lean, _, skew), first, q = _placed(free, layout), _x_coordinate(layout), layout.q
-    by_root, by_skew, minus = matrix_at(summed, BY_ROOT), vector_at(summed, BY_SKEW), double(-1.0)
+    (whole, x, lean, _, skew), first, q = _placed(free, layout, like), _x_coordinate(layout), layout.q
+    by_root, by_skew = matrix_at(summed, BY_ROOT, like), vector_at(summed, BY_SKEW, like)
     long_tail, factor = math.sin(free[first + q + 1]) ** 2, 2.0 / (1.0 + dot(x, x))
     per_lean = skew_per_lean(double(long_tail))
-    by_lean = plus(scaled(per_lean, by_skew), minus, times(by_root, x))
+    by_lean = plus(scaled(per_lean, by_skew), -1.0, times(by_root, x))
     by_whole = plus_outer(by_root, scaled(factor, by_lean), x)
     by_x = scaled(factor, plus(times(transposed(whole), by_lean), -dot(by_lean, lean), x))
-    by_x = plus(by_x, minus, times(transposed(by_root), lean))
+    by_x = plus(by_x, -1.0, times(transposed(by_root), lean))
     for i in range(q):
         score[first + i] += total(by_x[i])
         for j in range(i, q):
@@ -114,6 +113,7 @@ class SkewedClimber(NamedTuple):
     free: Array  # which must agree with `theta` from the start
     score: Array
     layout: Layout
+    like: Vector  # see `vectors.py`
     rows: Rows
     log_scale: float
     rule: Array  # (nodes, 2)
@@ -128,7 +128,7 @@ class SkewedClimber(NamedTuple):
         for g in range(len(self.theta)):
             row, free = self.theta[g], self.free[g]
             place_growth(free, layout, row)
-            lean = _placed(free, layout).lean
+            lean = _placed(free, layout, self.like).lean
             for i in range(layout.q):
                 row[lean_column(layout) + i] = lane(lean[i], 0)
             for k in range(2):
@@ -140,10 +140,10 @@ class SkewedClimber(NamedTuple):
         tail, long_tail = self.theta[0, tail_column(layout)], self.theta[0, tail_column(layout) + 1]
         set_scales(self.rule, double(tail), double(long_tail), self.scales)
         for g in range(len(self.theta)):
-            placed = _placed(self.free[g], layout)
+            placed = _placed(self.free[g], layout, self.like)
             set_log_variances(self.theta[g], layout, self.log_scale, self.log_variances)
             for block in range(len(rows.occasions)):
-                sums = block_sums(rows, block, self.theta[g], layout)
+                sums = block_sums(rows, block, self.theta[g], layout, self.like)
                 evidence = evidence_of(sums.gram, sums.residual, placed.root, placed.skew)
                 moments = posterior_moments(evidence, self.rule, as_lanes(self.scales), tail, long_tail)
                 own = normalising_term(rows, block, self.log_variances) - 0.5 * sums.square
@@ -163,10 +163,11 @@ class SkewedClimber(NamedTuple):
                 persons, kept = as_lanes(members[g])[block], as_lanes(self.kept)[g, block]
                 for k in range(MEAN):
                     summed[k] += persons * kept[k]
-                mean, covariance = vector_at(kept, MEAN), matrix_at(kept, COVARIANCE)
+                mean, covariance = vector_at(kept, MEAN, self.like), matrix_at(kept, COVARIANCE, self.like)
                 for at in range(rows.first[block], rows.first[block + 1]):
                     design, slot = as_lanes(rows.design)[at], rows.slot[at]
-                    terms, weight = leading(design, layout.q), persons * (1.0 / row[variance_column(layout, slot)])
+                    terms = leading(design, layout.q, self.like)
+                    weight = persons * (1.0 / row[variance_column(layout, slot)])
                     error = residual_of(design, as_lanes(rows.outcome)[at], row, layout) - dot(terms, mean)
                     for j in range(layout.p + layout.k):
                         running[j] += weight * error * design[j]
@@ -174,4 +175,4 @@ class SkewedClimber(NamedTuple):
                     running[variance_coordinate(layout, slot)] += 0.5 * (square - persons * as_lanes(rows.seen)[at])
             for k in range(len(running)):
                 self.score[g, k] += total(running[k])
-            _add_shape_score(self.free[g], layout, summed, self.score[g])
+            _add_shape_score(self.free[g], layout, summed, self.score[g], self.like)

@@ -12,7 +12,7 @@ from enumix.numerics.lanes import Lanes, scratch, sqrt
 from enumix.numerics.matrices import cholesky, clear
 from enumix.parts.growth.columns import LOG_2PI, covariance_column, variance_column
 from enumix.parts.growth.layout import Layout
-from enumix.parts.skewed.vectors import SIZE
+from enumix.parts.skewed.vectors import SIZE, Matrix, Vector, matrix_at, vector_at
 
 ROOT, SKEW, SHAPE = 0, SIZE * SIZE, SIZE * SIZE + SIZE  # a flat shape: where `root` and `skew` begin, and its length
 
@@ -48,6 +48,11 @@ def set_shape(row: Lanes, layout: Layout, shape: Lanes) -> None:
         shape[SKEW + i] = factor * row[first + i] if i < layout.q else double(0.0)
         for j in range(SIZE):
             shape[ROOT + SIZE * i + j] = root[i, j]
+
+
+@step
+def root_and_skew(shape: Lanes, like: Vector) -> tuple[Matrix, Vector]:
+    return matrix_at(shape, ROOT, like), vector_at(shape, SKEW, like)
 
 
 @step

@@ -10,21 +10,22 @@ import math
 from typing import NamedTuple
 
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, exp, log
-from enumix.numerics.jit import step, subroutine
+from enumix.numerics.functions import add_exp, double, exp, log, single
+from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, as_lanes, sqrt, where
 from enumix.numerics.variates import normal
 from enumix.parts.skewed.tilting import draw_tilted, integrals
 from enumix.parts.skewed.vectors import (
     Matrix,
     Vector,
-    cross,
+    cofactors,
     dot,
     plus,
+    plus_diagonal,
+    plus_outer,
     scaled,
-    scaled_matrix,
+    symmetric,
     times,
-    times_transposed,
     transposed,
 )
 
@@ -59,9 +60,9 @@ class Given(NamedTuple):
 def evidence_of(gram: Matrix, residual: Vector, root: Matrix, skew: Vector) -> Evidence:
     """From G and h."""
     loaded, columns = times(gram, skew), transposed(root)
-    curvature, moved = dot(skew, loaded), plus(residual, double(1.0), loaded)
+    curvature, moved = dot(skew, loaded), plus(residual, 1.0, loaded)
     slope = dot(skew, moved)
-    inner = times_transposed(times_transposed(columns, gram), columns)
+    inner = symmetric(times(columns, times(gram, root)))
     return Evidence(0.5 * curvature - slope, slope, curvature, times(columns, moved), times(columns, loaded), inner)
 
 
@@ -74,11 +75,10 @@ def scales_at(u: Lanes, tail: Lanes, long_tail: Lanes) -> tuple[Lanes, Lanes]:
 @step
 def given_scales(evidence: Evidence, variance: Lanes, stretch: Lanes) -> Given:
     """At S^2 = `variance` and V = `stretch`. The covariance is S^2 (I + S^2 gram)^-1, by cofactors."""
-    a, b, c = scaled_matrix(variance, evidence.gram)
-    a, b, c = (a[0] + 1.0, a[1], a[2]), (a[1], b[1] + 1.0, b[2]), (a[2], b[2], c[2] + 1.0)
-    cofactors = cross(b, c), cross(c, a), cross(a, b)
-    inverse = 1.0 / dot(a, cofactors[0])
-    covariance = scaled_matrix(variance * inverse, cofactors)
+    precision = plus_diagonal(scaled(variance, evidence.gram), 1.0)
+    adjugate = symmetric(cofactors(precision))
+    inverse = 1.0 / dot(precision[0], adjugate[0])
+    covariance = scaled(variance * inverse, adjugate)
     mean, shift = times(covariance, evidence.cross), times(covariance, evidence.coupling)
     slope = stretch * (evidence.slope - dot(evidence.coupling, mean)) - 1.0
     curvature = stretch * stretch * (evidence.curvature - dot(evidence.coupling, shift))
@@ -86,19 +86,12 @@ def given_scales(evidence: Evidence, variance: Lanes, stretch: Lanes) -> Given:
     return Given(mean, shift, covariance, slope, curvature, exponent, sqrt(inverse))
 
 
-@subroutine
+@step
 def log_factor(evidence: Evidence, variance: Lanes, stretch: Lanes) -> Lanes:
     """The logarithm of the data's factor, averaged over the random effects at these scales."""
     given = given_scales(evidence, variance, stretch)
     peak, mass, _, _ = integrals(given.slope, given.curvature)
-    return given.exponent + peak + log(given.factor * mass)
-
-
-@step
-def rescaling(top: Lanes, exponent: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """To add a term in units of exp(exponent) to a sum in units of exp(top): the new top, and each one's multiplier."""
-    higher, ratio = exponent > top, exp(-abs(exponent - top))
-    return where(higher, exponent, top), where(higher, ratio, 1.0), where(higher, 1.0, ratio)
+    return given.exponent + peak + double(log(single(given.factor * mass)))
 
 
 @step
@@ -114,8 +107,7 @@ def integrated(evidence: Evidence, rule: Array, scales: Lanes, chances: Lanes) -
     top, mass = double(-math.inf), double(0.0)
     for node in range(len(rule)):
         chances[node] = rule[node, 1] + log_factor(evidence, scales[node, 0], scales[node, 1])
-        top, old, new = rescaling(top, chances[node])
-        mass = mass * old + new
+        top, mass, _ = add_exp(top, mass, chances[node])
     result = top + log(mass)
     for node in range(len(rule)):
         chances[node] -= result
@@ -131,12 +123,12 @@ def draw_exponential(given: Given, stretch: Lanes, stream: Array) -> Lanes:
 @step
 def _draw_normal(mean: Vector, covariance: Matrix, stream: Array) -> Vector:
     """By the Cholesky factor, column after column."""
-    first = scaled(1.0 / sqrt(covariance[0][0]), covariance[0])
-    second = plus(covariance[1], -first[1], first)
-    second = scaled(1.0 / sqrt(second[1]), second)
-    last = covariance[2][2] - first[2] * first[2] - second[2] * second[2]
-    x, y, z = plus(plus(mean, double(normal(stream)), first), double(normal(stream)), second)
-    return x, y, z + sqrt(where(last > 0.0, last, 0.0)) * double(normal(stream))
+    for k in range(len(mean)):
+        pivot = covariance[k][k]
+        column = scaled(where(pivot > 0.0, 1.0 / sqrt(pivot), 0.0), covariance[k])
+        mean = plus(mean, double(normal(stream)), column)
+        covariance = plus_outer(covariance, scaled(-1.0, column), column)
+    return mean
 
 
 @step

@@ -4,21 +4,20 @@ import math
 from typing import NamedTuple
 
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, log
+from enumix.numerics.functions import double, exp, log, single
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes
-from enumix.parts.skewed.density import Evidence, given_scales, rescaling
+from enumix.numerics.lanes import Lanes, where
+from enumix.parts.skewed.density import Evidence, given_scales
 from enumix.parts.skewed.tilting import integrals
 from enumix.parts.skewed.vectors import (
-    SIZE,
     Matrix,
     Vector,
     dot,
     plus,
-    plus_matrix,
     plus_outer,
     scaled,
-    scaled_matrix,
+    symmetric,
+    trace,
     zero_matrix,
     zero_vector,
 )
@@ -38,25 +37,32 @@ class Moments(NamedTuple):
 
 
 @step
+def _rescaling(top: Lanes, exponent: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """To add a term in units of exp(exponent) to a sum in units of exp(top): the new top, and each one's multiplier."""
+    higher, ratio = exponent > top, double(exp(single(-abs(exponent - top))))
+    return where(higher, exponent, top), where(higher, ratio, 1.0), where(higher, 1.0, ratio)
+
+
+@step
 def posterior_moments(evidence: Evidence, rule: Array, scales: Lanes, tail: float, long_tail: float) -> Moments:
     top, mass, t, tt = double(-math.inf), double(0.0), double(0.0), double(0.0)
     tail_score, long_tail_score = double(0.0), double(0.0)
-    w, wt, ww = zero_vector(), zero_vector(), zero_matrix()
+    w, wt, ww = zero_vector(evidence.cross), zero_vector(evidence.cross), zero_matrix(evidence.cross)
     for node in range(len(rule)):
         u, variance, stretch = rule[node, 0], scales[node, 0], scales[node, 1]
         given = given_scales(evidence, variance, stretch)
         peak, own, own_t, own_tt = integrals(given.slope, given.curvature)
-        top, old, new = rescaling(top, rule[node, 1] + given.exponent + peak)
+        top, old, new = _rescaling(top, rule[node, 1] + given.exponent + peak)
         new *= given.factor
         own, own_t, own_tt = own * new, own_t * new * stretch, own_tt * new * stretch * stretch
         own_w = plus(scaled(own, given.mean), -own_t, given.shift)
         own_wt = plus(scaled(own_t, given.mean), -own_tt, given.shift)
-        own_ww = plus_outer(scaled_matrix(own, given.covariance), own_w, given.mean)
-        own_ww = plus_outer(own_ww, scaled(double(-1.0), own_wt), given.shift)
+        own_ww = plus_outer(scaled(own, given.covariance), own_w, given.mean)
+        own_ww = plus_outer(own_ww, scaled(-1.0, own_wt), given.shift)
 
         mass, t, tt = mass * old + own, t * old + own_t, tt * old + own_tt
-        w, wt, ww = plus(own_w, old, w), plus(own_wt, old, wt), plus_matrix(own_ww, old, ww)
-        by_log_scale = (own_ww[0][0] + own_ww[1][1] + own_ww[2][2]) / variance - SIZE * own
+        w, wt, ww = plus(own_w, old, w), plus(own_wt, old, wt), symmetric(plus(own_ww, old, ww))
+        by_log_scale = trace(own_ww) / variance - len(w) * own
         by_log_stretch = evidence.slope * own_t - evidence.curvature * own_tt - dot(evidence.coupling, own_wt)
         tail_score = tail_score * old + by_log_scale * (u - 2.0 * tail)
         long_tail_score = long_tail_score * old + by_log_stretch * (u - long_tail)
@@ -66,8 +72,8 @@ def posterior_moments(evidence: Evidence, rule: Array, scales: Lanes, tail: floa
         t * inverse - 1.0,
         (tt - 2.0 * t) * inverse + 1.0,
         scaled(inverse, w),
-        scaled(inverse, plus(wt, double(-1.0), w)),
-        scaled_matrix(inverse, ww),
+        scaled(inverse, plus(wt, -1.0, w)),
+        scaled(inverse, ww),
         tail_score * inverse,
         long_tail_score * inverse,
     )

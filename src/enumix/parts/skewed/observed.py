@@ -9,7 +9,17 @@ from enumix.numerics.lanes import Lanes, as_lanes
 from enumix.parts.growth.columns import variance_column
 from enumix.parts.growth.layout import Layout
 from enumix.parts.growth.rows import Rows
-from enumix.parts.skewed.vectors import Matrix, Vector, leading, plus, plus_outer, scaled, zero_matrix, zero_vector
+from enumix.parts.skewed.vectors import (
+    Matrix,
+    Vector,
+    leading,
+    plus,
+    plus_outer,
+    scaled,
+    symmetric,
+    zero_matrix,
+    zero_vector,
+)
 
 
 class Sums(NamedTuple):
@@ -19,8 +29,8 @@ class Sums(NamedTuple):
 
 
 @step
-def no_sums() -> Sums:
-    return Sums(zero_matrix(), zero_vector(), double(0.0))
+def no_sums(like: Vector) -> Sums:
+    return Sums(zero_matrix(like), zero_vector(like), double(0.0))
 
 
 @step
@@ -35,18 +45,18 @@ def residual_of(design: Lanes, outcome: Lanes, row: Lanes, layout: Layout) -> La
 def with_observation(sums: Sums, terms: Vector, residual: Lanes, weight: Lanes) -> Sums:
     weighted = scaled(weight, terms)
     square = sums.square + weight * residual * residual
-    return Sums(plus_outer(sums.gram, weighted, terms), plus(sums.residual, residual, weighted), square)
+    return Sums(symmetric(plus_outer(sums.gram, weighted, terms)), plus(sums.residual, residual, weighted), square)
 
 
 @subroutine
-def block_sums(rows: Rows, block: int, row: Lanes, layout: Layout) -> Sums:
+def block_sums(rows: Rows, block: int, row: Lanes, layout: Layout, like: Vector) -> Sums:
     """Of sixteen persons."""
-    sums, precision = no_sums(), 1.0 / row[variance_column(layout, 0)]
+    sums, precision = no_sums(like), 1.0 / row[variance_column(layout, 0)]
     for at in range(rows.first[block], rows.first[block + 1]):
         design = as_lanes(rows.design)[at]
         weight = double(1.0 / row[variance_column(layout, rows.slot[at])] if layout.variances > 1 else precision)
         residual = residual_of(design, as_lanes(rows.outcome)[at], row, layout)
-        sums = with_observation(sums, leading(design, layout.q), residual, weight)
+        sums = with_observation(sums, leading(design, layout.q, like), residual, weight)
     return sums
 
 

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
 
 from enumix.data.sets import Panel
 from enumix.mixture.arrays import in_lanes
@@ -26,7 +27,7 @@ from enumix.parts.skewed.starts import aimed_leans, settled
 from enumix.parts.skewed.walk import HELD, PLACED, U, Walk
 from enumix.priors.steps import covariance_record, normal_record
 
-ROUGH, POLISHED = 0.8, 2.25  # the fineness of a climb's quadrature: nodes per standard deviation of u
+POLISHED = 2.25  # the fineness of a last climb's quadrature: nodes per standard deviation of u
 GREATEST_REACH = 0.999  # of a chain's start
 STEPS = ("covariance", "skewness", "tail_weights", "person_scales")
 
@@ -39,10 +40,18 @@ def rule_for(fineness: float) -> Array:
     return np.column_stack([u, -0.5 * u**2 - np.log(np.exp(-0.5 * u**2).sum())])
 
 
+@cache
+def _rough_rule() -> Array:
+    """The same by Gauss and Hermite, for a short climb, which only ranks the starts."""
+    u, weights = hermegauss(5)
+    return np.column_stack([u, np.log(weights / weights.sum())])
+
+
 class SkewedGrowth(GrowthPart):
     """The means and the covariance are the effects' own. `lean` is shared as the covariance is, the tails always."""
 
     fineness = (1.0, 1.5, 2.25, 4.0, 7.0)
+    tolerances = (0.01, 1e-5)  # a part of each density is in float32
 
     def __init__(self, data: Panel, keys: GrowthKeys, asked: PriorKeys, classes: int) -> None:
         super().__init__(data, keys, asked, classes)
@@ -57,6 +66,7 @@ class SkewedGrowth(GrowthPart):
         )
         # Counted from the end, so that they serve `theta`, the reported values and the free coordinates alike.
         self.lean, self.tails = slice(-2 - self.layout.q, -2), slice(-2, None)
+        self._like = (0.0,) * max(self.layout.q, 2)
 
     @cached_property
     def places(self) -> Array:
@@ -125,7 +135,7 @@ class SkewedGrowth(GrowthPart):
         curves[:, : self.layout.q] += lean[classes] * one_sided + scale * self.draw_random_effects(normal, classes, rng)
         errors = np.sqrt(self.residual_variances(theta, classes)) * rng.standard_normal(self.data.observations)
         outcome = self.units.user_outcome(observations.curves(curves) + errors, observations.design)
-        return Simulated(replace(persons.data, outcome=outcome), classes, u[:, 0])
+        return Simulated(replace(self.data, outcome=outcome), classes, u[:, 0])
 
     def impossible(self, theta: Array) -> str | None:
         if found := super().impossible(theta):
@@ -137,7 +147,7 @@ class SkewedGrowth(GrowthPart):
         return None
 
     def climber(self, climb: Climb, *, polish: bool) -> SkewedClimber:
-        rule, layout = rule_for(POLISHED if polish else ROUGH), self.layout
+        rule, layout = rule_for(POLISHED) if polish else _rough_rule(), self.layout
         climb.free[:] = self.free(climb.theta)
         room = (
             lane_zeros(len(rule), 2),
@@ -146,7 +156,9 @@ class SkewedGrowth(GrowthPart):
             lane_zeros(climb.free.shape[1]),
         )
         log_scale = math.log(self.units.scale)
-        return SkewedClimber(climb.theta, climb.free, climb.score, layout, self.rows, log_scale, rule, *room)
+        return SkewedClimber(
+            climb.theta, climb.free, climb.score, layout, self._like, self.rows, log_scale, rule, *room
+        )
 
     def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> SkewedSampler:
         layout, classes, prior, m = self.layout, self.classes, self.prior, self.layout.effects.stop
@@ -158,8 +170,9 @@ class SkewedGrowth(GrowthPart):
             theta[:, self.tails] = theta[:, self.tails].clip(0, GREATEST_REACH)
         held = np.zeros((self.data.persons, HELD))
         held[:, U] = rng.standard_normal(len(held)) if latent is None else latent
-        lanes = in_lanes(held, self.places), lane_zeros(classes, PLACED), lane_zeros(self.columns)
-        plain = map(np.zeros, [(classes, layout.q), theta.shape, (3, classes), classes, (2, len(STEPS))])
+        lanes = in_lanes(held, self.places), lane_zeros(classes + 1, PLACED), lane_zeros(self.columns)
+        trial = np.zeros((classes, layout.q)), np.zeros(theta.shape)
+        tallies = np.zeros((3, classes)), np.zeros(classes), np.zeros((2, len(STEPS)))
         sums = lane_zeros(m + 1, m + 1), lane_zeros(classes, m + 1, m), lane_zeros(classes, layout.variances, 2)
         records = normal_record(prior.means), normal_record(prior.effects), covariance_record(prior.covariance)
         return SkewedSampler(
@@ -167,7 +180,7 @@ class SkewedGrowth(GrowthPart):
             layout,
             self.rows,
             Priors(*records, *(np.array(each, float) for each in prior.variance)),
-            Walk(*lanes, *plain, float(self.sizes.mean())),
+            Walk(self._like, *lanes, *trial, *tallies, float(self.sizes.mean())),
             Regression(*sums, np.zeros((m + 2, m))),
             np.zeros(layout.variances),
         )
@@ -189,7 +202,7 @@ class SkewedGrowth(GrowthPart):
             lane_zeros(self.columns),
             lane_zeros(len(visits), self.columns),
         )
-        return SkewedScorer(theta, layout, self.observations, math.log(self.units.scale), rule, *room)
+        return SkewedScorer(theta, layout, self._like, self.observations, math.log(self.units.scale), rule, *room)
 
     def plug_in(self, scorer: SkewedScorer, visits: Array, theta: Array) -> Array:
         """At each person's posterior means of their curve and of their class's variances, which need no labels."""

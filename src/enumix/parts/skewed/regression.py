@@ -71,15 +71,15 @@ def add_equations(
             products[i, j] = 0.0
     for at in range(rows.first[block], rows.first[block + 1]):
         design, weight = as_lanes(rows.design)[at], 1.0 / row[variance_column(layout, rows.slot[at])]
-        outcome = as_lanes(rows.outcome)[at] - dot(leading(design, layout.q), centre)
+        outcome = as_lanes(rows.outcome)[at] - dot(leading(design, layout.q, centre), centre)
         for i in range(m + 1):
             weighted = weight * (design[i] if i < m else outcome)
             for j in range(min(max(i + 1, layout.q), m)):
                 products[i, j] += weighted * design[j]
     for i in range(m + 1):
-        loaded = times(spread, leading(products[i], layout.q))
+        loaded = times(spread, leading(products[i], layout.q, centre))
         for j in range(min(i + 1, m)):
-            entry = products[i, j] - dot(loaded, leading(products[j], layout.q))
+            entry = products[i, j] - dot(loaded, leading(products[j], layout.q, centre))
             for g in range(len(member)):
                 as_lanes(regression.equations)[g, i, j] += member[g] * entry
 
@@ -90,7 +90,7 @@ def _draw_block(
     theta: Array,
     first: int,
     last: int,
-    start: int,
+    start: int | np.intp,
     size: int,
     prior: NormalRecord,
     rng: np.random.Generator,
@@ -136,7 +136,8 @@ def add_errors(
 ) -> None:
     for at in range(rows.first[block], rows.first[block + 1]):
         design, errors = as_lanes(rows.design)[at], as_lanes(regression.errors)[:, rows.slot[at]]
-        error = residual_of(design, as_lanes(rows.outcome)[at], row, layout) - dot(leading(design, layout.q), effects)
+        error = residual_of(design, as_lanes(rows.outcome)[at], row, layout)
+        error -= dot(leading(design, layout.q, effects), effects)
         for g in range(len(member)):
             errors[g, 0] += member[g] * error * error
             errors[g, 1] += member[g] * as_lanes(rows.seen)[at]

@@ -17,14 +17,13 @@ from enumix.numerics.lanes import Lanes, as_lanes, scratch, total, where
 from enumix.numerics.variates import normal, uniform
 from enumix.parts.growth.layout import Layout
 from enumix.parts.growth.rows import Rows
-from enumix.parts.skewed.columns import ROOT, SHAPE, SKEW, set_log_variances, tail_column
+from enumix.parts.skewed.columns import root_and_skew, set_log_variances
 from enumix.parts.skewed.density import (
     draw_effects,
     draw_exponential,
     evidence_of,
     given_scales,
     log_factor,
-    scales_at,
 )
 from enumix.parts.skewed.observed import block_sums, normalising_term
 from enumix.parts.skewed.regression import (
@@ -38,12 +37,11 @@ from enumix.parts.skewed.regression import (
     log_prior_of,
 )
 from enumix.parts.skewed.vectors import (
-    matrix_at,
     put_matrix,
     put_vector,
     scaled,
-    times_transposed,
-    vector_at,
+    times,
+    transposed,
 )
 from enumix.parts.skewed.walk import (
     GRAM,
@@ -52,9 +50,11 @@ from enumix.parts.skewed.walk import (
     SCALES,
     U,
     Walk,
-    add_heights,
-    block_evidence,
+    add_by_class,
+    held_evidence,
     own_shape,
+    scales_of,
+    set_by_group,
     set_members,
     set_origin,
     walk_shape,
@@ -73,65 +73,62 @@ def _set_row(theta: Array, member: Lanes, row: Lanes) -> None:
 
 
 @step
-def _scales(theta: Array, layout: Layout, u: Lanes) -> tuple[Lanes, Lanes]:
-    return scales_at(u, double(theta[0, tail_column(layout)]), double(theta[0, tail_column(layout) + 1]))
-
-
-@step
 def _draw_u(self: "SkewedSampler", members: Array, member: Lanes, stream: Array) -> None:
     """It also sets what the walk needs: each person's sums, and each group's size and log-likelihood."""
     layout, walk, row = self.layout, self.walk, as_lanes(self.walk.row)
-    for g in range(len(member)):
-        walk.heights[0, g] = walk.sizes[g] = 0.0
+    heights, sizes = scratch(double(0.0), MAX_CLASSES), scratch(double(0.0), MAX_CLASSES)
     for block in range(len(walk.persons)):
         held = as_lanes(walk.persons)[block]
         set_members(members, block, member)
         _set_row(self.theta, member, row)
-        sums = block_sums(self.rows, block, row, layout)
+        sums = block_sums(self.rows, block, row, layout, walk.like)
         put_matrix(sums.gram, held, GRAM)
         put_vector(sums.residual, held, RESIDUAL)
-        evidence = block_evidence(walk, block, member, layout)
+        evidence = held_evidence(held, as_lanes(walk.shapes)[own_shape(walk, member, layout)], walk.like)
         proposal = KEPT_OF_U * held[U] + math.sqrt(1.0 - KEPT_OF_U**2) * double(normal(stream))
-        before = log_factor(evidence, *_scales(self.theta, layout, held[U]))
-        after = log_factor(evidence, *_scales(self.theta, layout, proposal))
+        before = log_factor(evidence, *scales_of(self.theta, layout, held[U]))
+        after = log_factor(evidence, *scales_of(self.theta, layout, proposal))
         accept = double(log(uniform(stream))) < after - before
         held[U], present = where(accept, proposal, held[U]), as_lanes(self.rows.occasions)[block] > 0.0
-        add_heights(where(accept, after, before), member, layout, walk.heights[0])
-        add_heights(double(1.0), member, layout, walk.sizes)
+        add_by_class(where(accept, after, before), member, block, heights)
+        add_by_class(double(1.0), member, block, sizes)
         walk.tried[0, SCALES] += total(where(present, 1.0, 0.0))
         walk.tried[1, SCALES] += total(where(present & accept, 1.0, 0.0))
+    set_by_group(heights, layout, walk.heights[0])
+    set_by_group(sizes, layout, walk.sizes)
 
 
 @step
 def _draw_one_sided(self: "SkewedSampler", members: Array, member: Lanes, stream: Array) -> None:
     """t | u, and then the coefficients' equations: given both, the effects are normal about skew (t - 1)."""
-    layout, walk, row, shape = self.layout, self.walk, as_lanes(self.walk.row), scratch(double(0.0), SHAPE)
+    layout, walk, row = self.layout, self.walk, as_lanes(self.walk.row)
     clear_equations(self.regression)
     for block in range(len(walk.persons)):
         held = as_lanes(walk.persons)[block]
         set_members(members, block, member)
         _set_row(self.theta, member, row)
-        own_shape(walk, member, layout, shape)
-        variance, stretch = _scales(self.theta, layout, held[U])
-        given = given_scales(block_evidence(walk, block, member, layout), variance, stretch)
-        held[ONE_SIDED], root = draw_exponential(given, stretch, stream), matrix_at(shape, ROOT)
-        centre = scaled(held[ONE_SIDED] - 1.0, vector_at(shape, SKEW))
-        spread = times_transposed(times_transposed(root, given.covariance), root)
+        shape = as_lanes(walk.shapes)[own_shape(walk, member, layout)]
+        variance, stretch = scales_of(self.theta, layout, held[U])
+        given = given_scales(held_evidence(held, shape, walk.like), variance, stretch)
+        held[ONE_SIDED], (root, skew) = draw_exponential(given, stretch, stream), root_and_skew(shape, walk.like)
+        centre = scaled(held[ONE_SIDED] - 1.0, skew)
+        spread = times(times(root, given.covariance), transposed(root))
         add_equations(self.regression, self.rows, block, member, row, layout, centre, spread)
 
 
 @step
 def _sum_errors(self: "SkewedSampler", members: Array, member: Lanes, stream: Array) -> None:
     """Draw the random effects, and keep only the squared errors that they leave."""
-    layout, walk, row, shape = self.layout, self.walk, as_lanes(self.walk.row), scratch(double(0.0), SHAPE)
+    layout, walk, row = self.layout, self.walk, as_lanes(self.walk.row)
     for block in range(len(walk.persons)):
         held = as_lanes(walk.persons)[block]
         set_members(members, block, member)
         _set_row(self.theta, member, row)
-        own_shape(walk, member, layout, shape)
-        put_vector(block_sums(self.rows, block, row, layout).residual, held, RESIDUAL)
-        given = given_scales(block_evidence(walk, block, member, layout), *_scales(self.theta, layout, held[U]))
-        effects = draw_effects(given, matrix_at(shape, ROOT), vector_at(shape, SKEW), held[ONE_SIDED], stream)
+        shape = as_lanes(walk.shapes)[own_shape(walk, member, layout)]
+        put_vector(block_sums(self.rows, block, row, layout, walk.like).residual, held, RESIDUAL)
+        given = given_scales(held_evidence(held, shape, walk.like), *scales_of(self.theta, layout, held[U]))
+        root, skew = root_and_skew(shape, walk.like)
+        effects = draw_effects(given, root, skew, held[ONE_SIDED], stream)
         add_errors(self.regression, self.rows, block, member, row, layout, effects)
 
 
@@ -154,9 +151,9 @@ class SkewedSampler(NamedTuple):
             for k in range(len(row)):
                 row[k] = self.theta[g, k]
             for block in range(len(walk.persons)):
-                sums = block_sums(self.rows, block, row, layout)
-                evidence = evidence_of(sums.gram, sums.residual, matrix_at(shape, ROOT), vector_at(shape, SKEW))
-                own = log_factor(evidence, *_scales(self.theta, layout, as_lanes(walk.persons)[block, U]))
+                sums = block_sums(self.rows, block, row, layout, walk.like)
+                evidence = evidence_of(sums.gram, sums.residual, *root_and_skew(shape, walk.like))
+                own = log_factor(evidence, *scales_of(self.theta, layout, as_lanes(walk.persons)[block, U]))
                 own += normalising_term(self.rows, block, self.log_variances) - 0.5 * sums.square
                 as_lanes(density[g])[block] += own
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from enumix.mixture.allocation import of_drawn_class
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, exp, log
+from enumix.numerics.functions import double, exp, log, single
 from enumix.numerics.jit import step, subroutine
 from enumix.numerics.lanes import Lanes, as_lanes, where
 from enumix.numerics.variates import uniform
 from enumix.parts.growth.columns import LOG_2PI, variance_column
 from enumix.parts.growth.layout import Layout
 from enumix.parts.growth.persons import Observations
-from enumix.parts.skewed.columns import ROOT, SHAPE, SKEW, set_shape, tail_column
+from enumix.parts.skewed.columns import SHAPE, root_and_skew, set_shape, tail_column
 from enumix.parts.skewed.density import (
     draw_effects,
     draw_exponential,
@@ -21,17 +21,19 @@ from enumix.parts.skewed.density import (
     set_scales,
 )
 from enumix.parts.skewed.observed import Sums, no_sums, residual_of, with_observation
-from enumix.parts.skewed.vectors import dot, leading, matrix_at, times, vector_at
+from enumix.parts.skewed.vectors import Vector, dot, leading, times
 
 
 @subroutine
-def _person_sums(observations: Observations, point: int, row: Lanes, derived: Lanes, layout: Layout) -> Sums:
+def _person_sums(
+    observations: Observations, point: int, row: Lanes, derived: Lanes, layout: Layout, like: Vector
+) -> Sums:
     """Here `square` also holds the normalising term, so that -square / 2 is the log density at effects of 0."""
-    sums, logs = no_sums(), double(0.0)
+    sums, logs = no_sums(like), double(0.0)
     for at in range(observations.first[point], observations.first[point + 1]):
         design, slot = observations.design[at], SHAPE + 2 * observations.slot[at]
         residual = residual_of(design, observations.outcome[at], row, layout)
-        sums = with_observation(sums, leading(design, layout.q), residual, derived[slot])
+        sums = with_observation(sums, leading(design, layout.q, like), residual, derived[slot])
         logs += derived[slot + 1]
     return Sums(sums.gram, sums.residual, sums.square + logs)
 
@@ -47,6 +49,7 @@ class SkewedScorer(NamedTuple):
 
     theta: Array
     layout: Layout
+    like: Vector  # see `vectors.py`
     observations: Observations
     log_scale: float
     rule: Array  # (nodes, 2)
@@ -72,8 +75,8 @@ class SkewedScorer(NamedTuple):
     def add_point_density(self, point: int, density: Lanes) -> None:
         for g in range(len(density)):
             derived, chances = as_lanes(self.derived)[g], as_lanes(self.chances)[g]
-            sums = _person_sums(self.observations, point, as_lanes(self.theta)[g], derived, self.layout)
-            evidence = evidence_of(sums.gram, sums.residual, matrix_at(derived, ROOT), vector_at(derived, SKEW))
+            sums = _person_sums(self.observations, point, as_lanes(self.theta)[g], derived, self.layout, self.like)
+            evidence = evidence_of(sums.gram, sums.residual, *root_and_skew(derived, self.like))
             density[g] += integrated(evidence, self.rule, as_lanes(self.scales), chances) - 0.5 * sums.square
 
     @step
@@ -85,13 +88,13 @@ class SkewedScorer(NamedTuple):
         _of_drawn(as_lanes(self.derived), member, derived)
         left, variance, stretch = double(uniform(stream)), scales[0, 0], scales[0, 1]
         for node in range(1, len(scales)):
-            left -= exp(of_drawn_class(as_lanes(self.chances)[:, node - 1], member))
+            left -= double(exp(single(of_drawn_class(as_lanes(self.chances)[:, node - 1], member))))
             variance, stretch = (
                 where(left > 0.0, scales[node, 0], variance),
                 where(left > 0.0, scales[node, 1], stretch),
             )
-        sums = _person_sums(self.observations, point, row, derived, layout)
-        root, skew = matrix_at(derived, ROOT), vector_at(derived, SKEW)
+        sums = _person_sums(self.observations, point, row, derived, layout, self.like)
+        root, skew = root_and_skew(derived, self.like)
         given = given_scales(evidence_of(sums.gram, sums.residual, root, skew), variance, stretch)
         effects = draw_effects(given, root, skew, draw_exponential(given, stretch, stream), stream)
         for i in range(layout.q):

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, exp, log, maximum
+from enumix.numerics.functions import double, exp, log, maximum, minimum, single
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, mask_bits, polynomial, sqrt, where
 from enumix.numerics.variates import normal, uniform
@@ -27,7 +27,7 @@ def _remainder(x: float) -> float:
     return remainder
 
 
-def _remainder_series(terms: int = 20) -> tuple[float, ...]:
+def _remainder_series(terms: int = 12) -> tuple[float, ...]:
     """(3 + x) r as a polynomial in (3 - x) / (3 + x), interpolated at Chebyshev points."""
     points = np.cos((np.arange(terms) + 0.5) * math.pi / terms)
     values = [(3 + x) * _remainder(x) for x in (3 * (1 - points) / (1 + points)).tolist()]
@@ -42,25 +42,26 @@ def integrals(slope: Lanes, curvature: Lanes) -> tuple[Lanes, Lanes, Lanes, Lane
     """The integrals of 1, e and e^2 times the kernel over e > 0: a common factor's logarithm, and the three over it.
 
     Where the kernel falls from 0, the continued fraction gives each without cancellation. Where it rises, they are the
-    whole normal's less those of its mirror image.
+    whole normal's less those of its mirror image. Only the logarithm can be large, so float32 will do for the rest.
     """
-    curvature, fall = maximum(curvature, LEAST_CURVATURE), abs(slope)
+    rises, top = slope > 0.0, maximum(slope, 0.0) / maximum(curvature, LEAST_CURVATURE)
+    peak, mode = 0.5 * slope * top, single(top)
+    curvature, fall = maximum(single(curvature), LEAST_CURVATURE), single(abs(slope))
     root = sqrt(curvature)
     inverse = 1.0 / (3.0 * root + fall)
     remainder = inverse * polynomial(6.0 * root * inverse - 1.0, _SERIES)
     denominator = fall + curvature * remainder
     first = 1.0 / (fall * denominator + curvature)
 
-    rises, sd = slope > 0.0, 1.0 / root
-    mode, whole = slope * sd * sd, where(rises, math.sqrt(2 * math.pi) * sd, 0.0)
-    peak = where(rises, 0.5 * slope * mode, 0.0)
-    first *= exp(-peak)
+    sd = where(rises, 1.0 / root, 0.0)
+    whole = math.sqrt(2 * math.pi) * sd
+    first *= exp(-minimum(single(peak), 40.0))
     signed = where(rises, -first, first)
     return (
         peak,
-        whole + signed * denominator,
-        whole * mode + first,
-        whole * (mode * mode + sd * sd) + signed * remainder,
+        double(whole + signed * denominator),
+        double(whole * mode + first),
+        double(whole * (mode * mode + sd * sd) + signed * remainder),
     )
 
 

@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enumix.mixture.allocation import of_drawn_class
+from enumix.mixture.allocation import MAX_CLASSES, of_drawn_class
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double
+from enumix.numerics.functions import double, single
 from enumix.numerics.jit import step, subroutine
 from enumix.numerics.lanes import Lanes, as_lanes, scratch, total, where
 from enumix.parts.growth.columns import variance_column
 from enumix.parts.growth.layout import Layout
-from enumix.parts.skewed.columns import ROOT, SHAPE, SKEW, lean_column, set_shape, tail_column
+from enumix.parts.skewed.columns import SHAPE, lean_column, root_and_skew, set_shape, tail_column
 from enumix.parts.skewed.density import Evidence, evidence_of, log_factor, scales_at
 from enumix.parts.skewed.proposals import COVARIANCE, LEAN, TAILS, propose_shape
 from enumix.parts.skewed.regression import Priors
-from enumix.parts.skewed.vectors import SIZE, dot, matrix_at, plus, times, vector_at
+from enumix.parts.skewed.vectors import SIZE, Vector, dot, matrix_at, plus, symmetric, times, vector_at
 from enumix.priors.steps import log_normal
 
 GRAM, RESIDUAL, U, ONE_SIDED, HELD = 0, 9, 12, 13, 14  # what is held of each person: G, h, u and t
@@ -30,8 +30,9 @@ SCALES = TAILS + 1  # the Metropolis step on u
 class Walk(NamedTuple):
     """A group is a class that has its own covariance, or else all classes."""
 
+    like: Vector  # see `vectors.py`
     persons: Array  # (blocks, HELD) lanes
-    shapes: Array  # (classes, PLACED) lanes
+    shapes: Array  # (classes + 1, PLACED) lanes: each group's, and then each person's in the present block
     row: Array  # (columns,) lanes
     origin: Array  # (classes, q) the means at which h was summed
     trial: Array  # (classes, columns)
@@ -67,19 +68,27 @@ def set_origin(walk: Walk, theta: Array, layout: Layout) -> None:
 
 
 @step
-def own_shape(walk: Walk, member: Lanes, layout: Layout, shape: Lanes) -> None:
-    """Each lane's, by its class."""
-    for k in range(len(shape)):
-        shape[k] = of_drawn_class(as_lanes(walk.shapes)[:, k], member[: groups_of(layout, len(member))])
+def own_shape(walk: Walk, member: Lanes, layout: Layout) -> int:
+    """The row of `walk.shapes` that has each lane's, by its class."""
+    if groups_of(layout, len(member)) == 1:
+        return 0
+    for k in range(PLACED):
+        as_lanes(walk.shapes)[len(member), k] = of_drawn_class(as_lanes(walk.shapes)[:, k], member)
+    return len(member)
 
 
-@subroutine
-def block_evidence(walk: Walk, block: int, member: Lanes, layout: Layout) -> Evidence:
-    held, shape = as_lanes(walk.persons)[block], scratch(double(0.0), PLACED)
-    own_shape(walk, member, layout, shape)
-    gram, before, moved = matrix_at(held, GRAM), vector_at(held, RESIDUAL), vector_at(shape, MOVED)
-    residual = plus(before, double(-1.0), times(gram, moved))
-    found = evidence_of(gram, residual, matrix_at(shape, ROOT), vector_at(shape, SKEW))
+@step
+def scales_of(theta: Array, layout: Layout, u: Lanes) -> tuple[Lanes, Lanes]:
+    variance, stretch = scales_at(single(u), theta[0, tail_column(layout)], theta[0, tail_column(layout) + 1])
+    return double(variance), double(stretch)
+
+
+@step
+def held_evidence(held: Lanes, shape: Lanes, like: Vector) -> Evidence:
+    gram, before = symmetric(matrix_at(held, GRAM, like)), vector_at(held, RESIDUAL, like)
+    moved = vector_at(shape, MOVED, like)
+    residual = plus(before, -1.0, times(gram, moved))
+    found = evidence_of(gram, residual, *root_and_skew(shape, like))
     constant = found.constant + 0.5 * (dot(moved, before) + dot(moved, residual))
     return Evidence(constant, found.slope, found.curvature, found.cross, found.coupling, found.gram)
 
@@ -91,9 +100,17 @@ def set_members(members: Array, block: int, member: Lanes) -> None:
 
 
 @step
-def add_heights(value: Lanes, member: Lanes, layout: Layout, heights: Array) -> None:
+def add_by_class(value: Lanes, member: Lanes, block: int, sums: Lanes) -> None:
+    """The first block sets the sums."""
     for g in range(len(member)):
-        heights[g if layout.own_covariance else 0] += total(where(member[g] > 0.5, value, 0.0))
+        sums[g] = where(member[g] > 0.5, value, 0.0) + (sums[g] if block else double(0.0))
+
+
+@step
+def set_by_group(sums: Lanes, layout: Layout, totals: Array) -> None:
+    for g in range(len(totals)):
+        totals[g] = 0.0
+        totals[g if layout.own_covariance else 0] += total(sums[g])
 
 
 @step
@@ -104,7 +121,7 @@ def _propose(
     trial, everyone, size, change = walk.trial, 0.0, 0.0, 0.0
     for g in range(len(theta)):
         everyone += walk.sizes[g]
-        walk.heights[1, g] = walk.heights[2, g] = 0.0
+        walk.heights[2, g] = 0.0
     for g in range(len(theta)):
         group = g if layout.own_covariance else 0
         for k in range(theta.shape[1]):
@@ -127,13 +144,14 @@ def _propose(
 @step
 def _try(walk: Walk, members: Array, member: Lanes, layout: Layout) -> None:
     """Each group's log-likelihood at the trial."""
-    tail, long_tail = double(walk.trial[0, tail_column(layout)]), double(walk.trial[0, tail_column(layout) + 1])
+    heights = scratch(double(0.0), MAX_CLASSES)
     set_shapes(walk, walk.trial, layout)
     for block in range(len(walk.persons)):
         set_members(members, block, member)
-        variance, stretch = scales_at(as_lanes(walk.persons)[block, U], tail, long_tail)
-        value = log_factor(block_evidence(walk, block, member, layout), variance, stretch)
-        add_heights(value, member, layout, walk.heights[1])
+        held, shape = as_lanes(walk.persons)[block], as_lanes(walk.shapes)[own_shape(walk, member, layout)]
+        value = log_factor(held_evidence(held, shape, walk.like), *scales_of(walk.trial, layout, held[U]))
+        add_by_class(value, member, block, heights)
+    set_by_group(heights, layout, walk.heights[1])
 
 
 @step
