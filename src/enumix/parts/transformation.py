@@ -10,10 +10,10 @@ knots with the scores changes no bend.
 """
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
-from scipy.special import exprel, ndtri
 
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import exp, log
@@ -32,6 +32,15 @@ TABLE_ROWS, TABLE_FIELDS = MOST_BENDS + 2, 8
 
 _RATIO_SERIES = tuple((-1) ** k / (k + 1) for k in range(9))
 _RATIO_DERIVATIVE_SERIES = tuple(-((-1) ** k) * (k + 1) / (k + 2) for k in range(9))
+
+
+normal_quantile = np.vectorize(NormalDist().inv_cdf, [float])  # every search tries H, and SciPy is slow to import
+
+
+def _exprel(x: Array) -> Array:
+    """(exp(x) - 1) / x."""
+    x = np.where(x == 0, 1e-300, x)
+    return np.expm1(x) / x
 
 
 @dataclass(frozen=True)
@@ -64,7 +73,7 @@ class Transformation:
         """Bends that make `values` roughly normal: a start for a climb or a chain."""
         values = np.sort(values)
         below = (np.searchsorted(values, self.knots) + np.searchsorted(values, self.knots, "right")) / 2
-        chords = np.diff(ndtri((below + 0.5) / (len(values) + 1))) / np.diff(self.knots)
+        chords = np.diff(normal_quantile((below + 0.5) / (len(values) + 1))) / np.diff(self.knots)
         if self.size < 2:
             return np.zeros(self.size)
         changes = np.diff(np.log(np.maximum(chords, 1e-6 * chords.max())))
@@ -74,7 +83,7 @@ class Transformation:
         """(4, ..., size + 2): START, HEIGHT, SLOPE and RATE."""
         knots, widths, zero = self.knots, np.diff(self.knots), np.zeros((*bends.shape[:-1], 1))
         slopes = np.exp(np.concatenate([zero, bends.cumsum(axis=-1)], axis=-1))
-        heights = np.concatenate([zero, (widths * slopes[..., :-1] / exprel(-bends)).cumsum(axis=-1)], axis=-1)
+        heights = np.concatenate([zero, (widths * slopes[..., :-1] / _exprel(-bends)).cumsum(axis=-1)], axis=-1)
         low, high = (1, -2) if self.size > 2 else (0, -1)
         scale = (knots[high] - knots[low]) / (heights[..., high, None] - heights[..., low, None])
         heights, rows = knots[low] + scale * (heights - heights[..., low, None]), np.append(0, np.arange(len(knots)))
@@ -84,12 +93,13 @@ class Transformation:
     def _pieces(self, values: Array, bends: Array, by: int) -> list[Array]:
         table = self._table(np.asarray(bends, float))
         piece = sum(values >= table[by, ..., row] for row in range(1, self.size + 2))
-        return [np.choose(piece, np.moveaxis(field, -1, 0)) for field in table]
+        first = np.arange(0, table[0].size, self.size + 2).reshape(table.shape[1:-1])
+        return list(table.reshape(4, -1).take(first + piece, axis=1))
 
     def apply(self, values: Array, bends: Array) -> Array:
         start, height, slope, rate = self._pieces(values, bends, START)
         distance = values - start
-        return height + slope * distance / exprel(np.log1p(rate * np.where(rate == 0, 0, distance)))
+        return height + slope * distance / _exprel(np.log1p(rate * np.where(rate == 0, 0, distance)))
 
     def log_slope(self, values: Array, bends: Array) -> Array:
         """The log Jacobian, which turns a density of transformed values into one of the values."""
@@ -99,7 +109,7 @@ class Transformation:
     def invert(self, transformed: Array, bends: Array) -> Array:
         start, height, slope, rate = self._pieces(transformed, bends, HEIGHT)
         distance = (transformed - height) / slope
-        return start + distance * exprel(rate * np.where(rate == 0, 0, distance))
+        return start + distance * _exprel(rate * np.where(rate == 0, 0, distance))
 
 
 @step

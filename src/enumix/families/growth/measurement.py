@@ -106,7 +106,7 @@ class Measurement(Settings):
         elif self.transform:
             latent = np.exp(latent)
         scores = latent.round() + 0.0 if self.whole_numbers else latent  # -0.0 is 0.0
-        return scores.clip(self.floor, self.ceiling)
+        return np.clip(scores, self.floor, self.ceiling)
 
     def describe_measurement(self) -> str:
         """Empty where the latent value is recorded as it is."""

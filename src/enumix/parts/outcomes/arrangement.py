@@ -12,17 +12,21 @@ from enumix.parts.outcomes.records import Blocks
 
 
 class Persons(NamedTuple):
-    """Observations sorted by person, in the kernels' units."""
+    """Observations sorted by person, in the kernels' units.
+
+    Each person's dearest come first, since a row of a block costs as much as its dearest observation.
+    """
 
     first: Array  # (persons + 1,) where each one's observations begin
     values: Array  # (observations, DATA_FIELDS)
     design: Array  # (observations, coefficients)
     constant: Array  # (persons,)
     tier: Array  # (persons,)
+    costs: Array  # (2, persons) how many observations are not exact, and how many lie in closed intervals
 
     def in_order(self, who: Array) -> Array:
-        """These persons, with those side by side who need the same rule and have as many observations."""
-        return who[np.lexsort((np.diff(self.first)[who], self.tier[who]))]
+        """These persons, with those side by side who need the same rule and have as many of each observation."""
+        return who[np.lexsort((*self.costs[:, who], np.diff(self.first)[who], self.tier[who]))]
 
     def blocks(self, who: Array) -> Blocks:
         """The last block is filled up with copies of its last person."""
@@ -32,7 +36,7 @@ class Persons(NamedTuple):
         block = np.repeat(np.arange(len(who)), np.diff(first_row))
         rank = (np.arange(len(block)) - first_row[block])[:, None]
         seen = rank < sizes[block]
-        source = self.first[who[block]] + rank * seen
+        source = self.first[who[block]] + np.minimum(rank, sizes[block] - 1)
         values, design = (
             lane_zeros(len(block), each.shape[1], dtype=np.float32) for each in (self.values, self.design)
         )

@@ -9,7 +9,7 @@ from enumix.numerics.lanes import as_lanes, total, where
 from enumix.parts.outcomes.coordinates import to_theta
 from enumix.parts.outcomes.integration import approximate, integrate_with_score
 from enumix.parts.outcomes.records import Blocks, Form, Rules, Work
-from enumix.parts.outcomes.rows import set_class, set_edges, set_shape
+from enumix.parts.outcomes.rows import WITH_SCORE, set_class, set_edges, set_shape
 
 
 class OutcomeClimber(NamedTuple):
@@ -47,7 +47,7 @@ class OutcomeClimber(NamedTuple):
                 if g + block == 0:
                     set_shape(form, work)
                 if g == 0:
-                    shared = as_lanes(blocks.constant)[block] + set_edges(form, values, work)
+                    shared = as_lanes(blocks.constant)[block] + set_edges(form, values, work, WITH_SCORE)
                 constant = shared + set_class(form, values, design, work)
                 approximate(form, as_lanes(work.rows)[: last - first], tier, as_lanes(work.approximation))
                 as_lanes(self.found[g])[block] = constant + integrate_with_score(form, design, work, tier, nodes)

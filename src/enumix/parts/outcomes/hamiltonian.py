@@ -29,9 +29,9 @@ from enumix.parts.outcomes.chain import (
     log_spread_prior,
     set_precision,
 )
-from enumix.parts.outcomes.integration import integrate_with_score
+from enumix.parts.outcomes.integration import score_about
 from enumix.parts.outcomes.records import Blocks, Form, Work
-from enumix.parts.outcomes.rows import set_class, set_edges, set_shape
+from enumix.parts.outcomes.rows import WITH_SCORE, set_class, set_edges, set_shape
 from enumix.priors.steps import log_normal
 
 # `Tuning.numbers`. A sweep adapts while there is CREDIT, and spends 1 of it. UNSCORED is 1 until scores are stored.
@@ -48,7 +48,6 @@ class Tuning(NamedTuple):
     scores: Array  # (blocks, coordinates) float32 lanes
     information: Array  # (coordinates,) about one person's, for classes with too few scores
     before: Array  # (classes, coordinates) where the move began
-    at_mode: Array  # (1, 6) float32 zeros: a quadrature rule of one node
 
 
 @step
@@ -87,7 +86,7 @@ def _log_likelihood(
         for k in range(len(score)):
             sums[g, 0, k] = 0.0
     for k in range(3, r.APPROXIMATION):
-        as_lanes(work.approximation)[k] = 1.0
+        as_lanes(work.approximation)[k] = 0.0
     for block in range(len(blocks.tier)):
         first, last = blocks.first_row[block], blocks.first_row[block + 1]
         values, design = blocks.values[first:last], blocks.design[first:last]
@@ -96,8 +95,8 @@ def _log_likelihood(
             set_shape(form, work)
         for k in range(r.MOST_EFFECTS):
             as_lanes(work.approximation)[k] = as_lanes(chain.effects)[0, block, k]
-        value = set_edges(form, values, work) + set_class(form, values, design, work)
-        value += integrate_with_score(form, design, work, r.GAUSSIAN, tuning.at_mode)
+        value = set_edges(form, values, work, WITH_SCORE) + set_class(form, values, design, work)
+        value += double(score_about(form, design, work))
         for g in range(len(sums)):
             inside = as_lanes(members[g])[block] > 0.5
             result += where(inside, value, 0.0)

@@ -10,7 +10,6 @@ from enumix.parts.outcomes.records import Form, Work
 from enumix.parts.outcomes.rows import set_score
 
 NEWTON_STEPS = 60
-NEAR_MODE = 0.02  # a Newton step shorter than the root of this, in standard deviations, is the last
 PROBE = 2.5  # standard deviations from the mode, at which the skew is measured
 _HIGHEST = 60.0  # by which a node's log term can exceed the first's
 
@@ -67,7 +66,7 @@ def approximate(form: Form, rows: Lanes, tier: int, found: Lanes) -> None:
             where(better, u[5] * t[2], shorter * move[2]),
         )
         best, trial = where(better, height, best), (found[0] + move[0], found[1] + move[1], found[2] + move[2])
-        moving &= ~(better & (half_square(t) < 0.5 * NEAR_MODE))
+        moving &= ~(better & (half_square(t) < 0.5 * form.near * form.near))
         if tier == r.GAUSSIAN or not mask_bits(moving):
             break
     for k in range(3):
@@ -138,10 +137,34 @@ def integrate(form: Form, rows: Lanes, tier: int, found: Lanes, nodes: Array) ->
     return double(first) + double(log(mass * volume(found)))
 
 
-@subroutine
+@step
+def score_about(form: Form, design: Array, work: Work) -> Lanes:
+    """The log density at the mode of `work.approximation`. It sets `work.score` to the score's mean about there.
+
+    That is exact where the log density is quadratic in z, and where U is 0.
+    """
+    rows, found = as_lanes(work.rows)[: len(design)], as_lanes(work.approximation)
+    value = differentiate(form.kind, rows, (found[0], found[1], found[2]))
+    for j in range(len(rows)):
+        a0, a1, a2 = rows[j, r.LOADING], rows[j, r.LOADING + 1], rows[j, r.LOADING + 2]
+        v0, v1, v2 = found[3] * a0, found[4] * a0 + found[6] * a1, found[5] * a0 + found[7] * a1 + found[8] * a2
+        slope, weight = rows[j, r.BY_PREDICTOR], rows[j, r.CURVATURE]
+        rows[j, r.SUM_BY_PREDICTOR], rows[j, r.SUM_BY_LOW] = slope, rows[j, r.BY_LOW]
+        rows[j, r.SUM_BY_SPREAD] = rows[j, r.BY_SPREAD] + weight * half_square((v0, v1, v2))
+        rows[j, r.SUM_BY_LOADING] = slope * found[0] - weight * (found[3] * v0 + found[4] * v1 + found[5] * v2)
+        rows[j, r.SUM_BY_LOADING + 1] = slope * found[1] - weight * (found[6] * v1 + found[7] * v2)
+        rows[j, r.SUM_BY_LOADING + 2] = slope * found[2] - weight * found[8] * v2
+    set_score(form, design, work, single(1.0))
+    return value
+
+
+@step
 def integrate_with_score(form: Form, design: Array, work: Work, tier: int, nodes: Array) -> Lanes:
     """The same about `work.approximation`, and it sets `work.score`: the posterior mean of the score given z."""
     rows, found = as_lanes(work.rows)[: len(design)], as_lanes(work.approximation)
+    if tier == r.GAUSSIAN:
+        prior = log(volume(found)) - half_square((found[0], found[1], found[2]))
+        return double(score_about(form, design, work)) + double(prior)
     first, mass, skew = single(0.0), single(0.0), _skew(form, rows, tier, found)
     for j in range(len(rows)):
         for field in range(r.SUM_BY_PREDICTOR, r.ROW_FIELDS):

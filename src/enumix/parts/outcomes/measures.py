@@ -8,8 +8,8 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads `special` only when it is first used
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import expit, gammaln, log_expit, log_ndtr, ndtr, ndtri, xlogy
 
 from enumix.data.sets import Panel
 from enumix.errors import InputError
@@ -79,7 +79,7 @@ def refuse(data: Panel, wrong: Array, what: str, remedy: str) -> None:
 
 def log_between(low: Array, high: Array, *, logistic: bool = False) -> Array:
     """The log probability of an interval, under the standard normal or logistic distribution."""
-    log_below, reflected = log_expit if logistic else log_ndtr, low > -high
+    log_below, reflected = scipy.special.log_expit if logistic else scipy.special.log_ndtr, low > -high
     upper, lower = log_below(np.where(reflected, -low, high)), log_below(np.where(reflected, -high, low))
     return upper + np.log(np.maximum(-np.expm1(lower - upper), 1e-300))
 
@@ -102,7 +102,7 @@ class Ordinal(Measure):
             raise InputError("with one observation a person, an ordinal outcome cannot identify random effects")
         self.logistic, self.scale_name, self.shapes = keys.link == "logit", keys.link, len(counts) - 2
         self.kind, self.unit = (r.LOGISTIC, 1.7) if self.logistic else (r.NORMAL, 1.0)
-        cuts = ndtri(counts.cumsum()[:-1] / counts.sum())
+        cuts = scipy.special.ndtri(counts.cumsum()[:-1] / counts.sum())
         heights = np.pad(np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi), 1)
         spread = self.unit * (1.5 if keys.random_effects else 1.2)
         self._scores = spread * (-np.diff(heights) * counts.sum() / counts - cuts[0])
@@ -141,10 +141,12 @@ class Ordinal(Measure):
         above, variance = mean[..., None] - self.thresholds(shape), variance[..., None]
         if self.logistic:
             nodes, weights = hermegauss(24)
-            chances = sum(w * expit(above + x * np.sqrt(variance)) for x, w in zip(nodes, weights, strict=True))
+            chances = sum(
+                w * scipy.special.expit(above + x * np.sqrt(variance)) for x, w in zip(nodes, weights, strict=True)
+            )
             chances /= weights.sum()
         else:
-            chances = ndtr(above / np.sqrt(1 + variance))
+            chances = scipy.special.ndtr(above / np.sqrt(1 + variance))
         return self.categories[0] + chances @ np.diff(self.categories)
 
 
@@ -173,17 +175,21 @@ class Counts(Measure):
     def coded(self, outcome: Array) -> Coded:
         count = outcome.astype(np.float32).astype(float)
         base = np.maximum(count, 1)
-        constant = xlogy(count, base) - gammaln(count + 1) - base * (self.kind != r.NEGATIVE_BINOMIAL)
+        constant = (
+            scipy.special.xlogy(count, base)
+            - scipy.special.gammaln(count + 1)
+            - base * (self.kind != r.NEGATIVE_BINOMIAL)
+        )
         return Coded(count, np.log(base), count < 0, constant, count == 0, count < 0)
 
     def log_density(self, outcome: Array, predictor: Array, spread: Array, shape: Array) -> Array:
-        common, mean = outcome * predictor - gammaln(outcome + 1), np.exp(predictor)
+        common, mean = outcome * predictor - scipy.special.gammaln(outcome + 1), np.exp(predictor)
         if self.kind == r.POISSON:
             return common - mean
         if self.kind == r.ZERO_INFLATED:
             return np.logaddexp(np.log1p(-spread) + common - mean, np.where(outcome == 0, np.log(spread), -np.inf))
         size = 1 / spread
-        rising = gammaln(outcome + size) - gammaln(size) - outcome * np.log(size)
+        rising = scipy.special.gammaln(outcome + size) - scipy.special.gammaln(size) - outcome * np.log(size)
         return common + rising - (outcome + size) * np.log1p(mean / size)
 
     def draw(self, predictor: Array, spread: Array, shape: Array, rng: np.random.Generator) -> Array:

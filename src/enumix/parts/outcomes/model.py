@@ -117,7 +117,7 @@ class OutcomeModel(GrowthPart, ABC):
         spread = self.user_spreads(theta[:, self.spreads])[classes[self.data.person], observations.slot]
         outcome = self.measure.draw(predictor, spread, theta[0, self.shape], rng)
         latent = Effects(classes, curves[:, :q] - theta[classes, :q])
-        return persons._replace(data=replace(persons.data, outcome=outcome), latent=latent)
+        return persons._replace(data=replace(self.data, outcome=outcome), latent=latent)
 
     def mean_curves(self, theta: Array, time: Array, occasion: Array) -> Array:
         """The expected outcome, over the random effects."""

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import logit
 
 from enumix.data.sets import Panel
 from enumix.mixture.arrays import in_lanes
@@ -21,10 +20,11 @@ from enumix.parts.outcomes.climber import OutcomeClimber
 from enumix.parts.outcomes.model import Effects, OutcomeModel
 from enumix.parts.outcomes.priors import in_coordinates
 from enumix.parts.outcomes.records import Blocks, Form, new_work
-from enumix.parts.outcomes.rules import FINENESS, boosts, rules, tiers_of
+from enumix.parts.outcomes.rules import FINENESS, ROUGH, boosts, rules, tiers_of
 from enumix.parts.outcomes.sampler import OutcomeSampler, standardise_effects
 from enumix.parts.outcomes.scorer import OutcomeScorer
 
+NEAR, ROUGHLY_NEAR = 0.14, 0.7  # see `Form.near`. A sampler is exact about any centre, and needs no close one
 LEAST_STEP = 0.15  # of a coefficient, or a climb's bounded moves could not reach a distant top
 EARLY_INCOME = 3.0  # each sweep of the warm-up's first quarter pays for two more, so adaptation ends within the warm-up
 
@@ -44,7 +44,7 @@ def _single(*shape: int) -> Array:
 class OutcomePart(OutcomeModel):
     """The kernels see a score less `_middle`, in working units, and any other outcome's predictor in its own."""
 
-    climbs_first, tolerance = True, 1e-5  # float32 resolves the log-likelihood no better
+    tolerances = (0.01, 1e-4)  # float32 resolves the log-likelihood little better
     _income = 0.0
 
     def __init__(self, data: Panel, keys: GrowthKeys, asked: PriorKeys, classes: int) -> None:
@@ -54,7 +54,7 @@ class OutcomePart(OutcomeModel):
         size, spreads = layout.p + layout.k, self.spreads.stop - self.spreads.start
         first = size + layout.q * (layout.q + 1) // 2
         sizes = size, layout.q, spreads, measure.shapes, first, first + spreads
-        self.form = Form(measure.kind, measure.edges, *sizes, (measure.knots - self._middle) / self._unit)
+        self.form = Form(measure.kind, measure.edges, *sizes, (measure.knots - self._middle) / self._unit, NEAR)
         self.fineness = FINENESS if layout.q else FINENESS[:1]
         self._steps = self._typical_steps()
 
@@ -75,16 +75,25 @@ class OutcomePart(OutcomeModel):
         return steps
 
     @cached_property
+    def _order(self) -> Array:
+        """Of the observations in `_persons`."""
+        coded = self.measure.coded(self.data.outcome)
+        return np.lexsort((coded.open_below | coded.open_above, coded.exact, self.data.person))
+
+    @cached_property
     def _persons(self) -> Persons:
-        (first, design, _, slot), person = self.observations, self.data.person
-        coded, values = self.measure.coded(self.data.outcome), np.ones((len(slot), r.DATA_FIELDS))
+        order, first, person = self._order, self.observations.first, self.data.person
+        design, slot = self.observations.design[order], self.observations.slot[order]
+        coded, values = self.measure.coded(self.data.outcome[order]), np.ones((len(slot), r.DATA_FIELDS))
         for field, end in ((r.LOW, coded.low), (r.HIGH, coded.high)):
             values[:, field] = np.where(np.isinf(end), np.sign(end) * r.OPEN, (end - self._middle) / self._unit)
         values[:, r.OFFSET] = (self.units.user_outcome(np.zeros(len(slot)), design) - self._middle) / self._unit
         values[:, r.EXACT], values[:, r.SLOT] = coded.exact, slot
         constant = np.bincount(person, coded.constant - coded.exact * np.log(self._unit))
         tier = tiers_of(person, coded.exact, coded.open_below, coded.open_above)
-        return Persons(first, values, design * (self.units.scale / self._unit), constant, tier)
+        closed = ~(coded.exact | coded.open_below | coded.open_above)
+        costs = np.array([np.bincount(person, ~coded.exact), np.bincount(person, closed)])
+        return Persons(first, values, design * (self.units.scale / self._unit), constant, tier, costs)
 
     @cached_property
     def places(self) -> Array:  # type: ignore[override]
@@ -112,7 +121,8 @@ class OutcomePart(OutcomeModel):
 
     def free(self, theta: Array) -> Array:
         rows, columns = np.tril_indices(self.layout.q)
-        spreads = (logit if self.form.kind == r.ZERO_INFLATED else np.log)(theta[:, self.spreads])
+        spreads = theta[:, self.spreads]
+        spreads = np.log(spreads / (1 - spreads) if self.form.kind == r.ZERO_INFLATED else spreads)
         root = self._roots(theta)[:, rows, columns]
         return np.hstack([theta[:, self.layout.coefficients], root, spreads, theta[:, self.shape]]) / self._steps
 
@@ -121,13 +131,13 @@ class OutcomePart(OutcomeModel):
         layout = self.layout
         noise = theta[:, layout.variance].min(axis=1) if layout.variances else 1.0
         sharpness = np.sqrt(np.max(np.linalg.trace(layout.covariances(theta)) / noise))
-        needed = 3 + sharpness if layout.q == 1 else 0.8 * sharpness
-        return next((level for level in FINENESS[2:] if level >= needed), FINENESS[-1])
+        needed = 3 + sharpness if layout.q == 1 else 0.7 * sharpness
+        return next((level for level in FINENESS[1:] if level >= needed), FINENESS[-1])
 
     def climber(self, climb: Climb, *, polish: bool) -> OutcomeClimber:
         (blocks, twin), q, size = self._distinct, self.layout.q, len(self._steps)
-        fineness = self._fineness_at(climb.theta) if polish else FINENESS[2 * (q == 1)]
-        rule = rules(q, fineness, self._boosts, for_score=True)
+        fineness = self._fineness_at(climb.theta) if polish else ROUGH * (2 if q == 1 else 1)
+        rule = rules(q, fineness, self._boosts)
         placed = np.zeros(-(-len(twin) // WIDTH) * WIDTH, np.int64)
         placed[self.places], shape = twin, (self.classes, len(blocks.tier))
         room = self.free(climb.theta) * self._steps, lane_zeros(*shape).reshape(self.classes, -1), _single(*shape, size)
@@ -139,7 +149,7 @@ class OutcomePart(OutcomeModel):
     def scorer(self, theta: Array, visits: Array, fineness: float) -> OutcomeScorer:
         (blocks, twin), form, classes, most = self._distinct, self.form, self.classes, int(self.sizes.max())
         return OutcomeScorer(
-            *(form, blocks, rules(form.effects, fineness, self._boosts, for_score=False), new_work(form, blocks)),
+            *(form, blocks, rules(form.effects, fineness, self._boosts), new_work(form, blocks)),
             *(twin, self.sizes, self._persons.tier, theta, _single(classes, len(self._steps)), np.zeros(1, np.int64)),
             *(_single(most, r.DATA_FIELDS), _single(most, form.coefficients), lane_zeros(classes + 1)),
             *(_single(classes, r.APPROXIMATION), _single(r.MOST_EFFECTS)),
@@ -149,7 +159,7 @@ class OutcomePart(OutcomeModel):
     def plug_in(self, scorer: OutcomeScorer, visits: Array, theta: Array) -> Array:
         """At each person's posterior mean predictors and spread, and the posterior mean shape."""
         visit, rank = np.nonzero(np.arange(scorer.predictors.shape[1]) < self.sizes[visits, None])
-        rows = self.observations.first[visits[visit]] + rank
+        rows = self._order[self.observations.first[visits[visit]] + rank]
         predictor = scorer.predictors[visit, rank] / len(theta) * self._unit + self._middle
         spread = self.user_spreads(scorer.spreads / len(theta))[visit, self.observations.slot[rows]]
         shape = theta[:, 0, self.shape].mean(axis=0)
@@ -170,7 +180,7 @@ class OutcomePart(OutcomeModel):
         return Chain(self.free(theta) * self._steps, shared, source, effects, sums, *room)
 
     def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> OutcomeSampler:
-        (blocks, absorbed, movable), form = self._everyone, self.form
+        (blocks, absorbed, movable), form = self._everyone, self.form._replace(near=ROUGHLY_NEAR)
         count, work = len(blocks.tier), new_work(form, blocks)
         chain, standard = self._new_chain(theta, count), _single(count, r.MOST_EFFECTS)
         numbers, scores = np.zeros(5), _single(count, len(self._steps))
@@ -185,10 +195,9 @@ class OutcomePart(OutcomeModel):
             standardise_effects(form, blocks, work, chain, standard, members)
         else:
             standard[:, : form.effects] = rng.standard_normal((count, form.effects, WIDTH))
-        room = np.zeros_like(chain.at), np.zeros((1, 6), np.float32)
         return OutcomeSampler(
             *(form, blocks, work, in_coordinates(self.prior, self.own_prior, self.layout, form), chain),
-            h.Tuning(numbers, self._income, scores, self._steps**-2, *room),
+            h.Tuning(numbers, self._income, scores, self._steps**-2, np.zeros_like(chain.at)),
             *(theta, lane_zeros(self.columns), standard, np.zeros(1, bool), absorbed, movable),
         )
 

@@ -39,7 +39,7 @@ def own_prior(asked: PriorKeys, measure: Measure) -> OwnPrior:
     shape, spread, block = Normal.centred(1, 0, 1.0), np.ones(2), {}
     if measure.shapes:
         key = SHAPE_KEYS[measure.edges]
-        stated = getattr(asked, key) or DEFAULTS[key]
+        stated: Any = getattr(asked, key) or DEFAULTS[key]
         if isinstance(stated.mean, list) and any(isinstance(row, list) for row in stated.mean):
             raise InputError(f"priors.{key}: the classes share it, so give one number or one list")
         shape, block[key] = Normal.stated(stated, 1, measure.shapes, key), stated.model_dump(exclude_none=True)

@@ -52,6 +52,7 @@ class Form(NamedTuple):
     first_spread: int  # among the coordinates
     first_shape: int
     knots: Array  # of a transformation
+    near: float  # a Newton step to a person's mode that is shorter than this, in standard deviations, is the last
 
 
 class Blocks(NamedTuple):

@@ -3,6 +3,8 @@
 The calls nest: `set_shape` for a draw, `set_edges` for a block, and `set_class` for a class. Each reads `work.at`.
 """
 
+import numpy as np
+
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, exp, log, log_gamma, maximum, minimum, single
 from enumix.numerics.jit import step, subroutine
@@ -10,8 +12,9 @@ from enumix.numerics.lanes import Lanes, as_lanes, mask_bits, polynomial, scratc
 from enumix.parts.outcomes import records as r
 from enumix.parts.outcomes.densities import expm1
 from enumix.parts.outcomes.records import Form, Work
-from enumix.parts.transformation import MOST_BENDS, set_table, with_derivatives
+from enumix.parts.transformation import MOST_BENDS, set_table, transformed, with_derivatives
 
+WITH_SCORE, WITHOUT_SCORE = np.True_, np.False_  # for `set_edges`; a literal would compile a copy of its own
 _LEAST_LOG_DISPERSION = -14.0  # below it the counts are Poisson, and log-gamma's differences lose their digits
 
 
@@ -25,7 +28,7 @@ def set_shape(form: Form, work: Work) -> None:
 
 
 @subroutine
-def set_edges(form: Form, values: Array, work: Work) -> Lanes:
+def set_edges(form: Form, values: Array, work: Work, scoring: np.bool_) -> Lanes:
     """Copy a block's `values`, with the intervals' ends on the latent scale. Returns the exact scores' log Jacobian."""
     given, rows, by_shape = as_lanes(values), as_lanes(work.rows), as_lanes(work.by_shape)
     jacobian, of_log_slope, last = single(0.0), scratch(single(0.0), MOST_BENDS), len(by_shape) - 1
@@ -36,20 +39,22 @@ def set_edges(form: Form, values: Array, work: Work) -> Lanes:
             rows[j, field] = given[j, field]
         exact = given[j, r.EXACT]
         for end in range(0 if form.edges == r.FIXED else 2 if mask_bits(exact == 0.0) else 1):
-            closed, edge = abs(given[j, end]) < 0.5 * r.OPEN, single(0.0)
+            closed, edge, log_slope = abs(given[j, end]) < 0.5 * r.OPEN, single(0.0), single(0.0)
             value = where(closed, given[j, end], 0.0)
             if form.edges == r.THRESHOLDS:
                 for k in range(form.shapes):
                     by_shape[j, end, k] = where(value > k, as_lanes(work.gaps)[k], 0.0)
                     edge += by_shape[j, end, k]
+            elif not scoring:
+                edge, log_slope = transformed(as_lanes(work.table), form.shapes, value)
             else:
                 edge, log_slope = with_derivatives(
                     as_lanes(work.table), form.shapes, value, by_shape[j, end], of_log_slope
                 )
-                if end == r.LOW:
-                    jacobian += exact * given[j, r.SEEN] * log_slope
-                    for k in range(form.shapes):
-                        by_shape[last, 0, k] += exact * given[j, r.SEEN] * of_log_slope[k]
+                for k in range(form.shapes if end == r.LOW else 0):
+                    by_shape[last, 0, k] += exact * given[j, r.SEEN] * of_log_slope[k]
+            if end == r.LOW:
+                jacobian += exact * given[j, r.SEEN] * log_slope
             rows[j, end] = where(closed, edge, given[j, end])
     return double(jacobian)
 
@@ -145,7 +150,7 @@ def set_class(form: Form, values: Array, design: Array, work: Work) -> Lanes:
     return _set_spreads(form, rows, at[form.first_spread :])
 
 
-@step
+@subroutine
 def set_score(form: Form, design: Array, work: Work, share: Lanes) -> None:
     """Set `work.score` from `share` times the rows' sums."""
     terms, rows, score = as_lanes(design), as_lanes(work.rows), as_lanes(work.score)

@@ -10,9 +10,10 @@ from enumix.parts.outcomes.records import BEND, GAUSSIAN, MOST_EFFECTS, Rules
 
 # The other tiers: every score lies in a closed interval; some are open; all are open on one side, as at a floor.
 CLOSED, PARTLY_OPEN, ONE_SIDED = range(GAUSSIAN + 1, GAUSSIAN + 4)
-FINENESS = (1.0, 1.4, 2.0, 3.0, 5.0, 8.0, 11.0)
+FINENESS = (1.0, 1.4, 2.0, 3.0, 5.0, 8.0, 13.0)
+ROUGH = 0.7  # the fineness of a short climb, which only ranks the starts
 # Nodes on each axis at a fineness of 1. The first axis moves a person's level, along which a bound cuts most sharply.
-ORDERS = {CLOSED: (4, 3, 3), PARTLY_OPEN: (5, 4, 3), ONE_SIDED: (9, 5, 3)}
+ORDERS = {CLOSED: (3, 3, 3), PARTLY_OPEN: (4, 4, 3), ONE_SIDED: (7, 4, 3)}
 MOST_ORDERS = (150, 100, 40)  # on an axis, for one, two and three effects
 
 
@@ -47,9 +48,9 @@ def boosts(tier: Array, twin: Array) -> tuple[float, ...]:
 
 
 @cache
-def rules(effects: int, fineness: float, boost: tuple[float, ...], *, for_score: bool) -> Rules:
-    """Under an exactly normal posterior, the mode alone gives the density, and two nodes an axis give the score."""
-    found = [_product([1 + for_score] * effects, 0.0)]
+def rules(effects: int, fineness: float, boost: tuple[float, ...]) -> Rules:
+    """Under an exactly normal posterior, the mode alone gives the density."""
+    found = [_product([1] * effects, 0.0)]
     for tier, orders in ORDERS.items():
         own = fineness * boost[tier]
         counts = [min(round(order * own), MOST_ORDERS[effects - 1]) for order in orders[:effects]]

@@ -22,7 +22,7 @@ from enumix.parts.outcomes.effects import draw_approximately, move_effects
 from enumix.parts.outcomes.hamiltonian import Tuning, move_parameters
 from enumix.parts.outcomes.integration import approximate, effects_at, half_square, standardised, volume
 from enumix.parts.outcomes.records import Blocks, Form, Work
-from enumix.parts.outcomes.rows import set_class, set_edges, set_shape
+from enumix.parts.outcomes.rows import WITHOUT_SCORE, set_class, set_edges, set_shape
 
 PROPOSALS = (0, 1, 2, 5)  # for a person's effects in a sweep, by tier
 
@@ -57,7 +57,7 @@ class OutcomeSampler(NamedTuple):
         for block in range(len(blocks.tier)):
             first, last, u = blocks.first_row[block], blocks.first_row[block + 1], as_lanes(self.standard)[block]
             values, rows = blocks.values[first:last], as_lanes(work.rows)[: last - first]
-            set_edges(form, values, work)
+            set_edges(form, values, work, WITHOUT_SCORE)
             for g in range(len(at)):
                 for k in range(form.first_shape):
                     as_lanes(work.at)[k] = single(at[g, k])
@@ -102,7 +102,7 @@ def _renew_effects(
         load_members(chain.at, members, block, as_lanes(work.at))
         if block == 0:
             set_shape(form, work)
-        set_edges(form, values, work)
+        set_edges(form, values, work, WITHOUT_SCORE)
         set_class(form, values, blocks.design[first:last], work)
         approximate(form, rows, tier, found)
         u, z = as_lanes(standard)[block], as_lanes(chain.effects)[0, block]

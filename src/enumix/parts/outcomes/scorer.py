@@ -13,7 +13,7 @@ from enumix.parts.outcomes.densities import log_density, predictor
 from enumix.parts.outcomes.effects import draw_approximately, move_effects
 from enumix.parts.outcomes.integration import approximate, effects_at, integrate
 from enumix.parts.outcomes.records import Blocks, Form, Rules, Work
-from enumix.parts.outcomes.rows import set_class, set_edges, set_shape
+from enumix.parts.outcomes.rows import WITHOUT_SCORE, set_class, set_edges, set_shape
 
 CORRECTIONS = (0, 3, 5, 15)  # by tier: Metropolis steps from a draw of the normal approximation to one of the posterior
 
@@ -59,7 +59,7 @@ class OutcomeScorer(NamedTuple):
                     as_lanes(values)[j, field] = single(blocks.values[first + j, field, place])
                 for k in range(form.coefficients):
                     as_lanes(design)[j, k] = single(blocks.design[first + j, k, place])
-            shared = found[len(density)] = blocks.constant[block, place] + set_edges(form, values, work)
+            shared = found[len(density)] = blocks.constant[block, place] + set_edges(form, values, work, WITHOUT_SCORE)
             nodes = self.rules.nodes[self.rules.first_node[tier] : self.rules.first_node[tier + 1]]
             for g in range(len(density)):
                 for k in range(form.first_shape):

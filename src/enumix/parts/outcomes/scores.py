@@ -1,7 +1,6 @@
 """A score that is normal after a transformation, and is then rounded, or held at a floor or a ceiling."""
 
 import numpy as np
-from scipy.special import ndtri
 
 from enumix.data.sets import Panel
 from enumix.errors import InputError
@@ -9,12 +8,14 @@ from enumix.numerics.arrays import Array
 from enumix.parts.growth.spec import GrowthKeys
 from enumix.parts.outcomes import records as r
 from enumix.parts.outcomes.measures import Coded, Measure, log_between, refuse
-from enumix.parts.transformation import Transformation
+from enumix.parts.transformation import Transformation, normal_quantile
 
 # So far from both ends of a sample that spans 20 times as much, a whole number's interval is too narrow for float32 to
 # tell its ends apart well, and the density at its middle is the better measure of its probability.
 NARROW_FROM = 50
-GRID = ndtri((np.arange(96) + 0.5) / 96)  # equally likely normal values, for the mean of a function with kinks
+GRID = normal_quantile(
+    (np.arange(96) + 0.5) / 96
+)  # equally likely normal values, for the mean of a function with kinks
 
 
 class Scores(Measure):
@@ -62,7 +63,7 @@ class Scores(Measure):
         spread = latent.std()
         for sign, bound in ((-1, self.floor), (1, self.ceiling)):
             if 0 < (share := np.mean(outcome == bound)) < 1:
-                cut = -ndtri(share)
+                cut = -normal_quantile(share)
                 beyond = np.exp(-(cut**2) / 2) / np.sqrt(2 * np.pi) / share - cut
                 latent = latent + (outcome == bound) * sign * beyond * spread / np.sqrt(1 - share)
         return latent
