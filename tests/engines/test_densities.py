@@ -1,4 +1,4 @@
-"""The PyMC models' log densities against SciPy's. PyTensor evaluates them in Python, so nothing is compiled."""
+"""The growth models' PyMC log densities against SciPy's. PyTensor evaluates them in Python, so nothing is compiled."""
 
 import numpy as np
 import pytensor
@@ -10,6 +10,7 @@ from enumix.families.case import cases
 from enumix.parts.growth.layout import LAPLACE, STUDENT_T
 from enumix.sampling.nuts import graph_of, pymc_model
 from enumix.validation.quantities import on_simulated_data
+from enumix.validation.suite import applies
 
 UNCOMPILED = pytensor.compile.Mode("py", None)
 
@@ -78,8 +79,19 @@ def growth_oracle(model, theta, latent):
         return stats.multivariate_normal.logpdf(residuals, cov=terms @ covariance @ terms.T + noise)
 
     table = [[density(i, values) for values in model.report(theta)] for i in range(model.data.persons)]
-    total += stats.dirichlet.logpdf(theta[:, 0], model.membership_model.concentration)
-    return total + special.logsumexp(table, b=theta[:, 0], axis=1).sum()
+    log_prior, chances = membership_oracle(model, theta)
+    return total + log_prior + special.logsumexp(table, b=chances, axis=1).sum()
+
+
+def membership_oracle(model, theta):
+    """Its log prior, and the class probabilities that it gives each person."""
+    membership = model.membership_model
+    if not model.analysis.predictors:
+        return stats.dirichlet.logpdf(theta[:, 0], membership.concentration), theta[:, 0]
+    reported = model.report(theta)[:, 1 : membership.columns]
+    logits = reported[:, 0] + model.data.person_design(model.analysis.predictors).matrix @ reported[:, 1:].T
+    log_prior = stats.norm.logpdf(model.own(theta, membership)[:, 1:], scale=membership.prior_sd).sum()
+    return log_prior, special.softmax(logits, axis=1)
 
 
 def growth_coordinates(model, theta):
@@ -88,18 +100,17 @@ def growth_coordinates(model, theta):
     effects = own[: None if layout.own_effects else 1, layout.effects]
     variances = own[: None if layout.own_variance else 1, layout.variance]
     rest = own[: int(layout.free_df), layout.df], own[0, layout.df.stop :]
-    return np.concatenate([theta[1:, 0], own[:, layout.means], effects, triangles, variances, *rest], axis=None)
+    membership = model.own(theta, model.membership_model)[1:, int(bool(model.analysis.predictors)) :]
+    return np.concatenate([membership, own[:, layout.means], effects, triangles, variances, *rest], axis=None)
 
 
-ORACLES = {"growth": (growth_oracle, growth_coordinates)}
-
-
-@pytest.mark.parametrize("case", [case for case in cases() if case.split("/")[0] in ORACLES])
+@pytest.mark.parametrize("case", [case for case in cases() if case.startswith("growth/") and applies("nuts", case)])
 def test_the_density_is_the_prior_times_the_likelihood_times_the_jacobian(case):
-    density, (oracle, coordinates) = Density(case), ORACLES[case.split("/")[0]]
+    density = Density(case)
     model, gaps = density.model, []
     for theta in model.draw_prior(np.random.default_rng(3), 2):
-        theta[:, 0] = (theta[:, 0] + 0.01) / (theta[:, 0] + 0.01).sum()
+        if not model.analysis.predictors:
+            theta[:, 0] = (theta[:, 0] + 0.01) / (theta[:, 0] + 0.01).sum()
         point = density.point(theta)
         log_density, found, log_joint, *named = density(point)
         if "latent" not in density.names:
@@ -107,6 +118,6 @@ def test_the_density_is_the_prior_times_the_likelihood_times_the_jacobian(case):
             np.testing.assert_allclose(special.logsumexp(log_joint, axis=0), by_kernels, atol=1e-3)
         np.testing.assert_allclose(found, theta, atol=1e-7)
         np.testing.assert_allclose(np.stack(np.broadcast_arrays(*named), axis=-1), model.report(found), atol=1e-9)
-        volume = density.log_volume(point, lambda moved: coordinates(model, moved))
-        gaps.append(log_density - oracle(model, found, density.parts(point).get("latent")) - volume)
+        volume = density.log_volume(point, lambda moved: growth_coordinates(model, moved))
+        gaps.append(log_density - growth_oracle(model, found, density.parts(point).get("latent")) - volume)
     assert gaps[0] == pytest.approx(gaps[1], abs=1e-5)

@@ -135,7 +135,10 @@ def test_the_kind_of_outcome_is_read_from_its_values(change, expected):
 def test_every_way_of_scoring_counts_gives_probabilities():
     data = one_class(lambda y: 1.0 * np.random.default_rng(0).poisson(np.exp(y)), n=300)
     found = searched(data, [1, 2], sampler="none")
-    assert (found.recommendation.classes, found.analysis.outcome_type) == (1, "negative_binomial")  # y has its own noise
+    assert (found.recommendation.classes, found.analysis.outcome_type) == (
+        1,
+        "negative_binomial",
+    )  # y has its own noise
     assert {row.measure for row in found.search.rows if row.model != "as stated"} == {"probability"}
 
 

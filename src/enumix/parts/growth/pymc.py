@@ -84,7 +84,7 @@ def _build(structure: Structure, inputs: dict[str, Tensor]) -> tuple[Tensor, Ten
     theta, columns = [coefficients, covariance, pt.exp(log_variance)], inputs.get("columns")
 
     if structure.by_observation:
-        log_variance = log_variance[:, inputs["slot_of"] * (layout.variances > 1)]
+        log_variance = log_variance[:, inputs["slot_of"] * int(layout.variances > 1)]
     if layout.residuals == STUDENT_T:
         df, log_weight = _student_weights(structure, inputs)
         log_variance -= log_weight[inputs["person_of"]] if structure.by_observation else log_weight
