@@ -11,6 +11,9 @@ from enumix.study.file import Level, StudyFile, Sweep
 from enumix.study.generated import GeneratorBlock
 from enumix.study.given import DataBlock
 
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
+SHORTHANDS = ("Texts", "Numbers", "Names", "OneOrMore", "Label")  # may also be typed as on the command line
+
 
 def schema() -> dict[str, Any]:
     """It knows every key and its type. It requires none, since a factor may supply any, and allows `null` for each."""
@@ -42,19 +45,17 @@ def schema() -> dict[str, Any]:
         kinds = definitions["FromTruth"]["properties"]["kind"]
         priors = definitions[analysis.model_fields["priors"].annotation.__name__]
         priors["properties"]["from_truth"] = {"anyOf": [dict(kinds), references[FromTruth, "validation"]]}
-    for shorthand in (
-        "Texts",
-        "Numbers",
-        "Names",
-        "OneOrMore",
-        "Label",
-    ):  # These lists may also be typed as on the command line.
+    for shorthand in SHORTHANDS:
         definitions[shorthand] = {}
     for definition in definitions.values():
         definition.pop("required", None)
         if "properties" in definition:
             definition["properties"] = {key: _nullable(value) for key, value in definition["properties"].items()}
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **definitions.pop("StudyFile"), **shared}
+    # A generator takes any key, so a population can be checked only in a file without plugins.
+    built_in = {"population": _nullable(one_of(*blocks["population"][:-1]))}
+    in_levels = {"additionalProperties": {"additionalProperties": {"properties": built_in}}}
+    strict = {"if": {"required": ["plugins"]}, "else": {"properties": built_in | {"factors": in_levels}}}
+    return {"$schema": DIALECT, **definitions.pop("StudyFile"), **strict, **shared}
 
 
 def schema_text() -> str:
