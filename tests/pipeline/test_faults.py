@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import time
+from functools import partial
 
 import pytest
 from pipeline.running import TABLES_ONLY
@@ -16,7 +17,8 @@ from enumix.pipeline.lock import locked
 
 def interrupt(project, number, *, jobs, delay=0.0, group=True, flags=()):
     """Send a signal to a run, `delay` seconds after so many jobs. Gives its status and output; None if it had ended."""
-    process = project.start(project.command(*flags), start_new_session=True)
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A test run in the background ignores it.
+    process = project.start(project.command(*flags), start_new_session=True, preexec_fn=heed_ctrl_c)
     while process.poll() is None and project.jobs().total() < jobs:
         time.sleep(0.01)
     time.sleep(delay)
