@@ -81,7 +81,7 @@ def test_classes_stand_side_by_side_where_their_parameters_would_run_over_pages(
     population = POPULATION | {"shares": [1 / 6] * 6, "means": means}
     results = finished(tmp_path, study_of(population=population, classes=[6], analysis={"degree": 3}, replicates=3))
     axes = drawn(results)["recovery_bias"].axes[0]
-    assert [text.get_text() for text in axes.get_xticklabels()] == [f"base, class {label}" for label in range(1, 7)]
+    assert [text.get_text() for text in axes.get_xticklabels()] == [f"Class {label}" for label in range(1, 7)]
     row = [text.get_text() for text in axes.get_yticklabels()].index("slope")
     shown = [text.get_text() for text in axes.texts[6 * row : 6 * row + 6]]
     assert shown == results.recovery.query("parameter == 'slope'")["bias"].map(significant).tolist()
@@ -186,3 +186,33 @@ def test_the_report_hides_nothing(tmp_path):
     assert ">inf<" not in page
     (true_values,) = (table for table in main_tables(results) if "true values" in table.title)
     assert ("intercept", "1.5", "1") in true_values.rows
+
+
+def test_what_the_design_makes_of_the_numbers_is_said(tmp_path):
+    population = POPULATION | {"n": 200, "shares": [0.05, 0.95], "class_sizes": "fixed"}
+    errors = {"plain": {}, "tied": {"population": {"residual_correlation": {"exchangeable": 0.2}}}}
+    study = study_of(population=population, factors={"errors": errors}, replicates=12)
+    cells = invent(study)
+    cells.fits.loc[cells.fits.eval("condition == 'tied' and replicate <= 8"), "flags"] = "tiny_class"
+    page = study_page(finished(tmp_path, study, cells), tmp_path)
+    for words in (
+        "one of 100% could be as low as 76%",
+        "rests on as few as 4 fits",
+        "In tied, the smallest true class is itself",
+        "With fixed class sizes",
+        "also differ in residual_correlation",
+    ):
+        assert words in page
+    assert "(0)" not in page
+
+
+@pytest.mark.parametrize("flag", ["vanishing_class", "collapsed_class"])
+def test_wild_improper_fits_do_not_make_their_own_bias_look_small(tmp_path, flag):
+    study = study_of(classes=[2])
+    cells = invent(study)
+    cells.fits.loc[:1, "flags"] = flag
+    cells.estimates.loc[cells.estimates.eval("replicate <= 2 and parameter == 'slope'"), "estimate"] = 50
+    with print_style():
+        axes = study_figures(finished(tmp_path, study, cells))["recovery_bias"]().axes[0]
+    row = [text.get_text() for text in axes.get_yticklabels()].index("slope")
+    assert axes.collections[0].get_array()[row].min() > 50

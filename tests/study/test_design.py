@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from enumix import plugins
 from enumix.errors import InputError
 from enumix.pipeline.launch import WORKFLOW, find_study
 from enumix.study.cells import Series
@@ -153,6 +154,7 @@ def test_shipped_files_resolve_and_parse_back(path):
     for condition in loaded.conditions:
         first = Series.of(condition, condition.classes[0], loaded.seed)
         assert Series.parse(first.plain()).name == first.name
+    plugins.load([])
 
 
 def test_cells_ignore_names_order_and_other_conditions():

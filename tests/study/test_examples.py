@@ -1,11 +1,38 @@
-"""The shipped example studies, from the file to the report at a small size."""
+"""The shipped studies: a cell of each analysis, and the examples from the file to the report at a small size."""
+
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
+from enumix import plugins
+from enumix.families.analysis import Sampler
 from enumix.pipeline.direct import run_directly
-from enumix.pipeline.launch import find_study
+from enumix.pipeline.launch import WORKFLOW, find_study
 from enumix.settings import read_yaml, to_yaml
+from enumix.study import stages
+from enumix.study.cells import Series, digest
+from enumix.study.design import load_study
+from enumix.study.records import read_records
+from enumix.study.simulation import simulate
+
+BRIEF = {"engine": "gibbs", "sampler": Sampler(chains=1, warmup=50, draws=50, restarts=0)}
+
+
+@pytest.mark.parametrize("path", sorted((WORKFLOW / "config").glob("[st]*/*.yaml")), ids=lambda path: path.stem)
+def test_every_shipped_analysis_fits_a_replicate(path, tmp_path):
+    """With short chains, and without the PyMC engine, the search and the bootstrap, which have their own tests."""
+    study = load_study(path)
+    for condition in {digest([each.family.name, each.analysis.plain()]): each for each in study.conditions}.values():
+        plain = {"search": False, "bootstrap": 0} | (BRIEF if condition.analysis.sampler else {})
+        condition = replace(condition, analysis=condition.analysis.model_copy(update=plain))
+        series = Series.of(condition, condition.true_classes, study.seed)
+        simulate(series, range(1, 2), tmp_path / "data")
+        stages.fit(series, tmp_path / "data", tmp_path / "draws")
+        ((notes, _),) = read_records(tmp_path / "draws")
+        assert notes["fit"]["failure"] == ""
+        assert notes["fit"]["accuracy"] > 0
+    plugins.load([])
 
 
 @pytest.fixture

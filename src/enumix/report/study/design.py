@@ -16,10 +16,11 @@ POLICIES = {
     "drop_fit": "A fit that did not converge is dropped, and the choice is among the other class counts.",
     "drop_replicate": "A replicate is dropped if any of its fits did not converge.",
 }
+ENGINES = {"gibbs": "Gibbs sampling", "pymc": "the no-U-turn sampler on a PyMC model"}
 RULES = {
-    "recommended": "{} is the rule of enumix fit. It goes by marginal LOO or, without a posterior, by BIC. Each "
-    "further class must lower that by a margin, and unconverged solutions and those with empty, tiny or twin classes "
-    "are passed over.",
+    "recommended": "{} is the rule by which enumix fit chooses among one model's counts. It goes by marginal LOO or, "
+    "without a posterior, by BIC. Each further class must lower that by a margin, and unconverged solutions and those "
+    "with empty, tiny or twin classes are passed over.",
     "lmr": "{} tests each count against the next at the 5% level, from the smallest up, and stops at the first that it "
     "keeps. It refers the Lo-Mendell-Rubin adjusted likelihood ratio to a chi-square distribution on the added "
     "parameters, which is not the distribution that Mplus uses. It rejects a true count more often than 5% of the "
@@ -66,11 +67,7 @@ def _data(study: Study) -> Iterator[str]:
         + f" with {_range([each.replicates for each in study.conditions], 'replicate')}. The seed is {study.seed}."
     )
     origins = {condition.origin.describe() for condition in study.conditions}
-    yield (
-        first.origin.describe()
-        if len(origins) == 1
-        else f"The first condition is {first.name}: {first.origin.describe()}"
-    )
+    yield f"The data{f' of the first condition, {first.name}' * (len(origins) > 1)}: {first.origin.describe()}"
     if len(origins) < len(study.conditions):
         yield "Conditions that differ only in their analysis see the same data sets."
 
@@ -110,6 +107,10 @@ def _methods(results: Results) -> Iterator[str]:
             "Where the search is on, it chooses a model for each data set, starting from the one stated below. Every "
             "criterion then compares the counts of that model, and recovery is conditional on it."
         )
+    elif results.choosing:
+        yield "The search for a better model, which enumix fit runs by default, is off."
+    if any(each.analysis.searches and not each.analysis.search for each in conditions):
+        yield "With the robust fallback, the recommendation may turn to Student t residuals. The criteria do not."
     yield POLICIES[results.study.selection.unconverged]
 
 
@@ -119,8 +120,14 @@ def _estimation(condition: Condition) -> str:
     if sampler is None:
         return maximum[0]
     chains = f"{counted(sampler.chains, 'chain')} of {sampler.warmup:,} warm-up sweeps and {sampler.draws:,} draws"
-    sampling = f"the {analysis.engine} engine, with {chains} and up to {counted(sampler.restarts, 'restart')}"
+    sampling = f"{ENGINES[analysis.engine]}, with {chains} and up to {counted(sampler.restarts, 'restart')}"
     return ", and by ".join([sampling, *maximum])
+
+
+def _estimator(condition: Condition) -> str:
+    if condition.analysis.sampler is None:
+        return "the maximum of the likelihood, with a Wald interval"
+    return f"the posterior {condition.analysis.estimate}, with a central credible interval"
 
 
 def _performance(results: Results) -> Iterator[str]:
@@ -136,6 +143,8 @@ def _performance(results: Results) -> Iterator[str]:
             "error, the coverage and width of 95% intervals, and the share of persons classified rightly. Each is "
             "given over all fits and over the proper solutions."
         )
+        kinds = sorted({_estimator(each) for each in results.study.conditions})
+        yield f"An estimate is {', or '.join(kinds)}."
     if not results.on_one_file and results.choosing and (needed := results.rates["replicates_needed"].max()) > 0:
         yield (
             f"The largest Monte Carlo error of a rate is {results.rates['mcse'].max():.3f}. Bringing them all down to "

@@ -56,8 +56,9 @@ def solutions_table(results: Results, *, true_count: bool) -> Table:
     keys = zip(table["condition"], table["classes"], strict=True)
     columns[Column("Fits with each flag", numeric=False)] = [", ".join(flags.get(key, ["none"])) for key in keys]
     note = (
-        "A solution is improper if it did not converge, has an empty, tiny, twin or unstable class, has a singular "
-        "covariance or a runaway parameter, or has no standard errors. That is usual with too many classes."
+        "A solution is improper if it did not converge, has a class that is empty, vanishing, tiny, collapsed, "
+        "unstable or another's twin, has a singular covariance or a runaway parameter, or has no standard errors. That "
+        "is usual with too many classes."
         + " A fit's effective draws are those of its worst parameter." * int(table["least_effective_draws"].any())
         + f" diagnostics.csv has {len(whole) - len(table):,} more rows." * (len(whole) > len(table))
     )

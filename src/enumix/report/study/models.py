@@ -104,7 +104,15 @@ def population_tables(results: Results) -> Iterator[Table]:
             where = _where(results, group)
             columns = [Column("Parameter", numeric=False), *(Column(f"Class {k}") for k in range(1, len(rows[0])))]
             more = f"The study has {len(groups) - MOST_SHOWN:,} more populations." * (len(groups) > MOST_SHOWN)
-            yield Table(f"The population's true values{f' ({where})' * bool(where)}", columns, rows, more)
+            note = f"{_differences(group)} {more}".strip()
+            yield Table(f"The population's true values{f' ({where})' * bool(where)}", columns, rows, note)
+
+
+def _differences(group: list[Condition]) -> str:
+    """What sets apart populations that have the same parameters, such as their outliers."""
+    first, *others = (each.origin.canonical() | {"n": None} for each in group)
+    keys = sorted({key for other in others for key in first | other if first.get(key) != other.get(key)})
+    return f"These populations also differ in {listing(keys)}, as the table of factors shows." * bool(keys)
 
 
 def _true_values(series: Series) -> dict[str, list[float]]:

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from enumix.numerics.arrays import Array
 from enumix.report.study.canvas import (
     INTERVALS,
     LINES_PER_PAGE,
@@ -23,22 +24,21 @@ from enumix.report.study.canvas import (
 )
 from enumix.report.study.results import Results, significant
 from enumix.report.style import INK, MUTED, colour, marker
-from enumix.report.text import number
-from enumix.study.summary.errors import Z
+from enumix.report.text import counted, number
+from enumix.study.summary.errors import Z, wilson
 
 
 class Measure(NamedTuple):
     title: str
-    least: float
     ideal: float
-    most: float  # what a 1 in the table becomes
+    scale: float  # what a 1 in the table becomes
 
 
-SHARE_MEASURES = {"bias": Measure("Bias of the share", -1, 0, 1), "coverage": Measure("Its coverage (%)", 0, 95, 100)}
+SHARE_MEASURES = {"bias": Measure("Bias of the share", 0, 1), "coverage": Measure("Its coverage (%)", 95, 100)}
 FEW_ACROSS, MAX_ACROSS = 6, 48
 NOTABLE_SHARE = 0.05  # of a parameter's estimates: with so many left out, the proper solutions get their own maps
 NOTES = {
-    "bias": "Colours scale each bias by that parameter's median RMSE.",
+    "bias": "Colours scale each bias by that parameter's median RMSE in proper solutions.",
     "rmse": "Colours scale each root mean squared error by that parameter's largest.",
     "coverage": "White is the nominal 95%, red is less and blue is more. The darkest is 70% or less.",
 }
@@ -63,8 +63,7 @@ def _classes_figure(results: Results, shares: pd.DataFrame, names: list[str]) ->
         for index, own in enumerate(classes):
             rows = shares[shares["class"] == own].set_index("condition").reindex(names)
             place = lines + 0.6 * ((index + 0.5) / len(classes) - 0.5)
-            value, error = panel.most * rows[key], panel.most * Z * rows[f"{key}_mcse"]
-            reach = [np.minimum(error, value - panel.least), np.minimum(error, panel.most - value)]
+            value, reach = panel.scale * rows[key], panel.scale * _reach(rows, key)
             axes.errorbar(value, place, xerr=reach, fmt=marker(index), color=colour(index), ms=size, lw=0.8)
         axes.axvline(panel.ideal, color=MUTED, linewidth=0.7, zorder=0)
         axes.set_xlabel(panel.title)
@@ -81,24 +80,37 @@ def _classes_figure(results: Results, shares: pd.DataFrame, names: list[str]) ->
     return figure
 
 
+def _reach(rows: pd.DataFrame, measure: str) -> Array:
+    """(2, rows) how far the 95% interval extends below and above."""
+    values = rows[measure].to_numpy(float)
+    if measure == "coverage":
+        return np.abs(np.array(wilson(values, rows["replicates"].to_numpy(float))) - values)
+    return np.tile(Z * rows[f"{measure}_mcse"].to_numpy(float), (2, 1))
+
+
 def parameter_recovery(results: Results) -> Named:
     """Bias, error and coverage of every parameter. The more numerous of conditions and parameters run down the page."""
-    table = results.recovery
-    if len(table):
-        yield from _maps(results, table, "recovery", ["bias", "rmse", "coverage"])
-    proper = results.table("recovery_proper")
+    table, proper = results.recovery, results.table("recovery_proper")
+    if table.empty:
+        return
+    # One yardstick for both maps of bias. The errors of improper solutions would make their own bias look small.
+    usual = proper.groupby("parameter")["rmse"].median().combine_first(table.groupby("parameter")["rmse"].median())
+    yield from _maps(results, table, usual, "recovery", ["bias", "rmse", "coverage"])
     if len(proper) and ((table["improper_fits"] + table["on_bound"]) / table["replicates"]).max() >= NOTABLE_SHARE:
-        yield from _maps(results, proper, "recovery_proper", ["bias", "coverage"])
+        yield from _maps(results, proper, usual, "recovery_proper", ["bias", "coverage"])
 
 
-def _maps(results: Results, table: pd.DataFrame, name: str, measures: list[str]) -> Named:
-    bias, rmse, coverage = _by_parameter(results, table, "bias", "rmse", "coverage")
+def _maps(results: Results, table: pd.DataFrame, usual: pd.Series, name: str, measures: list[str]) -> Named:
+    table = table.assign(scaled_bias=table["bias"] / table["parameter"].map(usual))
+    bias, scaled, rmse, coverage = _by_parameter(results, table, "bias", "scaled_bias", "rmse", "coverage")
+    fewest, most = table["replicates"].agg(["min", "max"])
+    basis = f"Each value rests on {f'{fewest:,} to ' * (fewest < most)}{counted(most, 'fit')}."
     upright = bias.shape[1] <= len(bias)
     across = min(bias.shape[upright], MAX_ACROSS)
     cut = f"The first {across} of {bias.shape[upright]} columns are shown. " * (across < bias.shape[upright])
     percent = 100 * coverage
     maps = {
-        "bias": (bias / rmse.median(), bias.map(significant), Key("Bias / median RMSE", "RdBu_r", -2, 2)),
+        "bias": (scaled, bias.map(significant), Key("Bias / median RMSE", "RdBu_r", -2, 2)),
         "rmse": (rmse / rmse.max(), rmse.map(significant), Key("RMSE / largest", "Oranges", 0, 1)),
         "coverage": (percent, percent.map(number, decimals=0), Key("Coverage (%)", "RdBu", 70, 100, 95)),
     }
@@ -107,7 +119,7 @@ def _maps(results: Results, table: pd.DataFrame, name: str, measures: list[str])
         colours, numbers = ((each if upright else each.T).iloc[:, :across] for each in (colours, numbers))
         lines = list(range(len(colours))) if colours.notna().any(axis=None) else []
         for file, page in paged(f"{name}_{measure}", lines):
-            note = f"{cut}{NOTES[measure]} Monte Carlo errors are in {name}.csv."
+            note = f"{cut}{NOTES[measure]} {basis} Monte Carlo errors are in {name}.csv."
             height = 2.0 + max(1.6, rows_height(len(page)))
             yield file, partial(heat_map, results, colours.iloc[page], numbers.iloc[page], key, height, note)
 
@@ -124,10 +136,12 @@ def _by_parameter(results: Results, table: pd.DataFrame, *measures: str) -> list
     names, listed = results.naming.conditions, results.naming.listed
     line, column, of_class = table["condition"].map(names), table["parameter"], ", class " + table["class"].astype(str)
     if (line + of_class).nunique() <= (MAX_ACROSS if (column + of_class).nunique() > LINES_PER_PAGE else FEW_ACROSS):
-        line = line + of_class
+        line = line + of_class if line.nunique() > 1 else "Class " + table["class"].astype(str)
     else:
         column = column + of_class
-    table = table.assign(line=line, column=column, place=pd.factorize(table["parameter"])[0])
+    richest_first = np.argsort(-table.groupby("condition")["parameter"].transform("nunique"), stable=True)
+    place = pd.Index(table["parameter"].iloc[richest_first].unique()).get_indexer(table["parameter"])
+    table = table.assign(line=line, column=column, place=place)
     columns = table.sort_values(["place", "class"])["column"].unique()
     wide = table.pivot(index="line", columns="column", values=list(measures)).reindex(line.unique())
     return [wide[measure][columns].astype(float).rename_axis(index=listed, columns=None) for measure in measures]

@@ -128,5 +128,8 @@ def with_error(value: float, error: float, decimals: int, error_decimals: int | 
 
 
 def points(rate: float, mcse: float) -> str:
-    """In percentage points. Only an error that is below one point gets a decimal, so that a row fits a page."""
-    return with_error(100 * rate, 100 * mcse, 0, int(0 < mcse < 0.0095))
+    """In percentage points. Only an error that is below one point gets a decimal, so that a row fits a page.
+
+    Replicates that all agree give no estimate of the error, and a 0 would claim that there is none.
+    """
+    return with_error(100 * rate, 100 * mcse or float("nan"), 0, int(0 < mcse < 0.0095))

@@ -49,7 +49,7 @@ def correct_table(results: Results, lines: Lines, *, errors: bool = True) -> Tab
         text = points(rate, mcse) if errors else number(100 * rate, 0)
         cells[key] = Strong(text) if leads and rate else text
     largest = max((mcse for key, mcse in zip(_keys(table), table["mcse"], strict=True) if key[:3] in lines), default=0)
-    note = "Monte Carlo errors are in brackets, and each row's best rate is bold."
+    note = "Monte Carlo errors are in brackets, unless all replicates agreed. Each row's best rate is bold."
     if not errors:
         note = f"The largest Monte Carlo error is {100 * largest:.1f} points." if largest else ""
     return Table(

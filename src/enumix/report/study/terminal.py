@@ -32,7 +32,7 @@ def as_text(table: Table) -> str:
     blocks = []
     for group in dict.fromkeys(column.group for column in table.columns if column.group):
         own = [index for index, column in enumerate(table.columns) if column.group in ("", group)]
-        columns, *rows = ([row[index] for index in own] for row in (table.columns, *table.rows))
-        blocks.append(aligned(Table(f"{group}:", columns, rows)))
+        rows = [[row[index] for index in own] for row in table.rows]
+        blocks.append(aligned(Table(f"{group}:", [table.columns[index] for index in own], rows)))
     body = [paragraph(table.title), *blocks] if blocks else [aligned(table)]
     return "\n\n".join([*body, paragraph(table.note)]).rstrip()
