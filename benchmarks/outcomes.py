@@ -22,7 +22,7 @@ from enumix.families.model import Model, State
 from enumix.posterior.diagnostics import diagnose
 
 GROWTH = FAMILIES["growth"]
-PERSONS, STARTS, WARMUP, DRAWS = 300, 5, 1000, 4000
+PERSONS, STARTS, WARMUP, DRAWS = 300, 5, 500, 2000
 LINES = {"means": [[-0.2, 0.05], [1.6, 0.35]], "covariance": [[0.3, 0.01], [0.01, 0.02]]}
 PARALLEL = {"covariance": [[0, 0], [0, 0]]}
 ORDINAL = {"outcome_type": "ordinal", "thresholds": [0, 1, 2, 3]}
@@ -78,7 +78,7 @@ def chain(name: str, keys: dict[str, Any], analysis: dict[str, Any]) -> None:
     took, ours = seconds(run), diagnose(kept[0][None])
     line = f"{name:<8} {ours.ess.min():>8.0f} {ours.ess.min() / took:>9.0f}"
     if printed := peer("jags/outcomes.R", stated, name, WARMUP, DRAWS):
-        theirs = {key: np.array(value) for key, value in json.loads(printed).items()}
+        theirs = {key: np.array(value) for key, value in json.loads(printed.splitlines()[-1]).items()}
         rate, error = theirs["ess"].min() / theirs["seconds"], np.hypot(ours.mcse, theirs["sd"] / theirs["ess"] ** 0.5)
         gap = np.abs((kept[0].mean(axis=0) - theirs["mean"]) / error).max()
         line += f" {theirs['ess'].min():>8.0f} {rate:>10.2f} {ours.ess.min() / took / rate:>6.0f} {gap:>10.1f}"
