@@ -1,5 +1,5 @@
-# Recovery for outcomes that are bounded, rounded, transformed, ordinal or counted.
-title: Recovery with floors, ratings and counts
+# Recovery for outcomes that are bounded, rounded, transformed, ordinal, counted or skewed.
+title: Recovery with floors, ratings, counts and skew
 aims: >-
   To check that the right model for each kind of outcome recovers two growth classes, and that its intervals cover.
 
@@ -17,7 +17,6 @@ population:
 
 analysis:
   sampler: {chains: 2, warmup: 400, draws: 500}
-  starts: 0
 
 factors:
   outcome:
@@ -30,6 +29,11 @@ factors:
     log_scale:
       population: {residual_variance: 0.5, transform: exp}
       analysis: {transform: true}
+    skewed_effects:
+      population:
+        residual_variance: 0.2
+        effects: {skewness: [1.5, 0.1], tail_weight: 0.2, long_tail_weight: 0.2}
+      analysis: {effects: skewed}
     probit:
       population: {outcome_type: ordinal, link: probit, thresholds: [0, 1, 2, 3]}
       analysis: {outcome_type: ordinal, link: probit}

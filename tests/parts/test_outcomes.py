@@ -7,6 +7,7 @@ import pytest
 from scipy import special, stats
 
 from enumix.errors import InputError
+from enumix.families.growth.case_data import panel
 from enumix.families.growth.model import MODEL
 from enumix.families.growth.outcome_cases import OUTCOME_CASES, PANEL, SCORES, WHOLE
 from enumix.families.growth.spec import GrowthAnalysis
@@ -112,6 +113,19 @@ def test_both_likelihoods(name):
     assert 0 < conditional.plug_in.sum() - sums.mean() < 2 * model.data.persons
 
 
+@pytest.mark.parametrize("keys", [{"floor": 0}, {"outcome_type": "ordinal", "link": "probit"}])
+def test_errors_do_not_add_up_over_a_sample_of_one_class(keys):
+    """With wide random effects, many persons lie wholly at one bound."""
+    data, rng = panel(300), np.random.default_rng(0)
+    curves = rng.normal(0, [2.5, 0.5], (300, 2))[data.person]
+    scores = (curves[:, 0] + curves[:, 1] * data.time + rng.standard_normal(len(curves))).clip(0)
+    model = MODEL(replace(data, outcome=scores if "floor" in keys else np.sign(scores)), GrowthAnalysis.parse(keys), 1)
+    theta, top = model.maximise(model.maximise(model.start(rng), polish=False)[0], polish=True)
+    exact = on_a_grid(model, theta)[0].sum()
+    assert top == pytest.approx(exact, abs=0.02)
+    assert next(model.pointwise(theta[None])).values.sum(dtype=float) == pytest.approx(exact, abs=0.1)
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_mean_curves_are_the_means_of_simulated_outcomes(name):
     model, rng = CASES[name].model(), np.random.default_rng(2)
@@ -156,6 +170,14 @@ def test_a_chain_adapts_only_within_its_warm_up():
 def test_what_cannot_be_fitted_is_refused(outcome, keys, message):
     with pytest.raises(InputError, match=message):
         built(outcome, **keys)
+
+
+def test_few_patterns_identify_few_parameters():
+    data = panel(200, 3, irregular=0)
+    data = replace(data, outcome=1.0 * (data.outcome > np.median(data.outcome)))
+    analysis = GrowthAnalysis.parse({"outcome_type": "ordinal"})
+    assert MODEL(data, analysis, 1).unidentified() is None
+    assert "only 8 patterns, too few for 8 parameters" in MODEL(data, analysis, 2).unidentified()
 
 
 def test_a_new_person_cannot_have_a_new_category():

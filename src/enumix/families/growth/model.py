@@ -59,6 +59,13 @@ class GrowthModel(Model):
             occasions = "one observation per person" if single else f"{times} times"
             remedy = "use fewer `random_effects`" + ", or leave out `residual_correlation`" * layout.correlated
             return f"{occasions} cannot tell the random effects from the residuals: {remedy}"
+        keys, values = self.analysis, self.part.possible_values
+        patterns = np.inf if layout.k or keys.predictors else values ** min(times, 12)
+        if self.free_parameters >= patterns:
+            return (
+                f"{values:g} values at {times} times make only {patterns:g} patterns, too few for "
+                f"{self.free_parameters} parameters: use fewer classes or `random_effects`"
+            )
         if self.classes > data.persons or self.free_parameters >= data.observations:
             return (
                 f"{data.persons} persons with {data.observations} observations are too few for {self.classes} classes "

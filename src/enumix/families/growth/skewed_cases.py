@@ -1,22 +1,8 @@
 """The validation suite's growth models with skewed random effects."""
 
-from dataclasses import replace
+from enumix.families.growth.case_data import BOTH, PER_OCCASION, case, panel, with_variables
 
-import numpy as np
-
-from enumix.data.design import Variable
-from enumix.data.sets import Panel
-from enumix.families.growth.case_data import BOTH, PER_OCCASION, case, panel
-
-
-def _with_variables(data: Panel) -> Panel:
-    """`stress` changes over time, and `age` does not."""
-    rng = np.random.default_rng(1)
-    values = np.column_stack([rng.normal(1, 1, data.observations), rng.normal(0.5, 1, data.persons)[data.person]])
-    return replace(data, variables=(Variable("stress"), Variable("age")), values=values)
-
-
-FEW = _with_variables(panel(30, irregular=8))
+FEW = with_variables(panel(30, irregular=8))
 EFFECTS = {"covariates": {"mean": 0.1, "variance": 0.1}}
 
 SKEWED_CASES = (

@@ -32,6 +32,7 @@ class GrowthPart(Part):
 
     data: Panel
     has_residual_variance = True
+    possible_values = np.inf  # how many the outcome has
 
     def __init__(self, data: Panel, keys: GrowthKeys, asked: PriorKeys, classes: int) -> None:
         self.keys, self.classes, own = keys, classes, keys.class_specific

@@ -41,6 +41,7 @@ class Measure(ABC):
     scale_name: str  # of the linear predictor, and so of the estimates
     unit: float | None = 1.0  # the predictor's working unit, or None where the scores' spread sets it
     knots = np.zeros(1)
+    possible_values = np.inf  # how many
 
     @abstractmethod
     def check(self, data: Panel) -> None:
@@ -101,6 +102,7 @@ class Ordinal(Measure):
         if keys.random_effects and data.observations == data.persons:
             raise InputError("with one observation a person, an ordinal outcome cannot identify random effects")
         self.logistic, self.scale_name, self.shapes = keys.link == "logit", keys.link, len(counts) - 2
+        self.possible_values = len(counts)
         self.kind, self.unit = (r.LOGISTIC, 1.7) if self.logistic else (r.NORMAL, 1.0)
         cuts = scipy.special.ndtri(counts.cumsum()[:-1] / counts.sum())
         heights = np.pad(np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi), 1)

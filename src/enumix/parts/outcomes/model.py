@@ -33,7 +33,7 @@ class OutcomeModel(GrowthPart, ABC):
         self.measure: Measure = kind(data, keys)
         self.has_residual_variance, self.scale_name = kind is Scores, self.measure.scale_name
         super().__init__(data, keys, asked, classes)
-        measure = self.measure
+        measure, self.possible_values = self.measure, self.measure.possible_values
         if measure.kind == r.NEGATIVE_BINOMIAL:
             self.add_columns(Parameter("dispersion", PART, "dispersion", (), not self.layout.own_variance))
         if measure.kind == r.ZERO_INFLATED:

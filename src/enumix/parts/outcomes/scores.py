@@ -25,6 +25,7 @@ class Scores(Measure):
         floor, ceiling = keys.bounds
         self.floor, self.ceiling = -np.inf if floor is None else floor, np.inf if ceiling is None else ceiling
         self.half, self.scale_name = 0.5 * keys.whole_numbers, "transformed" if keys.transform else "latent"
+        self.possible_values = self.ceiling - self.floor + 1 if keys.whole_numbers else np.inf
         self.check(data)
         outcome, name = data.outcome, data.outcome_name
         inside = outcome[(outcome > self.floor) & (outcome < self.ceiling)]
