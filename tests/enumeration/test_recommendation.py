@@ -93,7 +93,7 @@ def test_a_search_adds_its_model_and_its_caveats():
 
 def test_a_search_may_charge_more_for_a_class_or_allow_fewer():
     assert [recommend(counts(100, 90), Rule(surcharge)).classes for surcharge in (0, 11)] == [2, 1]
-    found = recommend(counts(100, 60, 20), Rule(most=2))
+    found = recommend(counts(100, 60, 20), Rule(most=2, doubt="no_peak"))
     assert (found.classes, found.passed_over, found.strength) == (2, (3,), "weak")
 
 

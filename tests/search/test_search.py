@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 from simulated import SHORT, analysis_of, model_of, panel, responses
 
 import enumix
@@ -14,7 +16,7 @@ from enumix.enumeration.maximum import find_maximum
 from enumix.enumeration.run import enumerate_classes
 from enumix.families.growth import rivals
 from enumix.families.rivals import Top
-from enumix.search import spread
+from enumix.search import distances
 from enumix.search.run import search
 
 FAULTS = Path(__file__).parents[1] / "fixtures" / "faults"
@@ -76,6 +78,39 @@ def test_persons_who_vary_more_than_others_are_no_class(means):
     assert "variances by class" in best.model and best.classes > len(means) and not best.eligible
 
 
+def test_a_tail_that_the_fitted_shape_lacks_is_no_class():
+    exact = panel([(0, 0.2)], [1], n=600, residual_variance=1e-6, covariance=[[1, 0], [0, 0.09]])
+    noise = 0.7 * np.exp(0.25 * exact.outcome) * np.random.default_rng(1).standard_normal(exact.observations)
+    found = searched(replace(exact, outcome=exact.outcome + noise), sampler="none")
+    assert (found.recommendation.classes, found.recommendation.rule.most, found.analysis.transform) == (1, 1, True)
+
+
+@pytest.mark.parametrize("classes", [1, 2])
+def test_piles_in_profiles_are_no_classes(classes):
+    rng = np.random.default_rng(classes)
+    second = (rng.random(500) < 0.35) * (classes == 2)
+    scores = 0.7 * (rng.standard_normal((500, 1)) + rng.standard_normal((500, 4))) + np.outer(second, [1.5, -1.5] * 2)
+    frame = pd.DataFrame(scores.clip(-0.7), columns=list("abcd")).mask(rng.random((500, 4)) < 0.03)
+    result = enumix.fit(frame, indicators="a-d", classes="1-4", sampler="none", starts=10, cores=1, progress=False)
+    assert (result.recommended, result.enumeration.recommendation.rule.doubt) == (classes, "by_piles")
+
+
+def test_one_wild_value_is_named_and_not_transformed_away():
+    data = panel(n=200)
+    found = searched(replace(data, outcome=np.r_[5000, data.outcome[1:]]), [1, 2], sampler="none")
+    assert (found.analysis.residuals, found.analysis.transform) == ("student_t", False)
+
+
+@settings(derandomize=True, max_examples=60)
+@given(st.floats(0.5, 6), st.floats(0.02, 0.98))
+def test_peaks_are_those_of_the_mixture_density(distance, share):
+    grid = np.linspace(-3, 9, 20_000)
+    rising = np.diff(share * np.exp(-(grid**2) / 2) + (1 - share) * np.exp(-((grid - distance) ** 2) / 2)) > 0
+    assume(abs(distance - 2) > 0.01)
+    squared = distance**2 * (1 - np.eye(2))
+    assert distances.peaks(squared, np.array([share, 1 - share])) == (rising[:-1] & ~rising[1:]).sum()
+
+
 def test_the_distance_between_classes_is_that_of_mahalanobis():
     data = panel([(0, 0), (1, 0.3)], n=4000)
     model = model_of(data, 2)
@@ -86,7 +121,7 @@ def test_the_distance_between_classes_is_that_of_mahalanobis():
     effects = [[first["intercept_variance"], both], [both, first["slope_variance"]]]
     covariance = design @ effects @ design.T + first["residual_variance"] * np.eye(4)
     gap = design @ [first[name] - second[name] for name in ("intercept", "slope")]
-    assert spread.squared_distances(top)[0, 1] == pytest.approx(gap @ np.linalg.solve(covariance, gap), rel=0.01)
+    assert distances.squared_distances(top)[0, 1] == pytest.approx(gap @ np.linalg.solve(covariance, gap), rel=0.01)
 
 
 def test_outliers_bring_in_the_t_model_as_if_it_had_been_asked_for():

@@ -54,7 +54,7 @@ _KEYS = {
     CalibratedTest: "name classes gain simulated p_value rejected",
     Row: "likelihood criterion value penalty se mcse pareto_k high_pareto_k",
     Recommendation: "classes criterion strength close passed_over try_more sentences margin rule",
-    Rule: "surcharge most",
+    Rule: "surcharge most doubt",
     Search: "model stated_model rows",
     Tried: "model classes measure criterion value chosen log_likelihood parameters bic eligible",
     Sensitivity: "choices shifts",

@@ -26,9 +26,14 @@ DOUBTS = {
     "twin_classes": "two classes are twins",
     "collapsed_class": "a class has collapsed on tied values",
     "runaway_loading": "a loading has no bound",
-    "by_spread": "its further classes stand in for persons whose scores vary more than others' do",
 }
 DOUBTFUL = frozenset(DOUBTS)
+# Why a search may allow no more classes.
+LIMITS = {
+    "by_spread": "its further classes stand in for persons whose scores vary more than others' do",
+    "by_piles": "its further classes stand in for scores that pile up at a floor or a ceiling",
+    "no_peak": "a further class has no peak of its own, so it may be just the tail of another",
+}
 MOST_UNASKED = 8  # classes, where the user named no range
 STRONG_ERRORS = 2.5  # the least lead, in standard errors, for strong evidence
 
@@ -67,7 +72,8 @@ class Rule(NamedTuple):
     """What a search adds to the plain rule."""
 
     surcharge: float = 0.0  # on the margin of LOO that a further class must gain. BIC charges about as much itself.
-    most: int | None = None  # further classes would stand in for differences in spread
+    most: int | None = None  # classes
+    doubt: str = ""  # about larger counts, among LIMITS
 
     def allows(self, classes: int) -> bool:
         return self.most is None or classes <= self.most
@@ -141,7 +147,7 @@ def recommend(
         return Recommendation(None, criterion, "none", (), (), False, ("No class count could be fitted.",))
     margin, moderate, strong = _thresholds(ordered, criterion, rule.surcharge)
     doubts = {candidate.classes: candidate.flags & DOUBTFUL for candidate in ordered}
-    doubts |= {count: kinds | {"by_spread"} for count, kinds in doubts.items() if not rule.allows(count)}
+    doubts |= {count: kinds | {rule.doubt} for count, kinds in doubts.items() if not rule.allows(count)}
     sound = {count: value for count, value in values.items() if not doubts[count]}
     chosen = min(sound or values, key=lambda count: values[count] + price(count, margin))
     ahead = {count: value - values[chosen] for count, value in values.items() if count != chosen}
@@ -214,7 +220,7 @@ def _headline(answer: str, model: str, strength: Strength, lead: float, label: s
 
 
 def _reasons(kinds: frozenset[str]) -> str:
-    return " and ".join([words for kind, words in DOUBTS.items() if kind in kinds][-2:])
+    return " and ".join([words for kind, words in (DOUBTS | LIMITS).items() if kind in kinds][-2:])
 
 
 def in_words(classes: int) -> str:

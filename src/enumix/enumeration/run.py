@@ -1,6 +1,6 @@
 """One data set and one model: several class counts, one recommendation."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from threading import Lock
@@ -47,25 +47,37 @@ class Fitter:
         self.data, self.seed, self.workers, self.steps = data, seed, workers, steps
 
     def enumerated(
-        self, analysis: Analysis, counts: Iterable[int], label: str, rule: Rule = PLAIN, *, extend: bool = False
+        self,
+        analysis: Analysis,
+        counts: Iterable[int],
+        label: str,
+        rule: Rule = PLAIN,
+        restarts: Mapping[int, int] | None = None,
+        *,
+        extend: bool = False,
     ) -> Enumeration:
-        """Each count, scored and checked. With `extend`, one more is added for as long as the largest wins."""
+        """Each count, scored and checked. With `extend`, one more is added for as long as the largest wins.
+
+        `restarts` limits how often some counts' chains are run again.
+        """
 
         def solve(count: int) -> Solution:
             seed = child_seed(self.seed, Purpose.COUNT, count)
-            solution = self.steps.passed(stages.fit_count(self.data, analysis, count, seed, self.workers))
+            solution = self.steps.passed(
+                stages.fit_count(self.data, analysis, count, seed, self.workers, (restarts or {}).get(count))
+            )
             return self.steps.passed(stages.with_criteria_and_checks(solution, self.workers))
 
         solutions, waiting = list[Solution](), sorted(counts, reverse=True)  # the longest fits go first
         while True:
             self.steps.expect(2 * len(waiting), label)
             solutions += self.workers.map(solve, waiting)
-            found = self._of(analysis, solutions, rule)
+            found = self.judged(analysis, solutions, rule)
             waiting = [max(found.solutions) + 1]
             if not (extend and found.recommendation.try_more and waiting[0] <= MOST_UNASKED):
                 return found
 
-    def _of(self, analysis: Analysis, solutions: Iterable[Solution], rule: Rule) -> Enumeration:
+    def judged(self, analysis: Analysis, solutions: Iterable[Solution], rule: Rule) -> Enumeration:
         by_count = {each.classes: each for each in sorted(solutions, key=lambda each: each.classes)}
         advice = recommend((each.candidate() for each in by_count.values()), rule)
         return Enumeration(self.data, analysis, self.seed, by_count, advice)
@@ -78,7 +90,7 @@ class Fitter:
             self.steps.expect(1, "Sampling the recommended solution")
             longer = stages.with_more_draws(found.solutions[chosen], found.analysis.wanted_draws, self.workers)
             solutions = found.solutions | {chosen: self.steps.passed(longer)}
-            found = self._of(found.analysis, solutions.values(), found.recommendation.rule)
+            found = self.judged(found.analysis, solutions.values(), found.recommendation.rule)
         return found
 
     def tested(self, found: Enumeration) -> Enumeration:

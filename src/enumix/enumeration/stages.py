@@ -33,7 +33,9 @@ def fit_cell(data: Data, analysis: Analysis, classes: int, seed: int, *, largest
     return solution if largest else with_tests(solution)
 
 
-def fit_count(data: Data, analysis: Analysis, classes: int, seed: int, workers: Workers = SERIAL) -> Solution:
+def fit_count(
+    data: Data, analysis: Analysis, classes: int, seed: int, workers: Workers = SERIAL, most_restarts: int | None = None
+) -> Solution:
     """Sample, maximise, estimate, classify and flag. A fit that cannot be completed comes back as its `failure`."""
     try:
         model = family_of(analysis).model(data, analysis, classes)
@@ -41,7 +43,7 @@ def fit_count(data: Data, analysis: Analysis, classes: int, seed: int, workers: 
         return Solution(classes, seed, failure=str(error))
     if reason := model.unidentified():
         return Solution(classes, seed, model, f"not identified: {reason}", flags=(Flag("not_identified", reason),))
-    fit = _by_sampling if analysis.sampler else _by_maximum
+    fit = partial(_by_sampling, most_restarts=most_restarts) if analysis.sampler else _by_maximum
     return _guarded(Solution(classes, seed, model), lambda model: fit(model, seed, workers))
 
 
@@ -129,9 +131,9 @@ def _guarded(solution: Solution, step: Callable[[Model], Solution]) -> Solution:
         return Solution(solution.classes, solution.seed, solution.model, str(error) or type(error).__name__)
 
 
-def _by_sampling(model: Model, seed: int, workers: Workers) -> Solution:
+def _by_sampling(model: Model, seed: int, workers: Workers, most_restarts: int | None) -> Solution:
     assert model.analysis.sampler is not None
-    fit, maximum, flags = sample(model, seed, workers), None, []
+    fit, maximum, flags = sample(model, seed, workers, most_restarts), None, []
     if model.analysis.starts:
         try:
             maximum = _maximum_beside(model, fit, seed, workers)

@@ -9,10 +9,13 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 
 MARGIN = 4.5  # in deviance: what a feature must gain beyond 2 for each of its parameters
+LEAST_PILED = 5  # scores at a bound
 
 
 class Feature(NamedTuple):
@@ -33,6 +36,16 @@ BY_CLASS = Feature(
     "that the variances differ",
     spreads=True,
 )
+
+
+def piled_ends(scores: Array, least_share: float) -> dict[int, tuple[float, float]]:
+    """The value and the share of the scores at a floor (-1) or a ceiling (1), where a tail would have thinned out."""
+    values, counts = np.unique(scores, return_counts=True)
+    return {
+        sign: (float(values[end]), counts[end] / len(scores))
+        for sign, end, beside in ((-1, 0, counts[1:4]), (1, -1, counts[-4:-1]))
+        if counts[end] >= max(least_share * len(scores), LEAST_PILED, beside.max(initial=0) / 2)
+    }
 
 
 class Top(NamedTuple):

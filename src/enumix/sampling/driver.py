@@ -36,8 +36,8 @@ class _Attempt(NamedTuple):
     settled: bool  # the chains agree on everything that ignores labels
 
 
-def sample(model: Model, seed: int, workers: Workers = SERIAL) -> Fit:
-    """Sample as `model.analysis` says. Raises FitError if no attempt can be completed.
+def sample(model: Model, seed: int, workers: Workers = SERIAL, most_restarts: int | None = None) -> Fit:
+    """Sample as `model.analysis` says, with at most so many restarts. Raises FitError if all attempts break down.
 
     Chains that mix slowly are run again, twice as long and twice as thinned. Once chains have settled in different
     modes, every further attempt starts in the best mode found, by them or by a wider search.
@@ -47,7 +47,7 @@ def sample(model: Model, seed: int, workers: Workers = SERIAL) -> Fit:
         raise InputError("this needs a posterior, but the analysis has `sampler: none`")
     seen: list[modes.Place] = []
     last, failure, stretch, several_modes = None, None, 1, False
-    for restarts in range(asked.restarts + 1):
+    for restarts in range(min(asked.restarts, asked.restarts if most_restarts is None else most_restarts) + 1):
         own_seed = child_seed(seed, Purpose.CHAIN, restarts)
         sampler = asked.model_copy(update={"warmup": asked.warmup * stretch, "thin": asked.thin * stretch})
         try:

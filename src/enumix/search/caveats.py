@@ -12,8 +12,9 @@ from enumix.families.rivals import Top
 from enumix.mixture.part import Flag
 from enumix.posterior.criteria import total
 from enumix.sampling.labels import class_order
+from enumix.search.judging import ALIKE, FAR
 from enumix.search.rival import Rival
-from enumix.search.screen import ALIKE, FAR, Screen
+from enumix.search.screen import Screen
 
 CLEAR_ERRORS = 2.0  # the least lead over another model with fewer classes, in standard errors, for strong evidence
 SHIFT_ERRORS, SHIFT_SHARE = 2.0, 0.1
@@ -24,7 +25,14 @@ def against_stated(chosen: Rival, count: int, stated: Recommendation) -> Iterato
     if stated.classes == count and not stated.try_more:
         yield Caveat(f"Ignoring {ignored} would suggest the same number.")
     elif stated.classes and not (stated.try_more and stated.classes <= count):
-        yield Caveat(f"Ignoring {ignored} would suggest {stated.classes}{' or more' * stated.try_more}.")
+        number = "one" if stated.classes == 1 else stated.classes
+        yield Caveat(f"Ignoring {ignored} would suggest {number}{' or more' * stated.try_more}.")
+
+
+def from_overlap(chosen: Rival, count: int) -> Iterator[Caveat]:
+    if chosen.peaks.get(count, count) < count:
+        which = "The classes" if count == 2 else "Some classes"
+        yield Caveat(f"{which} overlap without a dip between them, as parts of one uneven group would.", "moderate")
 
 
 def from_held_models(screen: Screen, chosen: Rival, count: int) -> Iterator[Caveat]:

@@ -12,7 +12,7 @@ from enumix.families import family_of
 from enumix.families.analysis import Analysis
 from enumix.families.model import FAILURES
 from enumix.families.rivals import Feature, Top
-from enumix.search.spread import SPREADS, groups_apart
+from enumix.search.distances import SPREADS, groups_apart, peaks, squared_distances
 
 STATED = "as stated"
 OVERFIT = 1.0  # what a needless class gains at the maximum, beyond what it gains in LOO
@@ -28,6 +28,7 @@ class Rival:
     parent: "Rival | None" = None  # the model with one feature fewer, where that was fitted
     maxima: dict[int, Top] = field(default_factory=dict)
     groups: dict[int, int] = field(default_factory=dict)  # of each maximum's classes, those that are apart
+    peaks: dict[int, int] = field(default_factory=dict)  # and those that have a peak of their own
     reached: int = 0  # the largest count tried
 
     @property
@@ -55,8 +56,11 @@ class Rival:
         if isfinite(top.log_likelihood) and (count not in self.maxima or rank(top) < rank(self.maxima[count])):
             self.maxima[count] = top
             self.groups.pop(count, None)
+            self.peaks.pop(count, None)
             if not has_tiny_class(top):
-                self.groups[count] = groups_apart(top) if any(each.spreads for each in self.features) else count
+                apart = squared_distances(top), top.theta[:, 0]
+                self.groups[count] = groups_apart(*apart) if any(each.spreads for each in self.features) else count
+                self.peaks[count] = peaks(*apart)
 
     def is_sound(self, count: int) -> bool:
         return self.groups.get(count) == count

@@ -10,7 +10,6 @@ from enumix.enumeration.results import Enumeration, Search, Tried
 from enumix.enumeration.run import Fitter, Progress, enumerate_classes, fitting
 from enumix.families import family_of, offering
 from enumix.families.analysis import Analysis, MaximumLikelihood
-from enumix.families.rivals import Top
 from enumix.search import caveats
 from enumix.search.rival import Rival, with_priors
 from enumix.search.screen import Screen
@@ -43,6 +42,8 @@ def search(
         screen = Screen(fitter, unconditional, counts, extend=extend)
         chosen, stated = screen.leader, None
         found = _in_full(fitter, screen, chosen, unconditional, counts, extend=extend)
+        screen.learn(chosen, found.solutions.values())
+        found = fitter.judged(found.analysis, found.solutions.values(), screen.rule)
         if chosen is not screen.stated and (beside or found.recommended is None):
             stated = _in_full(fitter, screen, screen.stated, unconditional, counts, extend=False)
             if found.recommended is None:
@@ -65,7 +66,8 @@ def _in_full(
         changes["maximum_likelihood"] = MaximumLikelihood(starts=STARTS_BESIDE_DRAWS)
     label = "Fitting the stated model" if rival is screen.stated else f"Fitting: {rival.name}"
     counts, rule = screen.counts if extend else counts, screen.rule if rival is screen.leader else PLAIN
-    return fitter.enumerated(analysis.model_copy(update=changes), counts, label, rule, extend=extend)
+    restarts = screen.restarts(rival) if rule.surcharge else None
+    return fitter.enumerated(analysis.model_copy(update=changes), counts, label, rule, restarts, extend=extend)
 
 
 def _explained(found: Enumeration, screen: Screen, chosen: Rival) -> Enumeration:
@@ -73,11 +75,9 @@ def _explained(found: Enumeration, screen: Screen, chosen: Rival) -> Enumeration
     count, notes = found.recommendation.classes, list[Caveat]()
     if count is not None:
         screen.follow(chosen, count)
-        for solution in found.solutions.values():
-            if solution.model and solution.maximum and solution.classes in chosen.maxima:
-                chosen.keep(Top(solution.model, solution.maximum.theta, solution.maximum.log_likelihood))
         if found.stated:
             notes += caveats.against_stated(chosen, count, found.stated.recommendation)
+        notes += caveats.from_overlap(chosen, count) if screen.stated.analysis.search else []
         notes += [*caveats.from_held_models(screen, chosen, count), *caveats.from_close_models(screen, chosen, count)]
     rows = [
         Tried(

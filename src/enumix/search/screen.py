@@ -1,12 +1,13 @@
 """A quick comparison of models by maximum likelihood, at every class count. It drops models, and never a count."""
 
-from collections.abc import Iterator
-from math import inf, sqrt
+from collections.abc import Iterable, Iterator
+from math import inf
 from zlib import crc32
 
 import numpy as np
 
-from enumix.enumeration.recommendation import MOST_UNASKED, Rule
+from enumix.enumeration.recommendation import MOST_UNASKED, PLAIN, Rule
+from enumix.enumeration.results import Solution
 from enumix.enumeration.run import Fitter
 from enumix.errors import InputError
 from enumix.families import family_of
@@ -15,23 +16,26 @@ from enumix.families.model import FAILURES, Model
 from enumix.families.rivals import Feature, Top
 from enumix.numerics.arrays import Array
 from enumix.sampling.seeds import Purpose, generator
+from enumix.search.distances import SPREADS
+from enumix.search.judging import ALIKE, FAR, judge, surcharge_for
+from enumix.search.piles import without_piles
 from enumix.search.rival import Rival, rank, rival_with
-from enumix.search.spread import SPREADS
 
 STARTS = 3  # of each of two kinds
 ROUNDS = 5  # of adding one feature, at most
-ALIKE = 6.0  # in priced deviance: models this near the best fit about as well
-FAR = 20.0  # in priced deviance: a model this far ahead fits far better
-SURCHARGE = 0.5  # in deviance, for each class of an approximate shape, times the root of the number of persons
+RESCALING = 0.15  # of the gain on the outcome's own scale: what another scale must gain beyond that
 OF_A_CLASS = SPREADS | {"share", "mean", "probability"}
 
 
 class Screen:
     """Fits the bases, and then adds features to the best model for as long as one pays."""
 
-    def __init__(self, fitter: Fitter, stated: Analysis, counts: list[int], *, extend: bool) -> None:
+    def __init__(
+        self, fitter: Fitter, stated: Analysis, counts: list[int], *, extend: bool, known: Rule | None = None
+    ) -> None:
         self._fitter, self._analysis, self._extend, self.counts = fitter, stated, extend, list(counts)
         self._family = family_of(stated).module("rivals")
+        self._known = known or self._limit_from_piles()
         feature_sets = self._family.bases(fitter.data, stated) if stated.search else []
         self.stated = Rival((), stated.with_default_priors())
         self.rivals = [self.stated]
@@ -50,9 +54,22 @@ class Screen:
             features = [each for each in self._family.additions(maxima) if each.label not in useless] if maxima else []
             tried = self._added([(*self._without(leader, each), each) for each in features], leader)
             self._race()
+            _favour_own_scale(tried, leader)
+            self._race()
             useless |= {rival.features[-1].label for rival in tried if not _helps(rival, leader)}
             if self.leader is leader:
                 break
+
+    def _limit_from_piles(self) -> Rule:
+        fitter = self._fitter
+        untied = self._analysis.search and without_piles(fitter.data, generator(fitter.seed, Purpose.SCREEN))
+        if not untied:
+            return PLAIN
+        other = Fitter(untied, fitter.seed, fitter.workers, fitter.steps)
+        screen = Screen(
+            other, self._analysis, self.counts, extend=self._extend, known=Rule(surcharge_for(untied.persons))
+        )
+        return Rule(most=screen.best(screen.leader)[1], doubt="by_piles")
 
     @staticmethod
     def _without(rival: Rival, feature: Feature) -> Iterator[Feature]:
@@ -67,6 +84,8 @@ class Screen:
             labels = rival and {feature.label for feature in rival.features}
             if rival and all(labels != {feature.label for feature in known.features} for known in self.rivals):
                 rival.parent = parent
+                if (self._known.most or 1) > 1 and any(feature.rescales for feature in rival.features):
+                    continue  # It would open a gap beside each pile, and the classes would part there.
                 self.rivals.append(rival)
                 found.append(rival)
         return found
@@ -74,28 +93,11 @@ class Screen:
     def _may_win(self, rival: Rival) -> bool:
         return not rival.obstacle and rival.analysis.measure == self.measure
 
-    def _front(self, counts: list[int], surcharge: float) -> Rival:
-        return min(filter(self._may_win, self.rivals), key=lambda rival: rival.best(counts, surcharge)[0])
-
-    def _judge(self) -> None:
-        """Set the rule and the leader from the maxima so far.
-
-        A shape that was picked for its fit is only near the truth. A class can pick up what is left, and gains more
-        by that the more persons there are, so it is charged more. And where the best fit of all is by classes that
-        differ in spread, no model may claim more classes than are apart in that fit.
-        """
-        front = self._front(self.counts, 0.0)
-        is_near = self._family.approximates(front.analysis)
-        surcharge = SURCHARGE * sqrt(self._fitter.data.persons) * is_near
-        by_spread = [
-            (rival.value(count) + FAR * (rival is not front), max(groups, self.counts[0]))
-            for rival in filter(self._may_win, self.rivals)
-            for count, groups in rival.groups.items()
-            if groups < count
-        ]
-        value, most = min(by_spread, default=(inf, None))
-        self.rule = Rule(surcharge, most if value < front.best(self.counts)[0] else None)
-        self.leader = self._front(self._allowed, surcharge)
+    def judge(self) -> None:
+        """Set the rule and the leader from the maxima so far."""
+        rivals = list(filter(self._may_win, self.rivals))
+        self.rule = judge(rivals, self.counts, self._fitter.data.persons, self._known)
+        self.leader = min(rivals, key=lambda rival: self.best(rival)[0])
 
     @property
     def _allowed(self) -> list[int]:
@@ -108,6 +110,18 @@ class Screen:
         """Its lowest value among the counts that may be chosen, and that count."""
         return rival.best(self._allowed, self.rule.surcharge)
 
+    def restarts(self, rival: Rival) -> dict[int, int]:
+        """How often its counts above the best are worth sampling again. A needless class mixes slowly in any run."""
+        value, best = self.best(rival)
+        return {count: int(self.value(rival, count) < value + FAR) for count in self.counts if count > best}
+
+    def learn(self, rival: Rival, solutions: Iterable[Solution]) -> None:
+        """A full fit may have found higher maxima."""
+        for solution in solutions:
+            if solution.model and solution.maximum and solution.classes in rival.maxima:
+                rival.keep(Top(solution.model, solution.maximum.theta, solution.maximum.log_likelihood))
+        self.judge()
+
     def follow(self, rival: Rival, count: int) -> None:
         """Make sure that this model has been tried up to that count."""
         while rival.reached < count and 1 in rival.maxima:
@@ -116,7 +130,7 @@ class Screen:
     def _race(self) -> None:
         """Take the models up the counts together, each until it cannot hope to come near the leader."""
         while True:
-            self._judge()
+            self.judge()
             if self._extend and self.best(self.leader)[1] == self.counts[-1] < MOST_UNASKED:
                 self.counts.append(self.counts[-1] + 1)
             running = [rival for rival in self.rivals if self._goes_on(rival)]
@@ -170,6 +184,16 @@ def _less_one_class(model: Model, top: Top) -> Iterator[Array]:
         values = np.delete(top.model.report(top.theta), dropped, axis=0)
         values[:, 0] /= values[:, 0].sum()
         yield model.working(values)
+
+
+def _favour_own_scale(rivals: list[Rival], parent: Rival) -> None:
+    """A transformation can fold outliers away, where t residuals would name them. So it must do clearly better."""
+    own_scale = [rival for rival in rivals if not rival.features[-1].rescales and not rival.obstacle]
+    gain = max((parent.value(1) - rival.value(1) for rival in own_scale), default=0.0)
+    for rival in rivals:
+        *others, added = rival.features
+        if added.rescales and 0 < gain < inf:
+            rival.features = (*others, added._replace(margin=added.margin + RESCALING * gain))
 
 
 def _helps(rival: Rival, parent: Rival) -> bool:

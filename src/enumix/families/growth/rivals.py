@@ -7,13 +7,13 @@ import numpy as np
 
 from enumix.data.sets import Panel
 from enumix.families.growth.spec import GrowthAnalysis
-from enumix.families.rivals import BY_CLASS, Feature, Top
-from enumix.numerics.arrays import Array
+from enumix.families.rivals import BY_CLASS, Feature, Top, piled_ends
 
 KEPT = ("degree", "knots", "random_effects", "covariates", "slope_covariates")
 MOST_RATINGS = 12  # distinct values of an outcome that may be ordinal
 COARSE = 0.1  # whole numbers of which one holds this share of the scores cannot be taken for a continuum
-LEAST_PILE, LEAST_PILED = 0.015, 5  # the share and the number of scores at a bound
+LEAST_PILE = 0.015  # the share of the scores at a bound
+BOUNDS = {-1: "floor", 1: "ceiling"}
 
 WHOLE = Feature("whole numbers", {"whole_numbers": True}, "scores that are rounded to whole numbers", "", 0)
 TRANSFORM = Feature(
@@ -53,7 +53,7 @@ COUNTS = [
 
 def bases(data: Panel, analysis: GrowthAnalysis) -> list[tuple[Feature, ...]]:
     values, counts = np.unique(data.outcome, return_counts=True)
-    bounds = _bounds(values, counts)
+    bounds = tuple(_bound(BOUNDS[sign], *pile) for sign, pile in piled_ends(data.outcome, LEAST_PILE).items())
     is_whole = bool((values == values.round()).all())
     found: list[tuple[Feature, ...]] = []
     if len(values) <= MOST_RATINGS and len(values) < data.observations / 5:
@@ -71,15 +71,9 @@ def _ordinal(categories: int, analysis: GrowthAnalysis) -> Feature:
     return Feature(kind, {"outcome_type": "ordinal", "link": link}, phrase, f"that it is {kind}", 2.0, rescales=True)
 
 
-def _bounds(values: Array, counts: Array) -> tuple[Feature, ...]:
-    """The lowest or highest value is a bound if many scores lie on it, where a tail would have thinned out."""
-    found = []
-    for key, end, beside in (("floor", 0, counts[1:4]), ("ceiling", -1, counts[-4:-1])):
-        share, value = counts[end] / counts.sum(), float(values[end])
-        if share >= LEAST_PILE and counts[end] >= max(LEAST_PILED, beside.max(initial=0) / 2):
-            phrase = f"a {key} at {value:g}, where {share:.0%} of the scores lie"
-            found.append(Feature(f"{key} at {value:g}", {key: value}, phrase, f"the {key}", 1.0))
-    return tuple(found)
+def _bound(key: str, value: float, share: float) -> Feature:
+    phrase = f"a {key} at {value:g}, where {share:.0%} of the scores lie"
+    return Feature(f"{key} at {value:g}", {key: value}, phrase, f"the {key}", 1.0)
 
 
 def additions(maxima: Sequence[Top]) -> list[Feature]:
@@ -98,4 +92,5 @@ def additions(maxima: Sequence[Top]) -> list[Feature]:
 
 
 def approximates(analysis: GrowthAnalysis) -> bool:
+    """Heavy-tailed residuals do not count: they leave the random effects, where the classes lie, as they were."""
     return analysis.measure != "density" or analysis.transform or analysis.effects != "normal"
