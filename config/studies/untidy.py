@@ -66,17 +66,20 @@ def outside_growth(rng, shape, classes, n=500):
     """Shapes that no model of the search has."""
     intercept, slope, second = effects(rng, rng.standard_normal((n, 2)), classes)
     curves, errors = intercept + slope * TIMES, 0.7 * rng.standard_normal((n, WAVES))
-    if shape == "skewed_errors":  # skewness 1.4, about normal curves
-        outcome = curves + 0.7 * (rng.gamma(2, size=(n, WAVES)) - 2) / 2**0.5
-    elif shape == "own_noise":  # each person has their own residual SD, which is larger at higher levels
-        outcome = curves + errors * np.exp(0.15 * intercept + rng.normal(0, 0.25, (n, 1)))
-    elif shape == "heaped":  # four scores in ten are rounded to a multiple of 5
-        exact = 50 + 8 * (curves + errors)
-        outcome = np.where(rng.random((n, WAVES)) < 0.4, 5 * np.round(exact / 5), np.round(exact))
-    elif shape == "two_part":  # whether there is any, and if so how much
-        outcome = (rng.random((n, WAVES)) < special.expit(0.8 + curves)) * np.exp(0.35 * (curves + errors))
-    elif shape == "successes":  # out of 20 trials
-        outcome = rng.binomial(20, special.expit(0.6 * curves))
+    if shape == "minutes":  # gamma times with a log link, reported in steps of 5
+        outcome = 5 * np.ceil(rng.gamma(8, np.exp(3.2 + 0.45 * curves) / 8) / 5)
+    elif shape == "days":  # out of 30, beta-binomial
+        chance = special.expit(0.7 * curves - 1.2)
+        outcome = rng.binomial(30, rng.beta(25 * chance, 25 * (1 - chance)))
+    elif shape == "relapses":  # now and then a burst, which has halved by the next wave
+        bursts = (rng.random((n, WAVES)) < 0.08) * rng.exponential(1.5, (n, WAVES))
+        outcome = curves + errors + bursts + 0.5 * np.pad(bursts[:, :-1], ((0, 0), (1, 0)))
+    elif shape == "own_pace":  # each person levels off at their own rate
+        pace = rng.lognormal(-0.7, 0.6, (n, 1))
+        outcome = intercept + 4 * slope * (1 - np.exp(-pace * TIMES)) + errors
+    elif shape == "sum_score":  # of nine symptoms, each rated 0 to 3
+        felt = 0.7 * (curves + 0.7 * errors)[..., None] + rng.logistic(0, 0.6, (n, WAVES, 9)) - np.linspace(0, 1.5, 9)
+        outcome = np.digitize(felt, [0, 1.2, 2.2]).sum(axis=2)
     else:
         raise ValueError(f"there is no shape {shape}")
     return long_frame(outcome, second)

@@ -26,7 +26,8 @@ def probability_curves(model: Any, theta: Array) -> list[Curves]:
         elif len(values) == 2:
             x, settings, ticks = np.arange(2), values[:, None], tuple(f"{value:g}" for value in values)
         else:
-            x = np.linspace(*np.quantile(design.matrix[:, own[0]], SHOWN_RANGE), POINTS)
+            low, high = np.quantile(design.matrix[:, own[0]], SHOWN_RANGE)
+            x = np.linspace(low, high, POINTS)
             settings = x[:, None]
         rows = np.tile(means, (len(x), 1))
         rows[:, own] = settings

@@ -51,16 +51,13 @@ def _room_for_a_dip(distances: Array, log_odds: Array) -> Array:
 
 
 def _after_merging(squared: Array, shares: Array, room: Callable[[Array, Array], Array]) -> int:
-    """Merge the pair with the least `room` at their common centre, for as long as that is negative."""
-    squared, shares = squared.copy(), shares.copy()
+    """In the pair with the least `room` the larger class takes in the smaller, for as long as that is negative."""
+    distances, shares = np.sqrt(squared.clip(0)), shares.copy()
     while True:
-        rooms = room(np.sqrt(squared.clip(0)), np.log(shares[:, None] / shares))
+        rooms = room(distances, np.log(shares[:, None] / shares))
         np.fill_diagonal(rooms, np.inf)
         if not rooms.min() < 0:
             return len(shares)
-        kept, merged = np.unravel_index(rooms.argmin(), rooms.shape)
-        weight, between = shares[kept] / (shares[kept] + shares[merged]), squared[kept, merged]
-        to_centre = weight * squared[kept] + (1 - weight) * squared[merged] - weight * (1 - weight) * between
-        squared[kept] = squared[:, kept] = to_centre
-        shares[kept] += shares[merged]
-        squared, shares = np.delete(np.delete(squared, merged, 0), merged, 1), np.delete(shares, merged)
+        smaller, larger = sorted(np.unravel_index(rooms.argmin(), rooms.shape), key=shares.__getitem__)
+        shares[larger] += shares[smaller]
+        distances, shares = np.delete(np.delete(distances, smaller, 0), smaller, 1), np.delete(shares, smaller)

@@ -38,15 +38,19 @@ def _approximates(rival: Rival) -> bool:
 
 
 def _by_spread(rivals: list[Rival], front: Rival, counts: list[int]) -> Iterator[tuple[int, str]]:
-    """Where the best fit of all is by classes that differ in spread, no model may claim more than are apart in it."""
+    """Where the best fit of all is by classes that differ in spread, no model may claim more than are apart in it.
+
+    A wide class of outliers overlaps every other, and can join them all into one. That sets no limit for other models.
+    """
     fits = [
-        (rival.value(count) + FAR * (rival is not front), groups)
+        (rival.value(count) + FAR * (rival is not front), groups, rival is front)
         for rival in rivals
         for count, groups in rival.groups.items()
         if groups < count
     ]
-    if fits and min(fits)[0] < front.best(counts)[0]:
-        yield min(fits)[1], "by_spread"
+    value, groups, is_own = min(fits, default=(inf, 1, False))
+    if value < front.best(counts)[0] and (is_own or groups > 1):
+        yield groups, "by_spread"
 
 
 def _by_peaks(rivals: list[Rival], counts: list[int], surcharge: float, persons: int) -> Iterator[tuple[int, str]]:
