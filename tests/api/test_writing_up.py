@@ -14,7 +14,7 @@ import enumix
 from enumix.api.progress import showing
 from enumix.cli import main
 from enumix.report.advice import as_typed
-from enumix.report.fit.references import WORKS
+from enumix.report.references import WORKS
 
 CLEAN = Path(__file__).parents[1] / "fixtures" / "messy" / "growth_clean.csv"
 SHORT = {"outcome": "y", "chains": 2, "warmup": 200, "draws": 200, "starts": 5, "cores": 1, "search": False}

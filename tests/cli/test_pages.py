@@ -2,6 +2,7 @@
 
 import json
 
+import docx
 import pages
 import pandas as pd
 import pytest
@@ -47,6 +48,8 @@ def test_the_tutorial(tmp_path, capsys):
     children = pd.read_csv("classified.csv").merge(pd.read_csv("reading.csv").drop_duplicates("child"))
     assert (children["class"] == children["true_class"]).mean() > 0.93
     exam = pd.read_csv("reading_relations/relations.csv").query("variable == 'exam'")
+    text = " ".join(paragraph.text for paragraph in docx.Document("reading_relations/writeup.docx").paragraphs)
+    assert f"The mean was {exam['estimate'].iloc[0]:.1f} [" in text and "Bakk, Z., & Kuha" in text
     assert (abs(exam["estimate"] - [65, 65, 50]) < 3 * exam["se"]).all()
 
 

@@ -39,8 +39,8 @@ def findings(result: Contents, *, as_flags: bool = False) -> str:
     report = result.report
     counts = _fitting(enumeration_table(result.enumeration, result.chosen, brief=True))
     if search := result.enumeration.search:
-        tried = counted(len({row.model for row in search.rows}), "model")
-        counts = replace(counts, title=f"{counts.title}, under the best of {tried} ({search.model})")
+        tried = len({row.model for row in search.rows})
+        counts = replace(counts, title=f"{counts.title} for the model chosen among {tried}: {search.model}")
     parts = ["\n".join([aligned(counts), *_failures(result)])]
     if view := report.view:
         parts += [

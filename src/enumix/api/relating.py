@@ -13,7 +13,7 @@ from enumix.data.sets import Data
 from enumix.data.source import OF_THE_FILE, OF_THE_STUDY, READING, Accounting, Names, Source
 from enumix.errors import InputError
 from enumix.relations import analysis
-from enumix.report.relations.document import FILES, RelationsReport
+from enumix.report.relations.document import FILES, ROLES, RelationsReport
 from enumix.settings import Settings
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class RelationsTable(pd.DataFrame):
 
 def check_out(folder: Path, inputs: list[Path]) -> None:
     check_kind(folder, "relations.csv")
-    check_folder(folder, FILES, inputs)
+    check_folder(folder, [*FILES, "dropped.csv", *(f"figures/{name}.pdf" for name in ROLES)], inputs)
 
 
 def relate(result: "Result", data: Tabular, roles: dict[str, Any], columns: dict[str, Any]) -> RelationsTable:

@@ -45,4 +45,4 @@ def run(options: argparse.Namespace) -> None:
     for caution in report.cautions:
         print(paragraph(caution, "! "), end="\n\n")
     table.save(folder)
-    print(f"The report is {folder / 'report.html'}, with the tables beside it.")
+    print(f"The report is {folder / 'report.html'}, with the write-up and the tables beside it.")

@@ -38,10 +38,7 @@ def comparison_in_words(rows: Sequence[Compared]) -> str:
         f"{number(abs(gap), 1)} {'higher' if gap >= 0 else 'lower'}"
         for row, gap in zip(others, gaps, strict=True)
     ]
-    return (
-        f"We also fitted {counted(len(others), 'other model')} to the same data. Against the {first.classes}-class "
-        f"solution of {_name(first)}, {listing(parts, 20)}."
-    )
+    return f"Against the {first.classes}-class solution of {_name(first)}, {listing(parts, 20)}."
 
 
 def _name(row: Compared) -> str:

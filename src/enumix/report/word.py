@@ -60,7 +60,7 @@ def write_paper(
     _turn(document.add_section())
     _add_tables(document, tables)
     for position, image in enumerate(images, start=1):
-        _caption(document, f"Figure {position}. ", image.title)
+        _caption(document, f"Figure {position}. ", image.title).paragraph_format.page_break_before = True
         holder = document.add_paragraph()
         holder.paragraph_format.keep_with_next = True
         picture = holder.add_run().add_picture(io.BytesIO(image.png))
@@ -92,11 +92,12 @@ def _heading(document: Document, text: str, size: int) -> None:
     run.bold, run.font.size = True, Pt(size)
 
 
-def _caption(document: Document, number: str, title: str) -> None:
+def _caption(document: Document, number: str, title: str) -> Paragraph:
     paragraph = document.add_paragraph()
     paragraph.paragraph_format.keep_with_next, paragraph.paragraph_format.space_before = True, Pt(16)
     paragraph.add_run(number).bold = True
     paragraph.add_run(printable(title)).italic = True
+    return paragraph
 
 
 def _note(document: Document, text: str) -> Paragraph:

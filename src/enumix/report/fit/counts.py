@@ -64,7 +64,8 @@ def _verdicts(solution: Solution) -> list[str]:
     if solution.failure:
         return ["failed"]
     kinds = {flag.kind for flag in solution.flags}
-    doubts = [*sorted(kinds & DOUBTFUL - {"unconverged"}), *kinds & {"unstable_classes"}]
+    implied = {"vanishing_class"} if "empty_class" in kinds else set()
+    doubts = sorted(kinds & DOUBTFUL - {"unconverged"} - implied) or list(kinds & {"unstable_classes"})
     trouble = [] if solution.verdict.startswith("converged") else [solution.verdict]
     return [*trouble, *(kind.replace("_", " ") for kind in doubts)] or ["converged"]
 

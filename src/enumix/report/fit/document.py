@@ -19,11 +19,11 @@ from enumix.report.fit import counts, tables
 from enumix.report.fit.checklist import checklist
 from enumix.report.fit.design import waves_table
 from enumix.report.fit.methods import method, settings
-from enumix.report.fit.references import cited
 from enumix.report.fit.results import results
 from enumix.report.fit.search import CONDITIONAL, models_table
 from enumix.report.fit.view import View
 from enumix.report.page import Picture, render_page
+from enumix.report.references import cited
 from enumix.report.sensitivity import Findings
 from enumix.report.table import Table, write_latex
 from enumix.report.text import counted
@@ -108,7 +108,7 @@ class Report:
             "Results": results(self.enumeration, self.view, self._findings),
         }
         if self.choice and self.choice.beside:
-            text["Results"].insert(1, comparison_in_words(self.choice.beside))
+            text["Results"].insert(1, f"We also fitted other specifications. {comparison_in_words(self.choice.beside)}")
         return text | {"References": cited(text["Method"])}
 
     @property

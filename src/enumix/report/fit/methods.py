@@ -96,12 +96,13 @@ def _estimation(enumeration: Enumeration, view: View) -> list[str]:
 
 def _priors(view: View) -> str:
     """Each prior by its kind, with its numbers if they are few."""
-    priors = view.display.priors_in_words()
+    priors = view.priors
     short = {
-        subject: words if len(words) <= LONGEST_PRIOR and "(" not in words else words.split(" with ")[0]
+        subject: words if len(words) <= LONGEST_PRIOR and "(" not in words else words.split(" with ")[0].rstrip(",")
         for subject, words in priors.items()
     }
     parts = "; ".join(f"for the {subject}, {words}" for subject, words in short.items())
+    parts = parts.replace("Huang and Wand's", "Huang and Wand's (2013)")
     return f"The priors were: {parts}." + " The table of priors gives their numbers." * (short != priors)
 
 

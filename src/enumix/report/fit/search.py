@@ -73,8 +73,15 @@ def search_in_words(search: Search) -> str:
     features = dict.fromkeys(
         part for row in search.rows if row.model != search.stated_model for part in row.model.split(", ")
     )
-    kept = search.model == search.stated_model
-    verdict = "It kept the model that we had specified." if kept else "It chose the rival that is described here."
+    measures = {row.model: row.measure for row in search.rows}
+    verdict = f"It chose the model that is described above ({search.model})."
+    if search.model == search.stated_model:
+        verdict = "It kept the model that we had specified."
+    elif measures.get(search.model) != measures.get(search.stated_model):
+        verdict += (
+            " The model that we had specified could not be ranked with it, and was set aside because it takes the "
+            "outcome for continuous, although many scores share one value."
+        )
     return (
         "Because a wrong distribution within classes can pass for extra classes (Bauer & Curran, 2003), we first "
         f"compared the model that we had specified with {counted(others, 'rival')} by maximum likelihood, at each "

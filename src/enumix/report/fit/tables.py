@@ -38,7 +38,8 @@ def classes_table(view: View) -> Table:
         title += f": {view.labels[shown[0]].section.lower()}"
     if len(every) > len(shown):
         title += f" (the {len(shown)} of {len(every)} {'that differ most' if view.classes > 1 else 'that come first'})"
-    return Table(title, [Column("", numeric=False), *(Column(name.replace(" ", "\xa0")) for name in view.names)], rows)
+    headings = [name.replace(" ", "\xa0") for name in view.names] if view.classes > 1 else ["Estimate"]
+    return Table(title, [Column("", numeric=False), *map(Column, headings)], rows)
 
 
 def estimates_tables(view: View) -> Iterator[Table]:
@@ -99,7 +100,7 @@ def predictors_table(view: View) -> Table | None:
 def priors_table(view: View) -> Table | None:
     if view.solution.fit is None:
         return None
-    rows = [[subject[0].upper() + subject[1:], words] for subject, words in view.display.priors_in_words().items()]
+    rows = [[subject[0].upper() + subject[1:], words] for subject, words in view.priors.items()]
     columns = [Column("Parameters", numeric=False), Column("Prior", numeric=False)]
     return Table(f"Priors of the {view.classes}-class model", columns, rows, view.display.priors_origin())
 
@@ -138,7 +139,8 @@ def checks_table(view: View) -> Table | None:
     columns = [Column("Discrepancy", False), Column("Data"), Column("Simulated"), Column("p"), Column("Verdict", False)]
     note = (
         "Larger is worse. p is how often data simulated from the fit are at least as discrepant as the real data, and "
-        f"below {REJECTED_BELOW} it counts as a misfit."
+        f"below {REJECTED_BELOW} it counts as a misfit. Where several summaries are checked together, p allows for "
+        "that, and so it is often near 1."
     )
     return Table("Predictive checks", columns, rows, note) if rows else None
 

@@ -61,6 +61,12 @@ class View:
         logits = {each.name for each in self.model.records if each.kind == "logit"}
         return {name: label for name, label in self.display.labels.items() if name not in logits}
 
+    @property
+    def priors(self) -> dict[str, str]:
+        """Each prior in words, by what it is on. One class has no share to estimate."""
+        words = self.display.priors_in_words()
+        return {subject: prior for subject, prior in words.items() if self.classes > 1 or subject != "class shares"}
+
     def in_prose(self, parameter: str) -> str:
         """A label within a sentence. One that starts with a user's own name keeps its case."""
         text = self.labels[parameter].text

@@ -15,12 +15,14 @@ from enumix.relations.analysis import Relations
 from enumix.relations.cautions import cautions
 from enumix.report.page import Picture, render_page
 from enumix.report.relations import frames, tables
+from enumix.report.relations.writeup import writeup
 from enumix.report.table import Table, write_latex
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FILES = ("relations.csv", "tests.csv", "differences.csv", "report.html", "tables.docx", "tables.tex")
+FILES = ("relations.csv", "tests.csv", "differences.csv", "report.html", "writeup.docx", "tables.docx", "tables.tex")
+TITLE = "Predictors and outcomes of the classes"
 ROLES = {"predictors": "predictor", "distal": "distal"}  # by the figure's name
 CAPTIONS = {
     "predictors": (
@@ -91,46 +93,30 @@ class RelationsReport:
             raise InputError(f"there is no figure `{name}`; {suggestion(name, self.figure_names)}")
         return (figures.predictors_figure if name == "predictors" else figures.distal_figure)(self.found, self.names)
 
-    @property
-    def methods(self) -> str:
-        """A paragraph for a paper."""
-        roles = self.found.roles
-        sentences = [f"The {len(self.names)} classes were held as they had been fitted, at the {self.found.basis}."]
-        if roles.predictors:
-            sentences.append(
-                f"Class was regressed on {listing(roles.predictors, 100)} by a multinomial logit, with the two-step "
-                "estimator of Bakk and Kuha, among the persons who had every predictor."
-            )
-        if roles.distal:
-            sentences.append(
-                f"The classes were compared on {listing(roles.distal, 100)} by the method of Bolck, Croon and "
-                "Hagenaars (BCH) with modal assignment, each outcome among the persons who had it"
-                + f", with a linear adjustment for {listing(roles.adjust, 100)}" * bool(roles.adjust)
-                + "."
-            )
-        sentences.append(
-            "Sandwich standard errors include the uncertainty in the classes' parameters, and tests are Wald's."
-        )
-        return " ".join(sentences)
+    @cached_property
+    def writeup(self) -> dict[str, list[str]]:
+        """The paragraphs of a paper's sections, by heading."""
+        return writeup(self.found, self.names)
 
     def write(self, folder: Path) -> None:
-        from enumix.report import style
-        from enumix.report.word import write_word
+        from enumix.report import style, word
 
         for name, frame in self.frames.items():
             if len(frame):
                 write_csv(folder / f"{name}.csv", frame)
-        main, further, pictures = self.main_tables, self.further_tables, []
-        write_word(main + further, folder / "tables.docx")
+        main, further, pictures, images = self.main_tables, self.further_tables, [], []
+        word.write_word(main + further, folder / "tables.docx")
         write_latex(main + further, folder / "tables.tex")
         for name in self.figure_names:
             figure = self.figure(name)
             style.save(figure, folder / "figures", name, ["pdf"])
             pictures.append(Picture(style.data_uri(style.render(figure, "svg"), "svg"), *CAPTIONS[name]))
+            images.append(word.Image(style.render(figure, "png"), *CAPTIONS[name]))
+        word.write_paper(TITLE, self.writeup, main, images, folder / "writeup.docx")
         sections = list(zip(main, pictures, strict=True))
         page = render_page(
             "relations.html",
-            title="Predictors and outcomes of the classes",
+            title=TITLE,
             report=self,
             sections=sections,
             further=further,

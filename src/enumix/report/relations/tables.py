@@ -9,7 +9,7 @@ from enumix.errors import listing
 from enumix.relations.analysis import Relations
 from enumix.relations.effects import Effect, WaldTest, Z
 from enumix.report.table import Column, Table
-from enumix.report.text import decimals_for, interval, number
+from enumix.report.text import decimals_for, interval, number, p_value
 
 TEST = [Column(heading, group="Classes differ") for heading in ("Wald", "df", "p")]
 UNCERTAINTY = "Standard errors, intervals and tests include the uncertainty in the classes."
@@ -22,7 +22,7 @@ def predictors_table(found: Relations, names: Sequence[str], variables: Sequence
     for effect in effects:
         lower, upper = effect.interval
         for k, term in enumerate(effect.terms):
-            cells = [_odds(effect.raw[k, g], lower[k, g], upper[k, g]) for g in range(1, len(names))]
+            cells = [odds(effect.raw[k, g], lower[k, g], upper[k, g]) for g in range(1, len(names))]
             rows.append([term, *(text for pair in cells for text in pair), *_test(effect.test(), shown=k == 0)])
     references = [
         f"{categories[0]} for {name}" for name, categories in variables if categories and name in found.roles.predictors
@@ -46,7 +46,7 @@ def distal_table(found: Relations, names: Sequence[str]) -> Table:
     for effect, _, _ in found.of("distal"):
         for k, term in enumerate(effect.terms):
             persons = f"{effect.persons:,}" * (k == 0)
-            rows.append([term, persons, *_by_class(effect, k), *_test(effect.test(), shown=k == 0)])
+            rows.append([term, persons, *by_class(effect, k), *_test(effect.test(), shown=k == 0)])
     adjusted = f", adjusted linearly to the mean of {listing(found.roles.adjust, 100)}" * bool(found.roles.adjust)
     note = f"BCH estimates of each class's mean or proportion, with 95% intervals{adjusted}. {UNCERTAINTY}"
     columns = [Column("Outcome", numeric=False), Column("n"), *_class_columns(names), *TEST]
@@ -56,11 +56,11 @@ def distal_table(found: Relations, names: Sequence[str]) -> Table:
 def differences_table(found: Relations, names: Sequence[str], role: str) -> Table:
     rows = []
     for effect, _, _ in found.of(role):
-        for term, later, earlier, gap, se, p_value, p_holm in effect.differences():
+        for term, later, earlier, gap, se, p, p_holm in effect.differences():
             limits, decimals = (gap - Z * se, gap + Z * se), decimals_for(se)
-            cells = _odds(gap, *limits) if role == "predictor" else (number(gap, decimals), interval(*limits, decimals))
+            cells = odds(gap, *limits) if role == "predictor" else (number(gap, decimals), interval(*limits, decimals))
             pair = f"{names[later]} against {names[earlier]}"
-            rows.append([term, pair, *cells, _p(p_value), _p(p_holm)])
+            rows.append([term, pair, *cells, p_value(p), p_value(p_holm)])
     what, measure = ("Predictor", "Odds ratio") if role == "predictor" else ("Outcome", "Difference")
     columns = [Column(what, numeric=False), Column("Classes", numeric=False)]
     columns += map(Column, (measure, "95% interval", "p", "p (Holm)"))
@@ -74,7 +74,7 @@ def assumption_table(found: Relations, names: Sequence[str]) -> Table:
         for k, term in enumerate(effect.terms) if check else ():
             assert check is not None
             correlation = number(check.correlation) * (k == 0)
-            rows.append([term, correlation, *_test(check.test, shown=k == 0), *_by_class(check.allowing, k)])
+            rows.append([term, correlation, *_test(check.test, shown=k == 0), *by_class(check.allowing, k)])
     within = [Column(heading, group="Dependence within classes") for heading in ("R", "Wald", "df", "p")]
     note = (
         "BCH assumes that, within a class, an outcome is unrelated to the data that the classes were fitted to. R is "
@@ -98,9 +98,9 @@ def classification_table(found: Relations, names: Sequence[str]) -> Table:
 
 
 def compact(table: Table) -> Table:
-    """For a terminal, which has no upper headings: each class's estimate and interval in one cell, under its name."""
+    """For a terminal: a class's estimate and interval in one cell, under its name, and of a test only p."""
     limits = [column.heading == "95% interval" for column in (*table.columns, Column(""))]
-    kept = [k for k in range(len(table.columns)) if not limits[k]]
+    kept = [k for k in range(len(table.columns)) if not limits[k] and table.columns[k] not in TEST[:2]]
     columns = [Column(table.columns[k].group) if limits[k + 1] else table.columns[k] for k in kept]
     rows = [[" ".join(row[k : k + 1 + limits[k + 1]]) for k in kept] for row in table.rows]
     return Table(table.title, columns, rows, table.note)
@@ -110,14 +110,15 @@ def _class_columns(names: Sequence[str]) -> list[Column]:
     return [Column(heading, group=name) for name in names for heading in ("Estimate", "95% interval")]
 
 
-def _by_class(effect: Effect, k: int) -> list[str]:
+def by_class(effect: Effect, k: int) -> list[str]:
+    """Each class's estimate and then its interval."""
     decimals = decimals_for(float(np.median(effect.se[k])))
     decimals = min(decimals, 3) if effect.kind == "proportion" else decimals
     cells = zip(effect.estimate[k], *(limit[k] for limit in effect.interval), strict=True)
     return [text for value, low, high in cells for text in (number(value, decimals), interval(low, high, decimals))]
 
 
-def _odds(log_odds: float, lower: float, upper: float) -> tuple[str, str]:
+def odds(log_odds: float, lower: float, upper: float) -> tuple[str, str]:
     """With enough decimals for a predictor in small units."""
     ratio, low, high = np.exp(np.clip([log_odds, lower, upper], -700, 700))
     decimals = min(6, max(2, decimals_for(high - low)))
@@ -125,8 +126,4 @@ def _odds(log_odds: float, lower: float, upper: float) -> tuple[str, str]:
 
 
 def _test(test: WaldTest, *, shown: bool) -> list[str]:
-    return [number(test.statistic, 1), str(test.df), _p(test.p_value)] if shown else [""] * 3
-
-
-def _p(value: float) -> str:
-    return "< 0.001" if value < 0.001 else number(value, 3)
+    return [number(test.statistic, 1), str(test.df), p_value(test.p_value)] if shown else [""] * 3
