@@ -77,8 +77,8 @@ def data_file(population: dict[str, Any], path: Path) -> dict[str, str]:
     data = FAMILIES[population["family"]].population.parse(population).data_set(1, 1).data
     columns = to_columns(data, wide=False)
     write_csv(path, columns)
-    if items := getattr(data, "items", None):
-        return {"id": "id", "items": ",".join(items)}
+    if named := {key: ",".join(names) for key in ("items", "indicators") if (names := getattr(data, key, None))}:
+        return {"id": "id", **named}
     return {"id": "id", "time": "time", "outcome": "y"}
 
 

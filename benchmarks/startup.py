@@ -1,6 +1,11 @@
-"""Wall times that a user waits for. They need a quiet machine."""
+"""What a user waits for: a small fit beside its imports, the first compilation, and a second core.
 
+python -m benchmarks.startup [small]    # `small` gives only the first, in CPU time; the wall times need a quiet machine
+"""
+
+import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from benchmarks.measure import ENUMIX, cost, data_file, fit_command, growth, lca, snakemake
@@ -10,17 +15,36 @@ def least_wall(*command: object) -> float:
     return min(cost(*command).wall for _ in range(3))
 
 
-def main(folder: Path) -> None:
+def small_fit(folder: Path) -> None:
+    """300 persons of normal data, with search and report. The commands take turns, and the best of three counts."""
+    file = folder / "data.csv"
+    fit = fit_command(file, data_file(growth(300), file), "--cores", 1)
+    commands = {
+        "import numba, pandas, matplotlib": [sys.executable, "-c", "import numba, pandas, matplotlib"],
+        "the same with pyplot": [sys.executable, "-c", "import numba, pandas, matplotlib.pyplot"],
+        "enumix fit": fit,
+        "enumix fit --no-search": [*fit, "--no-search"],
+        "enumix report": [*ENUMIX, "report", folder / "fit"],
+    }
+    rounds = [[cost(*command).cpu for command in commands.values()] for _ in range(3)]
+    bare, pyplot, *_ = best = list(map(min, *rounds))
+    for name, cpu in zip(commands, best, strict=True):
+        print(
+            f"{name}: {cpu:.2f} CPU seconds, {cpu / bare:.1f} times the first and {cpu / pyplot:.1f} times the second"
+        )
+
+
+def waits(folder: Path) -> None:
     print(f"enumix --help: {least_wall(*ENUMIX, '--help'):.2f} s")
     first, *again = (snakemake("paper", folder, "replicates=2").wall for _ in range(4))
     print(f"the paper's study at 2 replicates: {first:.1f} s; again, with nothing to do: {min(again):.1f} s")
 
     file, cache = folder / "data.csv", str(folder / "cache")
-    outliers = growth(300, outliers={"share": 0.1, "shifts": [5, 8]})
-    for name, population in {"growth": growth(300), "growth, then Student t": outliers, "lca": lca(300)}.items():
-        command = fit_command(file, data_file(population, file))
-        cold, warm = (cost(*command, ENUMIX_CACHE=cache + name).wall for _ in range(2))
-        print(f"the first enumix fit, {name}: {cold:.0f} s; the second: {warm:.1f} s")
+    populations = {"growth": growth(300), "growth with a floor": growth(300, floor=9), "lca": lca(300)}
+    for (name, population), flag in product(populations.items(), ("--no-search", "--search")):
+        command = fit_command(file, data_file(population, file), flag)
+        cold, warm = (cost(*command, ENUMIX_CACHE=cache + name + flag).wall for _ in range(2))
+        print(f"the first enumix fit {flag}, {name}: {cold:.0f} s; the second: {warm:.1f} s")
 
     for name, population in {
         "1,000 persons, shared times": growth(1000),
@@ -34,4 +58,6 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        small_fit(Path(temporary))
+        if sys.argv[1:] != ["small"]:
+            waits(Path(temporary))
