@@ -45,6 +45,7 @@ class Logit(Membership):
 
     def bind(self, data: Data) -> None:
         self.data, self.design = data, self._design(data)
+        self._weights = data.counts / data.counts.sum()
         self._logits = in_lanes(self.design, self.placed), in_lanes(data.counts, self.placed)
 
     def _design(self, data: Data) -> Array:
@@ -70,7 +71,7 @@ class Logit(Membership):
         theta[..., 1:] -= theta[..., 1:].mean(axis=-2, keepdims=True)
         draws = theta.reshape(-1, *theta.shape[-2:])
         shares = [
-            np.average(_softmax(self.design, draws[span]), axis=-2, weights=self.data.counts)
+            _softmax(self.design, draws[span]).mT @ self._weights
             for span in spans(len(draws), len(self.design) * self.classes)
         ]
         theta[..., 0] = np.concatenate(shares).reshape(theta.shape[:-1])
@@ -81,9 +82,9 @@ class Logit(Membership):
         return theta
 
     def with_shares(self, theta: Array, shares: Array) -> Array:
-        coefficients = np.zeros_like(theta[:, 1:])
-        coefficients[:, 0] = np.log(shares)
-        return self._with_coefficients(coefficients)
+        result, logs = np.zeros_like(theta), np.log(shares)
+        result[:, 0], result[:, 1] = shares / shares.sum(), logs - logs.mean()
+        return result
 
     def with_values(self, theta: Array, values: Array, stated: Array) -> Array:
         if stated[0]:
@@ -119,6 +120,7 @@ class Logit(Membership):
 
 
 def _softmax(design: Array, theta: Array) -> Array:
-    logits = design @ np.swapaxes(theta[..., 1:], -1, -2)
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    """(..., rows, classes). The rows come last in memory, since NumPy is slow to reduce over a short last axis."""
+    logits = theta[..., 1:] @ design.T
+    odds = np.exp(logits - logits.max(axis=-2, keepdims=True))
+    return (odds / odds.sum(axis=-2, keepdims=True)).mT
