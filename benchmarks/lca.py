@@ -1,14 +1,16 @@
 """Time latent class analysis: a sweep beside JAGS's, the search beside poLCAParallel's, and how the work grows.
 
-    python -m benchmarks.lca
+    python -m benchmarks.lca [sampling] [searches] [sizes] [tenfold]
 
 Times are CPU seconds, the least of several runs. The peers run where `Rscript` is found, and need rjags, jsonlite and
-poLCAParallel.
+poLCAParallel. Its version 1.2.4 crashes with a predictor under Armadillo 15, unless `prior_post_inter` in
+em_algorithm_regress.cc is declared as an `arma::Col<double>` before it is built.
 """
 
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 import tracemalloc
 from collections import deque
@@ -18,7 +20,7 @@ import numpy as np
 
 from benchmarks.measure import ROOT, data_file, lca, seconds
 from enumix.data.sets import Responses
-from enumix.enumeration.maximum import find_maximum
+from enumix.enumeration.maximum import ROUNDS, find_maximum
 from enumix.families import FAMILIES
 from enumix.families.model import State
 from enumix.posterior.diagnostics import diagnose
@@ -26,6 +28,7 @@ from enumix.sampling.driver import sample
 
 DATA, PRIORS = ROOT / "tests/fixtures/lca.csv", ROOT / "benchmarks/jags/lca_priors.json"
 LCA = FAMILIES["lca"]
+STARTS, WARMUP, DRAWS = 100, 300, 1500
 
 
 def chain(data: Responses, priors: dict, sweeps: int) -> np.ndarray:
@@ -48,44 +51,65 @@ def beside_jags() -> None:
         print(f"JAGS: {theirs * 1e6:.0f} us, {theirs / ours:.0f} times as long")
 
 
-def trait_beside_jags(warmup: int = 300, draws: int = 1500) -> None:
-    """One class with a trait, which JAGS mixes best, at 500 persons and eight binary items."""
-    population = lca(500, 8, 1, probabilities=[np.linspace(0.25, 0.75, 8).tolist()], loadings=1.5)
-    model = LCA.model(LCA.population.parse(population).data_set(1, 1).data, LCA.analysis.parse({"trait": True}), 1)
-    rng, runs = np.random.default_rng(1), []
-    took = seconds(lambda: runs.append(model.gibbs(rng, State(model.start(rng)), warmup, draws, 1)[0][:, 0, -16:]))
-    ours = diagnose(runs[0][None]).ess.min() / took
-    print(f"With a trait: {ours:,.0f} effective draws a second, of the slowest parameter")
-    if shutil.which("Rscript"):
-        with tempfile.TemporaryDirectory() as folder:
-            data_file(population, file := Path(folder) / "items.csv")
-            command = ["Rscript", ROOT / "benchmarks/jags/trait.R", file, str(warmup), str(draws)]
-            took, effective, *loadings = map(float, subprocess.check_output(command).split())
-        gap = np.abs(runs[0][:, -8:].mean(axis=0) - loadings).max()
-        print(f"JAGS: {effective / took:.1f}, {ours * took / effective:.0f} times fewer. Loadings differ by {gap:.2f}")
+def in_r(script: str, population: dict, *arguments: object) -> list[float]:
+    """The numbers that a script prints for one data set of that population. Without R they are NaN."""
+    if not shutil.which("Rscript"):
+        return [np.nan] * 3
+    with tempfile.TemporaryDirectory() as folder:
+        data_file(population, file := Path(folder) / "items.csv")
+        command = ["Rscript", ROOT / "benchmarks" / script, file, *map(str, arguments)]
+        return [float(word) for word in subprocess.check_output(command).split()]
+
+
+def effective_draws(name: str, population: dict, keys: dict, compared: str) -> None:
+    """Of the slowest parameter, warm-up included. The posterior mean of `compared` shows that the models agree."""
+    data = LCA.population.parse(population).data_set(1, 1).data
+    model, rng, runs = (
+        LCA.model(data, LCA.analysis.parse(keys), len(population["shares"])),
+        np.random.default_rng(1),
+        [],
+    )
+    took = seconds(lambda: runs.append(model.gibbs(rng, State(model.start(rng)), WARMUP, DRAWS, 1)[0]))
+    values = model.report(runs[0])
+    ours, mean = np.nanmin(diagnose(values[None]).ess) / took, values[:, -1, model.parameters.index(compared)].mean()
+    took, effective, their_mean = in_r(f"jags/{name}.R", population, WARMUP, DRAWS)
+    print(
+        f"With a {name}: {ours:,.0f} effective draws a second, {ours * took / effective:.0f} times JAGS's "
+        f"{effective / took:.1f}. The mean of {compared} is {abs(mean):.2f}, and {their_mean:.2f} there."
+    )
+
+
+def sampling() -> None:
+    """The last two have 500 persons and eight binary items. A trait has one class, which JAGS mixes best."""
+    beside_jags()
+    levels = [np.linspace(0.25, 0.75, 8).tolist()]
+    effective_draws("trait", lca(500, 8, 1, probabilities=levels, loadings=1.5), {"trait": True}, "u1_loading")
+    effective_draws("predictor", lca(500, 8, 2, predictors={"x": {"logits": [0, 1]}}), {"predictors": ["x"]}, "logit~x")
 
 
 def beside_polca(persons: int, items: int, categories: int, classes: int, missing: float, predictor: bool) -> None:
-    """The search from 100 starts, on classes whose probabilities are drawn at random."""
+    """On classes whose probabilities are drawn at random."""
     chances = np.random.default_rng(1).dirichlet([1.0] * categories, (classes, items))
     population = lca(persons, items, classes, probabilities=chances.tolist(), missing=missing)
     population["predictors"] = {"x": {"logits": np.linspace(0, 1, classes).tolist()}} if predictor else {}
     data, names = LCA.population.parse(population).data_set(1, 1).data, list(population["predictors"])
     analysis, tops = LCA.analysis.parse({"predictors": names}), []
-    ours = seconds(lambda: tops.append(find_maximum(LCA.model(data, analysis, classes), 1, 100).log_likelihood))
-    line = f"{persons:>8,} {items:>5} {categories:>10} {classes:>7} {missing:>7.0%} {len(names):>10} {ours:>8.3f}"
-    if shutil.which("Rscript"):
-        with tempfile.TemporaryDirectory() as folder:
-            data_file(population, file := Path(folder) / "items.csv")
-            command = ["Rscript", ROOT / "benchmarks/polca.R", file, str(classes), "100", *names]
-            theirs, top = map(float, subprocess.check_output(command).split())
-        line += f" {theirs:>8.3f} {theirs / ours:>6.1f} {tops[0] - top:>+z10.3f}"
-    print(line)
+
+    def search(rounds: int) -> None:
+        tops.append(find_maximum(LCA.model(data, analysis, classes), 1, STARTS, rounds=rounds).log_likelihood)
+
+    plain, whole = seconds(lambda: search(0)), seconds(lambda: search(ROUNDS))
+    theirs, top, *_ = in_r("polca.R", population, classes, STARTS, *names)
+    print(
+        f"{persons:>8,} {items:>5} {categories:>10} {classes:>7} {missing:>7.0%} {len(names):>10} {theirs:>8.2f} "
+        f"{theirs / plain:>6.1f} {tops[0] - top:>+z7.3f} {theirs / whole:>12.1f}"
+    )
 
 
 def searches() -> None:
-    print("\nThe search for the maximum, and by how much its log-likelihood is above poLCAParallel's.")
-    print(" persons items categories classes missing predictors   ours/s theirs/s  ratio     higher")
+    print(f"\nHow many times faster than poLCAParallel {STARTS} starts are, and how much higher their log-likelihood.")
+    print("The last column includes the later rounds, each of as many starts again, which poLCAParallel does not have.")
+    print(" persons items categories classes missing predictors theirs/s faster  higher later rounds")
     for shape in ((300, 6, 2, 3, 0.0), (1000, 6, 2, 3, 0.03), (2000, 12, 2, 4, 0.0), (1800, 12, 4, 3, 0.03)):
         for predictor in (False, True):
             beside_polca(*shape, predictor)
@@ -109,12 +133,38 @@ def scaling(persons: int, items: int, missing: float, sweeps: int) -> None:
     print(f"{shape} {sweep * 1e6:>10.1f} {fit:>11.3f} {took:>14.3f} {megabytes:>8.0f}")
 
 
-if __name__ == "__main__":
-    beside_jags()
-    trait_beside_jags()
-    searches()
+def sizes() -> None:
     print("\nThree classes, default priors. Sampling is the default run, diagnostics included, and gives 4,000 draws.")
     print(" persons items missing patterns   sweep/us  sampling/s  likelihoods/s  peak/MB")
     for items, missing, sweeps in ((6, 0.0, 8000), (6, 0.03, 8000), (40, 0.03, 400)):
         for persons in (1000, 10_000, 100_000):
             scaling(persons, items, missing, sweeps)
+
+
+def steps(persons: int, items: int, keys: dict) -> np.ndarray:
+    """The seconds of 100 sweeps, of five short climbs, and of both likelihoods at those 100 draws."""
+    population = lca(persons, items, 2, missing=0.03) | ({"loadings": 1.0} if "trait" in keys else {})
+    data = LCA.population.parse(population | {"predictors": {"x": {"logits": [0, 1]}}}).data_set(1, 1).data
+    model, rng = LCA.model(data, LCA.analysis.parse(keys), 2), np.random.default_rng(1)
+    starts = [model.start(rng) for _ in range(5)]
+    theta, state = model.gibbs(rng, State(starts[0]), 0, 100, 1)
+    works = (
+        lambda: model.gibbs(rng, state, 0, 100, 1),
+        lambda: [model.maximise(start, polish=False) for start in starts],
+        lambda: deque(model.pointwise(theta, rng), maxlen=0),
+    )
+    return np.array([seconds(work, 2) for work in works])
+
+
+def tenfold() -> None:
+    print("\nHow many times as long sweeps, climbs and likelihoods take as with 1,000 persons and 14 items.")
+    for keys in ({}, {"dependent": [["u1", "u2"]]}, {"trait": True}, {"predictors": ["x"]}):
+        base = steps(1000, 14, keys)
+        persons, items = ((steps(*shape, keys) / base).round(1) for shape in ((10_000, 14), (1000, 140)))
+        print(f"{next(iter(keys), 'plain'):<12} ten times the persons {persons}, ten times the items {items}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (sampling, searches, sizes, tenfold)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,6 +1,6 @@
 # The two-parameter logistic model in JAGS, under enumix's default priors.
 # Usage: Rscript trait.R DATA.csv WARMUP DRAWS. The file has an id column, then items coded 0 and 1.
-# Prints the CPU seconds, the smallest effective sample size, and the loadings' posterior means.
+# Prints the CPU seconds, the smallest effective sample size, and the first loading's posterior mean.
 suppressMessages(library(rjags))
 arguments <- commandArgs(trailingOnly = TRUE)
 u <- as.matrix(read.csv(arguments[1])[, -1])
@@ -19,4 +19,4 @@ took <- system.time({
   )
   draws <- coda.samples(chain, c("loading", "threshold"), as.integer(arguments[3]), progress.bar = "none")
 })
-cat(took[["user.self"]], min(effectiveSize(draws)), colMeans(draws[[1]])[seq_len(ncol(u))], "\n")
+cat(took[["user.self"]], min(effectiveSize(draws)), mean(draws[[1]][, "loading[1]"]), "\n")
