@@ -12,6 +12,8 @@ from enumix.numerics.functions import double, exp, maximum
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import as_lanes, total
 from enumix.parts.trait.steps import (
+    END,
+    FIRST,
     Grid,
     Layout,
     add_log_density,
@@ -36,7 +38,7 @@ def _expect_counts(members: Array, layout: Layout, grid: Grid, masses: Array, co
         for row in range(grid.rows[0]):
             chances, own = as_lanes(grid.table)[row, g], as_lanes(counts)[row, g]
             for place in range(members.shape[1]):
-                if members[g, place] > NOBODY:
+                if members[g, place] > NOBODY and grid.windows[g, place, FIRST] <= row < grid.windows[g, place, END]:
                     answers = layout.answers[place]
                     persons = product(chances, answers) * (members[g, place] / masses[g, place])
                     for item in range(len(answers) - 1):

@@ -13,8 +13,11 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.binomial import binomial
 from enumix.numerics.functions import double, exp, log
 from enumix.numerics.jit import step, subroutine
-from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, total, where
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, mask_bits, total, where
+from enumix.numerics.variates import uniform
 from enumix.parts.trait.steps import (
+    END,
+    FIRST,
     Grid,
     Layout,
     add_log_density,
@@ -48,7 +51,7 @@ class TraitSampler(NamedTuple):
     def update(self, members: Array, rng: np.random.Generator, stream: Array) -> None:
         clear_counts(self.counts, self.grid.rows[0])
         for g in range(len(members)):
-            _draw_traits(self, members, g, rng, stream)
+            _draw_traits(self, members, g, stream)
         for item in range(len(self.layout.bounds) - 1):
             _draw_item(self, item, rng)
         _shift_and_stretch(self, rng)
@@ -75,36 +78,37 @@ class Scope(NamedTuple):
 
 
 @step
-def _draw_traits(sampler: TraitSampler, members: Array, g: int, rng: np.random.Generator, stream: Array) -> None:
+def _draw_traits(sampler: TraitSampler, members: Array, g: int, stream: Array) -> None:
     """Of one class's members, into the counts."""
-    rows, reached, drawn = sampler.grid.rows[0], sampler.reached, sampler.drawn
+    reached, drawn, uniforms, used = sampler.reached, sampler.drawn, double(0.0), WIDTH
     for place in range(members.shape[1]):
         persons, answers = int(members[g, place]), sampler.layout.answers[place]
         if not persons:
             continue
-        for row in range(rows):
+        first, end, mass = sampler.grid.windows[g, place, FIRST], sampler.grid.windows[g, place, END], 0.0
+        for row in range(first, end):
             as_lanes(drawn)[row] = product(as_lanes(sampler.grid.table)[row, g], answers)
-        mass = 0.0
-        for node in range(rows * WIDTH):
-            reached[0, node], reached[1, node] = mass, mass + drawn[node]
-            mass += drawn[node]
-        for row in range(rows):
+            for node in range(row * WIDTH, (row + 1) * WIDTH):
+                reached[0, node], reached[1, node] = mass, mass + drawn[node]
+                mass += drawn[node]
             as_lanes(drawn)[row] = double(0.0)
         for _ in range(persons if persons < CROWD else 0):
-            target = rng.random() * mass
-            for row in range(rows):
+            if used == WIDTH:
+                uniforms, used = double(uniform(stream)), 0
+            target, used = lane(uniforms, used) * mass, used + 1
+            for row in range(first, end):
                 is_here = (as_lanes(reached[0])[row] <= target) & (as_lanes(reached[1])[row] > target)
                 as_lanes(drawn)[row] += where(is_here, 1.0, 0.0)
-        for node in range(rows * WIDTH if persons >= CROWD else 0):  # a multinomial, from the highest node down
-            last = rows * WIDTH - 1 - node
-            if persons and reached[1, last] > 0.0:
-                chance = 1.0 - reached[0, last] / reached[1, last]
-                drawn[last] = lane(binomial(stream, double(float(persons)), double(chance)), 0)
-                persons -= int(drawn[last])
-        for row in range(rows):
-            counts = as_lanes(sampler.counts)[row, g]
-            for answer in answers:
-                counts[answer] += as_lanes(drawn)[row]
+        if persons >= CROWD:
+            for node in range(end * WIDTH - 1, first * WIDTH - 1, -1):
+                if persons and reached[1, node] > 0.0:
+                    chance = 1.0 - reached[0, node] / reached[1, node]
+                    drawn[node] = lane(binomial(stream, double(float(persons)), double(chance)), 0)
+                    persons -= int(drawn[node])
+        for row in range(first, end):
+            counts, added = as_lanes(sampler.counts)[row, g], as_lanes(drawn)[row]
+            for item in range(len(answers) if mask_bits(added > 0.0) else 0):
+                counts[answers[item]] += added
 
 
 @step

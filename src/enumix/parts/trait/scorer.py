@@ -7,9 +7,32 @@ from enumix.mixture.allocation import of_drawn_class
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, log, maximum
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane_numbers, largest, where
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, lane_numbers, largest, mask_bits, where
 from enumix.numerics.variates import uniform
-from enumix.parts.trait.steps import LEAST, RANGE, Grid, Layout, product, spacing, tabulate
+from enumix.parts.trait.steps import END, FIRST, LEAST, PEAK, RANGE, Grid, Layout, product, spacing, tabulate
+
+NEGLIGIBLE = 1e-7  # of the sum so far. The results are kept in float32
+
+
+@step
+def _mass(scorer: "TraitScorer", g: int, point: int) -> Lanes:
+    """The point's probability in class g. It sets `joint`, with 0 outside the window of rows that count at any draw."""
+    table, joint, rows = as_lanes(scorer.grid.table), as_lanes(scorer.joint), scorer.grid.rows[0]
+    window, mass, most = scorer.grid.windows[g, point], double(0.0), 0.0
+    for row in range(rows):
+        joint[row, g] = 0.0
+    start = min(window[PEAK], rows - 1)
+    for direction in (1, -1):
+        row = start if direction > 0 else start - 1
+        while 0 <= row < rows:
+            joint[row, g] = term = product(table[row, g], scorer.layout.answers[point])
+            mass += term
+            window[PEAK], most = row if lane(term, 0) > most else window[PEAK], max(lane(term, 0), most)
+            row += direction
+            if not mask_bits(term >= NEGLIGIBLE * mass):
+                break
+        window[END if direction > 0 else FIRST] = row if direction > 0 else row + 1
+    return mass + LEAST
 
 
 class TraitScorer(NamedTuple):
@@ -33,12 +56,7 @@ class TraitScorer(NamedTuple):
     @step
     def add_point_density(self, point: int, density: Lanes) -> None:
         for g in range(len(density)):
-            mass = double(LEAST)
-            for row in range(self.grid.rows[0]):
-                joint = product(as_lanes(self.grid.table)[row, g], self.layout.answers[point])
-                as_lanes(self.joint)[row, g] = joint
-                mass += joint
-            as_lanes(self.masses)[g] = mass
+            as_lanes(self.masses)[g] = mass = _mass(self, g, point)
             density[g] += log(mass)
 
     @step
@@ -67,7 +85,7 @@ class TraitScorer(NamedTuple):
         answers, tallies = self.layout.answers[point], as_lanes(self.tallies)[visit]
         for g in range(len(chances)):
             share = chances[g] / as_lanes(self.masses)[g]
-            for row in range(self.grid.rows[0]):
+            for row in range(self.grid.windows[g, point, FIRST], self.grid.windows[g, point, END]):
                 posterior, own = share * as_lanes(self.joint)[row, g], as_lanes(self.grid.table)[row, g]
                 for item in range(len(tallies)):
                     tallies[item] += posterior * own[answers[item]]

@@ -7,6 +7,9 @@ and are not read here, then the thresholds, and then the loadings.
 The rule is the trapezoid's, on evenly spaced nodes. For smooth integrands its error falls exponentially as the spacing
 shrinks, so the spacing can follow from the loadings. It does so continuously, which keeps the likelihood smooth.
 A row of nodes is sixteen of them in a sweep or a climb, and one node at sixteen draws in a scorer.
+
+Many items need many nodes, but also confine each person's trait to a few of them. The integrand is log-concave, so a
+sum starts at the row that was highest last time, and goes each way until the terms no longer count.
 """
 
 import math
@@ -24,6 +27,8 @@ MOST_NODES = 256
 WIDEST, NARROWEST = RANGE / WIDTH, RANGE / MOST_NODES
 FINENESS = 1.1  # the spacing, in SDs of the trait given the answers, and in the steepest item's own scale
 LEAST = 1e-300
+NEGLIGIBLE = 1e-12  # of the sum so far
+FIRST, END, PEAK = range(3)  # of the rows that count for a point in a class
 
 
 class Layout(NamedTuple):
@@ -40,10 +45,15 @@ class Grid(NamedTuple):
     rows: Array  # (1,) how many are in use
     nodes: Array  # (rows,) lanes
     table: Array  # (rows, classes, answers) lanes: the probability of each
+    windows: Array  # (classes, places, 3) FIRST, END and PEAK
 
 
 def new_grid(layout: Layout, classes: int, rows: int) -> Grid:
-    return Grid(np.zeros(1, np.int64), lane_zeros(rows), lane_zeros(rows, classes, int(layout.bounds[-1]) + 2))
+    table, windows = (
+        lane_zeros(rows, classes, int(layout.bounds[-1]) + 2),
+        np.zeros((classes, len(layout.answers), 3), np.int16),
+    )
+    return Grid(np.zeros(1, np.int64), lane_zeros(rows), table, windows)
 
 
 @step
@@ -110,6 +120,28 @@ def product(chances: Lanes, answers: Array) -> Lanes:
     return result
 
 
+@step
+def _mass(grid: Grid, g: int, answers: Array, window: Array) -> float:
+    """One point's probability in class g. It sets the point's window."""
+    table, rows = as_lanes(grid.table), grid.rows[0]
+    first = last = peak = min(window[PEAK], rows - 1)
+    lowest = highest = product(table[peak, g], answers)
+    mass = most = total(lowest)
+    small = NEGLIGIBLE if rows > 2 else 0.0  # so few rows cost less than a branch that cannot be foreseen
+    while last + 1 < rows and lane(highest, WIDTH - 1) >= small * mass:
+        last += 1
+        highest = product(table[last, g], answers)
+        part = total(highest)
+        mass, peak, most = mass + part, last if part > most else peak, max(part, most)
+    while first > 0 and lane(lowest, 0) >= small * mass:
+        first -= 1
+        lowest = product(table[first, g], answers)
+        part = total(lowest)
+        mass, peak, most = mass + part, first if part > most else peak, max(part, most)
+    window[FIRST], window[END], window[PEAK] = first, last + 1, peak if small else 0
+    return mass + LEAST
+
+
 @subroutine
 def add_log_density(theta: Array, layout: Layout, grid: Grid, masses: Array, density: Array) -> None:
     """At one `theta`. It leaves the table filled, and the densities themselves in `masses` (classes, places)."""
@@ -120,10 +152,7 @@ def add_log_density(theta: Array, layout: Layout, grid: Grid, masses: Array, den
     tabulate(theta, layout.bounds, grid, double(width))
     for g in range(len(density)):
         for place in range(density.shape[1]):
-            mass = double(LEAST)
-            for row in range(rows):
-                mass += product(as_lanes(grid.table)[row, g], layout.answers[place])
-            masses[g, place] = total(mass)
+            masses[g, place] = _mass(grid, g, layout.answers[place], grid.windows[g, place])
         for block in range(density.shape[1] // WIDTH):
             as_lanes(density[g])[block] += log(as_lanes(masses[g])[block])
 
