@@ -223,4 +223,4 @@ class CorrelatedScorer(NamedTuple):
             as_lanes(self.tallies.given)[g] = own
             density[g] += own
 
-    add_point_density, conditional, tally = add_point_density, conditional, tally
+    add_point_density, conditional, tally = add_point_density, conditional, tally  # type: ignore[misc]

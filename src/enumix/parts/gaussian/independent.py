@@ -206,4 +206,4 @@ class IndependentScorer(NamedTuple):
             as_lanes(self.tallies.given)[g] = own
             density[g] += own
 
-    add_point_density, conditional, tally = add_point_density, conditional, tally
+    add_point_density, conditional, tally = add_point_density, conditional, tally  # type: ignore[misc]
