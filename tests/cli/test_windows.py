@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pages
 import pandas as pd
 import pytest
 
@@ -51,3 +52,13 @@ def test_from_a_file_to_named_classes(tmp_path):
     assert "It is saved in" in python(folder, "-c", script).stderr
     assert (folder / "été 2" / "result.npz").read_bytes() == earlier
     assert len(list(folder.glob("été 2_*/report.html"))) == 1
+
+
+@pytest.mark.skipif("WINDOWS_TUTORIAL" not in os.environ, reason="compiles every model anew: set WINDOWS_TUTORIAL")
+def test_the_whole_tutorial(tmp_path):
+    folder = tmp_path / "Mes données" / "étude 1"
+    folder.mkdir(parents=True)
+    for commands, printed in pages.steps("docs/tutorial.md"):
+        output = "".join(enumix(folder, *arguments) for arguments in commands)
+        assert all(pages.shows(output, text) for text in printed), output
+    assert len(pd.read_csv(folder / "reading_plan" / "plan.csv")) == 2

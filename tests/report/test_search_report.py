@@ -86,3 +86,10 @@ def test_a_pile_has_a_bin_of_its_own_beside_what_a_model_puts_beyond_it():
     assert curves.centre[0, at] >= (piled.outcome == 2).sum() and curves.centre[0].sum() == data.observations
     assert np.array_equal(curves.lower[0], curves.centre[0])
     assert curves.centre[0, :at].sum() == 0 < curves.lower[1, :at].sum()
+
+
+def test_unevenly_spaced_scores_leave_no_bin_empty():
+    data = reported.panel()
+    scores = replace(data, outcome=np.exp((2 * data.outcome).round() / 10))
+    curves = summaries(scores, [[scores] * 3])[0]
+    assert (curves.centre > 0).all() and set(curves.x) <= set(scores.outcome)

@@ -10,7 +10,7 @@ from enumix.families.display import Curves, band
 from enumix.numerics.arrays import Array
 
 BINS = 24
-MOST_UNIT_BINS = 40  # whole numbers with a wider range share their bins
+MOST_VALUES, MOST_MEANS = 40, 16  # that have a bin each
 TAIL = 0.002  # so much at either end is counted in the last bin
 PAIRS = 6
 
@@ -22,7 +22,7 @@ def summaries(data: Panel | Responses, replicates: Sequence[Sequence[Any]]) -> l
         means = [[_own_means(each) for each in own] for own in replicates]
         return [
             _histogram(data.outcome, outcomes, data.outcome_name, "Observations"),
-            _histogram(_own_means(data), means, f"A person's mean {data.outcome_name}", "Persons"),
+            _histogram(_own_means(data), means, f"A person's mean {data.outcome_name}", "Persons", most=MOST_MEANS),
         ]
     return [_distribution(data, replicates), *_correlations(data, replicates)]
 
@@ -50,28 +50,36 @@ def _histogram(
     name: str,
     unit: str,
     weights: tuple[Array, Sequence[Sequence[Array]]] | None = None,
+    most: int = MOST_VALUES,
 ) -> Curves:
-    """The data's lowest and highest values are centres of bins, so that a pile at a bound fills a bin of its own."""
-    known = observed[~np.isnan(observed)]
-    low, high = np.quantile(known, [TAIL, 1 - TAIL], method="nearest")
-    width = (high - low) / BINS or 1.0
-    if (known == known.round()).all():
-        width = np.ceil((high - low + 1) / MOST_UNIT_BINS)
-    reach = np.array([np.nanquantile(own[0], [TAIL, 1 - TAIL], method="nearest") for own in simulated])
-    ends = np.clip([min(reach.min(), low), max(reach.max(), high)], low - (high - low) / 2, high + (high - low) / 2)
-    first, last = np.floor((ends - low) / width + 0.5).astype(int)
+    centres = _centres(observed[~np.isnan(observed)], [own[0] for own in simulated], most)
+    cuts = (centres[1:] + centres[:-1]) / 2
 
     def counted(values: Array, counts: Array | None) -> Array:
         seen = ~np.isnan(values)
-        bins = np.floor((values[seen] - low) / width + 0.5).clip(first, last).astype(int) - first
-        return np.bincount(bins, None if counts is None else counts[seen], last - first + 1)
+        return np.bincount(np.searchsorted(cuts, values[seen]), None if counts is None else counts[seen], len(centres))
 
     table = [
         [counted(values, weights[1][model][k] if weights else None) for k, values in enumerate(own)]
         for model, own in enumerate(simulated)
     ]
     centre = counted(observed, weights[0] if weights else None)[None]
-    return Curves(low + width * np.arange(first, last + 1), centre, *band(np.swapaxes(table, 0, 1))[1:], name, unit)
+    return Curves(centres, centre, *band(np.swapaxes(table, 0, 1))[1:], name, unit)
+
+
+def _centres(observed: Array, simulated: Sequence[Array], most: int) -> Array:
+    """The bins' centres, which go on past the data. A pile at a bound has one, as has each value if they are few."""
+    low, high = np.quantile(observed, [TAIL, 1 - TAIL], method="nearest")
+    inner = np.unique(observed.clip(low, high))
+    if len(inner) > most and (inner == inner.round()).all():
+        width = np.ceil((high - low + 1) / most)
+        inner = np.arange(low, high + width, width)
+    elif len(inner) > most:
+        inner = np.linspace(low, high, min(BINS, most) + 1)
+    step = (high - low) / (len(inner) - 1) if len(inner) > 1 else 1.0
+    reach = np.array([np.nanquantile(values, [TAIL, 1 - TAIL], method="nearest") for values in simulated])
+    below, above = np.clip([low - reach.min(), reach.max() - high], 0, (high - low) / 3) / step
+    return np.r_[low - step * np.arange(round(below), 0, -1), inner, inner[-1] + step * np.arange(1, round(above) + 1)]
 
 
 def _values(data: Responses) -> Array:

@@ -9,7 +9,7 @@ from enumix.enumeration import attrition
 from enumix.errors import listing
 from enumix.report.fit.view import View
 from enumix.report.table import Column, Table, numbers
-from enumix.report.text import counted, decimals_for, number, percent
+from enumix.report.text import counted, decimals_for, number
 
 Z_95 = 1.96
 
@@ -53,13 +53,16 @@ def dropout_in_words(view: View, data: Panel) -> str:
     left = last < last.max()
     if not left.any():
         return "Nobody dropped out."
-    how = f"had fewer than {last.max() + 1} visits" if attrition.visits_are_waves(data) else "missed the last wave"
-    sentences = [f"In all, {counted(int(left.sum()), 'person')} ({percent(float(left.mean()))}) {how}"]
+    if attrition.visits_are_waves(data):
+        values, shown = last + 1.0, "{:.1f} in {}"
+        sentences = [f"Persons had {values.mean():.1f} visits on average"]
+    else:
+        values, shown = 100.0 * left, "{:.0f}% of {}"
+        sentences = [f"In all, {counted(int(left.sum()), 'person')} ({values.mean():.0f}%) missed the last wave"]
     if view.classes > 1:
         membership = view.classification.membership[view.model.point]
-        rates = left @ membership / np.maximum(membership.sum(axis=0), 1e-9)
-        parts = [f"{percent(rate)} of {name}" for rate, name in zip(rates, view.names_in_prose, strict=True)]
-        sentences[0] += f": {listing(parts, 20)}"
+        means = values @ membership / np.maximum(membership.sum(axis=0), 1e-9)
+        sentences[0] += f": {listing(map(shown.format, means, view.names_in_prose), 20)}"
     effects = [
         f"{number(exp(each.log_odds))} (95% CI {number(exp(each.log_odds - Z_95 * each.se))} to "
         f"{number(exp(min(each.log_odds + Z_95 * each.se, 99)))}) {'per SD of' if each.standardised else 'for'} "

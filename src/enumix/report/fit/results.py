@@ -1,6 +1,6 @@
 """A results section that can go into a paper. It leaves out no failed check, and gives the worst diagnostics."""
 
-from math import exp, isnan
+from math import exp, inf, isnan
 
 import numpy as np
 
@@ -65,6 +65,10 @@ def _number_of_classes(enumeration: Enumeration, view: View) -> list[str]:
         sentences.append(f"They could not clearly tell that number from {' or '.join(map(str, advice.close))}.")
     for count in advice.passed_over:
         sentences.append(f"The {count}-class solution scored better but {_doubts(solutions[count], DOUBTFUL)}.")
+    if values.get(best + 1, inf) < values[best] and best + 1 not in advice.passed_over:
+        doubts = _doubts(solutions[best + 1], DOUBTFUL)
+        reason = f"that solution {doubts}" if doubts else "not by enough for the rule to accept it"
+        sentences.append(f"One more class scored better, but {reason}.")
     if advice.try_more:
         sentences.append("This was the largest number fitted, so a larger one cannot be ruled out.")
     bic = {count: each.marginal["bic"] for count, each in solutions.items() if "bic" in each.marginal}

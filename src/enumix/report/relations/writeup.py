@@ -69,6 +69,8 @@ def _distal(relation: Relation, names: Sequence[str]) -> str:
     effect, test, check = relation.corrected, relation.corrected.test(), relation.check
     verdict = "differed" if test.p_value < 0.05 else "did not clearly differ"
     sentences = [f"The classes {verdict} in {effect.variable} ({_tested(test)}).", *_levels(effect, names, "The")]
+    if (np.abs(effect.raw - effect.estimate) > 0.005).any():
+        sentences.append("A corrected proportion fell outside 0 to 1, and is given at the bound.")
     if check and check.test.p_value < DEPENDENT:
         sentences += [
             f"Within classes, {effect.variable} was related to the fitted data (R = {number(check.correlation)}, "
@@ -93,7 +95,7 @@ def _limits(found: Relations) -> list[str]:
     overlap = found.entropy < LEAST_ENTROPY or np.diag(found.classification).min() < LEAST_ACCURACY
     limits = {
         "The fit behind these classes had not converged.": not found.converged,
-        f"The classes overlapped much (entropy {number(found.entropy)}), so these estimates may be biased.": overlap,
+        f"The classes overlapped widely (entropy {number(found.entropy)}), which may bias these estimates.": overlap,
         "A predictor separated the classes, so the most extreme odds ratios show only a direction.": found.separated,
     }
     return [sentence for sentence, holds in limits.items() if holds]
