@@ -126,6 +126,14 @@ def test_errors_do_not_add_up_over_a_sample_of_one_class(keys):
     assert next(model.pointwise(theta[None])).values.sum(dtype=float) == pytest.approx(exact, abs=0.1)
 
 
+def test_zeros_that_may_or_may_not_be_excess_ones():
+    data = panel(16)
+    data = replace(data, outcome=(data.person % 4) * (data.time == 1 + data.person // 4) * 1.0)
+    model = MODEL(data, GrowthAnalysis.parse({"outcome_type": "zero_inflated_poisson"}), 1)
+    theta = model.working(np.array([[1, 0.37, 0.7, 0.47, 0.09, 0.09, 0.2]]))
+    assert next(model.pointwise(theta[None])).values == pytest.approx(on_a_grid(model, theta, 151)[0], abs=0.01)
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_mean_curves_are_the_means_of_simulated_outcomes(name):
     model, rng = CASES[name].model(), np.random.default_rng(2)

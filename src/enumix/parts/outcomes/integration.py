@@ -110,8 +110,10 @@ def _skew(form: Form, rows: Lanes, tier: int, found: Lanes) -> tuple[Lanes, Lane
     for side in range(3):
         z = effects_at(found, (PROBE * (side - 1), 0.0, 0.0))
         heights[side] = log_density(form.kind, rows, z) - half_square(z)
-    left = sqrt(minimum(maximum(2.0 * (heights[1] - heights[0]), 0.1), 1e3))
-    right = sqrt(minimum(maximum(2.0 * (heights[1] - heights[2]), 0.1), 1e3))
+    # Excess zeros can give the posterior a second mode, but never a tail that is longer than the prior's.
+    least = maximum(PROBE * PROBE * found[3] * found[3], 0.1)
+    left = sqrt(minimum(maximum(2.0 * (heights[1] - heights[0]), least), 1e3))
+    right = sqrt(minimum(maximum(2.0 * (heights[1] - heights[2]), least), 1e3))
     at_left, at_right = sqrt(left * left + r.BEND**2) - r.BEND, sqrt(right * right + r.BEND**2) - r.BEND
     factor = PROBE / (right * at_left + left * at_right)
     a = factor * (at_left + at_right)

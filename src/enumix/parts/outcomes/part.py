@@ -55,7 +55,8 @@ class OutcomePart(OutcomeModel):
         first = size + layout.q * (layout.q + 1) // 2
         sizes = size, layout.q, spreads, measure.shapes, first, first + spreads
         self.form = Form(measure.kind, measure.edges, *sizes, (measure.knots - self._middle) / self._unit, NEAR)
-        self.fineness = FINENESS if layout.q else FINENESS[:1]
+        # A few persons' zeros may as well be excess ones as not, and a check on a sample would miss their two modes.
+        self.fineness = FINENESS[int(measure.kind == r.ZERO_INFLATED) :] if layout.q else FINENESS[:1]
         self._steps = self._typical_steps()
 
     def _typical_steps(self) -> Array:
@@ -132,7 +133,7 @@ class OutcomePart(OutcomeModel):
         noise = theta[:, layout.variance].min(axis=1) if layout.variances else 1.0
         sharpness = np.sqrt(np.max(np.linalg.trace(layout.covariances(theta)) / noise))
         needed = 3 + sharpness if layout.q == 1 else 0.7 * sharpness
-        return next((level for level in FINENESS[1:] if level >= needed), FINENESS[-1])
+        return next((level for level in self.fineness[1:] if level >= needed), self.fineness[-1])
 
     def climber(self, climb: Climb, *, polish: bool) -> OutcomeClimber:
         (blocks, twin), q, size = self._distinct, self.layout.q, len(self._steps)

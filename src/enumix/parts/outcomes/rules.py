@@ -11,9 +11,9 @@ from enumix.parts.outcomes.records import BEND, GAUSSIAN, MOST_EFFECTS, Rules
 # The other tiers: every score lies in a closed interval; some are open; all are open on one side, as at a floor.
 CLOSED, PARTLY_OPEN, ONE_SIDED = range(GAUSSIAN + 1, GAUSSIAN + 4)
 FINENESS = (1.0, 1.4, 2.0, 3.0, 5.0, 8.0, 13.0)
-ROUGH = 0.7  # the fineness of a short climb, which only ranks the starts
+ROUGH = 0.68  # the fineness of a short climb, which only ranks the starts
 # Nodes on each axis at a fineness of 1. The first axis moves a person's level, along which a bound cuts most sharply.
-ORDERS = {CLOSED: (3, 3, 3), PARTLY_OPEN: (4, 4, 3), ONE_SIDED: (7, 4, 3)}
+ORDERS = {CLOSED: (3, 3, 3), PARTLY_OPEN: (5, 4, 3), ONE_SIDED: (7, 4, 3)}
 MOST_ORDERS = (150, 100, 40)  # on an axis, for one, two and three effects
 
 
