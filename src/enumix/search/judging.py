@@ -18,13 +18,18 @@ def judge(rivals: list[Rival], counts: list[int], persons: int, known: Rule) -> 
 
     A shape that was picked for its fit is only near the truth. A class can pick up what is left, and gains more by
     that the more persons there are. So where the data are plainly not of the textbook's shape, a class costs more.
+    Classes with their own variances can pick up anything, so once two are apart, the further ones need peaks too.
     """
     front = min(rivals, key=lambda rival: rival.best(counts))
     textbook = min((rival.best(counts)[0] for rival in rivals if not _approximates(rival)), default=inf)
     surcharge = surcharge_for(persons) * (front.best(counts)[0] < textbook - ALIKE)
-    limits = list(_by_spread(rivals, front, counts))
-    limits += _by_peaks(rivals, counts, surcharge, persons) if surcharge > known.surcharge else []
-    limits += [(known.most, known.doubt)] if known.most else []
+    limits = [(known.most, known.doubt)] if known.most else []
+    if surcharge > known.surcharge:
+        limits += [(most, "no_peak") for most in _with_peaks(rivals, counts, surcharge, persons)]
+    elif any(feature.spreads for feature in front.features):
+        limits += [
+            (most, "by_spread") for most in _with_peaks([front], [each for each in counts if each > 1], 0, persons)
+        ]
     most, doubt = min(limits, key=lambda limit: limit[0], default=(None, ""))
     return Rule(max(surcharge, known.surcharge), most and max(most, counts[0]), doubt)
 
@@ -37,24 +42,8 @@ def _approximates(rival: Rival) -> bool:
     return family_of(rival.analysis).module("rivals").approximates(rival.analysis)
 
 
-def _by_spread(rivals: list[Rival], front: Rival, counts: list[int]) -> Iterator[tuple[int, str]]:
-    """Where the best fit of all is by classes that differ in spread, no model may claim more than are apart in it.
-
-    A wide class of outliers overlaps every other, and can join them all into one. That sets no limit for other models.
-    """
-    fits = [
-        (rival.value(count) + FAR * (rival is not front), groups, rival is front)
-        for rival in rivals
-        for count, groups in rival.groups.items()
-        if groups < count
-    ]
-    value, groups, is_own = min(fits, default=(inf, 1, False))
-    if value < front.best(counts)[0] and (is_own or groups > 1):
-        yield groups, "by_spread"
-
-
-def _by_peaks(rivals: list[Rival], counts: list[int], surcharge: float, persons: int) -> Iterator[tuple[int, str]]:
-    """A class without a peak of its own could be a tail that the fitted shape lacks, unless it gains a great deal."""
+def _with_peaks(rivals: list[Rival], counts: list[int], surcharge: float, persons: int) -> Iterator[int]:
+    """The most classes, if there is a limit. One without a peak of its own could be a tail, unless it gains much."""
     fits = [
         (rival.value(count, surcharge) + TAIL * persons * (count - rival.peaks[count]), count, rival)
         for rival in rivals
@@ -62,7 +51,7 @@ def _by_peaks(rivals: list[Rival], counts: list[int], surcharge: float, persons:
     ]
     if fits:
         _, count, rival = min(fits, key=lambda fit: fit[:2])
-        while rival.peaks.get(count + 1) == count + 1:
+        while rival.is_sound(count + 1) and rival.peaks[count + 1] == count + 1:
             count += 1
         if count + 1 in rival.maxima:
-            yield count, "no_peak"
+            yield count

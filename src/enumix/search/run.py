@@ -66,7 +66,7 @@ def _in_full(
         changes["maximum_likelihood"] = MaximumLikelihood(starts=STARTS_BESIDE_DRAWS)
     label = "Fitting the stated model" if rival is screen.stated else f"Fitting: {rival.name}"
     counts, rule = screen.counts if extend else counts, screen.rule if rival is screen.leader else PLAIN
-    restarts = screen.restarts(rival) if rule.surcharge else None
+    restarts = screen.restarts(rival) if rival.features or rule.surcharge else None
     return fitter.enumerated(analysis.model_copy(update=changes), counts, label, rule, restarts, extend=extend)
 
 
@@ -106,7 +106,9 @@ def _with_predictors(fitter: Fitter, found: Enumeration, analysis: Analysis) -> 
 
     def refitted(each: Enumeration) -> Enumeration:
         given = each.analysis.model_copy(update={"predictors": analysis.predictors})
-        again = fitter.enumerated(given, each.solutions, "Adding the predictors")
+        best = each.recommendation.classes or 1
+        restarts = {count: int(count == best + 1) for count in each.solutions if count > best}
+        again = fitter.enumerated(given, each.solutions, "Adding the predictors", restarts=restarts)
         return replace(each, analysis=given, solutions=again.solutions)
 
     advice, given = found.recommendation, refitted(found)
