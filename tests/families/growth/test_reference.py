@@ -23,6 +23,7 @@ def test_means_and_criteria_match_jags(file, entry):
         "priors": {"preset": "paper"},
         "sampler": {key: reference[key] for key in ("chains", "warmup", "draws")},
         "maximum_likelihood": False,
+        "search": False,
         "robust_fallback": False,
     }
     columns = {"id": "id", "time": "time", "outcome": "y"}
