@@ -98,14 +98,15 @@ class RowGrowth(ExtendedGrowth):
         most, grid = np.diff(rows.first).max(), None
         if layout.residuals == LAPLACE:
             fineness = FINENESS[max(4 - layout.q, 0)]  # the grid has q - 1 dimensions
-            grid = new_grid(fineness, most, layout.q, 1e-3) if polish else new_grid(0, most, layout.q)
+            room = most, layout.q, (classes, len(rows.slot))
+            grid = new_grid(fineness, *room, 1e-3) if polish else new_grid(0, *room)
         return RowClimber(
             climb,
             self._in_lanes,
             layout,
             self.usual,
             self.log_unit,
-            FINENESS[1] if polish else 0.8,
+            polish,
             grid,
             np.zeros(1, bool),
             np.zeros(2),
@@ -119,14 +120,15 @@ class RowGrowth(ExtendedGrowth):
         )
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> RowScorer:
-        layout, most = self.layout, self.sizes.max()
+        layout, most, is_laplace = self.layout, self.sizes.max(), self.layout.residuals == LAPLACE
         return RowScorer(
             new_draws(theta, layout, self.log_unit, len(visits)),
             self.sequences,
             layout,
             self.usual,
             fineness,
-            new_grid(fineness, most, layout.q) if layout.residuals == LAPLACE else None,
+            new_grid(fineness, most, layout.q, (1, most)) if is_laplace else None,
+            np.zeros((self.data.observations * is_laplace, self.classes)),
             np.zeros(1, np.int64),
             lane_zeros(3),
             lane_zeros(most, layout.p + layout.k + 1),

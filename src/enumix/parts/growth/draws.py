@@ -11,10 +11,11 @@ from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, as_lanes, lane_zeros, sqrt, total
 from enumix.parts.growth.columns import covariance_root, variance_column
 from enumix.parts.growth.layout import Layout
+from enumix.parts.growth.noise import Reserve, new_reserve
 
 
 class Draws(NamedTuple):
-    """In lanes, but for `tallies`."""
+    """In lanes, but for the last two."""
 
     theta: Array  # (classes, columns)
     log_unit: float  # log(2 pi scale^2), which puts the densities in the user's units
@@ -23,12 +24,13 @@ class Draws(NamedTuple):
     log_variance: Array  # (classes, variances) with `log_unit`
     drawn: Array  # (p + k + variances,) a person's drawn curve, and the variances of their drawn class
     tallies: Array  # (visits, p + k + variances) the same, summed over draws
+    reserve: Reserve
 
 
 def new_draws(theta: Array, layout: Layout, log_unit: float, visits: int) -> Draws:
     classes, own = len(theta), layout.p + layout.k + layout.variances
     root, by_variance = lane_zeros(classes, layout.q, layout.q), lane_zeros(2, classes, layout.variances)
-    return Draws(theta, log_unit, root, *by_variance, lane_zeros(own), np.zeros((visits, own)))
+    return Draws(theta, log_unit, root, *by_variance, lane_zeros(own), np.zeros((visits, own)), new_reserve())
 
 
 @step

@@ -12,6 +12,7 @@ from enumix.mixture.arrays import in_lanes
 from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH, lane_zeros
 from enumix.parts.growth.layout import Layout
+from enumix.parts.growth.noise import Reserve, new_reserve
 from enumix.parts.growth.persons import Moments
 
 POOLED = 8  # persons that a pattern needs before pooling it pays
@@ -37,8 +38,10 @@ class Work(NamedTuple):
     constant: Array  # (blocks,) the log density's normalising term
     noise: Array  # (blocks, q)
     curve: Array  # (blocks or 0, p + k) each single person's drawn coefficients
-    running_regression: Array  # (q q + 1, q q)
+    running_regression: Array  # (q q, q q)
     # Without lanes:
+    reserve: Reserve
+    chis: Array  # (16 q,) for pooled groups
     precision: Array  # (classes, variances)
     log_precision: Array
     sizes: Array  # (classes,)
@@ -88,7 +91,9 @@ def new_work(groups: Groups, layout: Layout, classes: int, *, curves: bool = Fal
         lane_zeros(blocks),
         lane_zeros(blocks, q),
         lane_zeros(blocks * curves, p + layout.k),
-        lane_zeros(q * q + 1, q * q),
+        lane_zeros(q * q, q * q),
+        new_reserve(),
+        np.zeros(WIDTH * q),
         *np.zeros((2, classes, layout.variances)),
         np.zeros(classes),
         np.zeros((classes, p, p)),

@@ -11,14 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, exp, log, maximum, single
+from enumix.numerics.functions import double, exp, log, maximum, minimum, single
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, as_lanes, lane_zeros, largest, scratch, sqrt, where
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane_zeros, mask_bits, scratch, sqrt, where
 from enumix.numerics.matrices import clear
-from enumix.numerics.variates import normal, uniform
+from enumix.numerics.variates import uniform
 from enumix.parts.growth.columns import LOG_2PI
 from enumix.parts.growth.kinks import KINK, MASS, MOMENT, STEEPNESS, integrate_kinks
 from enumix.parts.growth.layout import MAX_TERMS
+from enumix.parts.growth.noise import Reserve, take_normals
 from enumix.parts.growth.posterior import LOADING, RESIDUAL, backward, cross_products, factorise, forward, left_over
 
 RATE = math.sqrt(2)  # of a Laplace density with variance 1
@@ -34,12 +35,12 @@ class Grid(NamedTuple):
     nodes: Array
     log_widths: Array
     tolerance: float  # of the normal approximation's weights
-    weights: Array  # (most occasions,)
+    weights: Array  # (sets, rows) of that approximation. The last ones that were found are the start for the next
     lines: Array  # (most occasions, _SHIFTS + q) float32: each kink at the centre, and how the other effects move it
     kinks: Array  # (most occasions, 4) float32
 
 
-def new_grid(fineness: float, occasions: int, q: int, tolerance: float = 0.08) -> Grid:
+def new_grid(fineness: float, occasions: int, q: int, weights: tuple[int, int], tolerance: float = 0.08) -> Grid:
     """Even steps in u, at x = 3 sinh(u / 3): close in the middle, yet reaching into exponential tails.
 
     A fineness of 0 gives three Gauss-Hermite nodes, which are enough to steer the first steps of a climb.
@@ -53,13 +54,15 @@ def new_grid(fineness: float, occasions: int, q: int, tolerance: float = 0.08) -
         nodes, masses = np.polynomial.hermite_e.hermegauss(3)
         log_widths = np.log(masses) + nodes**2 / 2
     lines, kinks = (lane_zeros(occasions, columns, dtype=np.float32) for columns in (_SHIFTS + q, MOMENT + 1))
-    return Grid(nodes, log_widths, tolerance, lane_zeros(occasions), lines, kinks)
+    start = lane_zeros(*weights)
+    start += RATE
+    return Grid(nodes, log_widths, tolerance, start, lines, kinks)
 
 
 @step
-def laplace_weight(stream: Array, square: Lanes) -> Lanes:
-    """1 / v given the square of a residual N(0, v), v ~ Exp(1): inverse Gaussian (Michael, Schucany and Haas 1976)."""
-    inverse_mean, deviate = sqrt(0.5 * single(square)), normal(stream)
+def laplace_weight(reserve: Reserve, stream: Array, residual: Lanes) -> Lanes:
+    """1 / v given a float32 residual N(0, v), v ~ Exp(1): inverse Gaussian (Michael, Schucany and Haas 1976)."""
+    inverse_mean, deviate = abs(residual) * (1.0 / RATE), take_normals(reserve, stream, WIDTH)
     half = 0.25 * deviate * deviate + 1e-15
     larger = inverse_mean + half + sqrt(half * (half + 2.0 * inverse_mean))
     keep = uniform(stream) * (larger + inverse_mean) <= larger
@@ -75,11 +78,9 @@ def _half_solve(table: Lanes, weights: Lanes, q: int, factor: Lanes, effects: La
 
 
 @step
-def _approximate(table: Lanes, q: int, grid: Grid, factor: Lanes, centre: Lanes) -> None:
+def _approximate(table: Lanes, q: int, tolerance: float, weights: Lanes, factor: Lanes, centre: Lanes) -> None:
     """The variational normal approximation: reweight by the expected squared residuals until the weights settle."""
-    weights, reach = as_lanes(grid.weights), scratch(double(0.0), MAX_TERMS)
-    for t in range(len(table)):
-        weights[t] = RATE
+    reach = scratch(double(0.0), MAX_TERMS)
     for _ in range(100):
         _half_solve(table, weights, q, factor, centre)
         backward(factor, centre, q)
@@ -88,10 +89,13 @@ def _approximate(table: Lanes, q: int, grid: Grid, factor: Lanes, centre: Lanes)
             for k in range(q):
                 reach[k] = table[t, LOADING + k]
             residual = left_over(table, t, centre, q)
-            spread = sqrt(single(residual * residual + forward(factor, reach, q)) + 1e-12)
+            square = minimum(
+                single(residual * residual + forward(factor, reach, q)), 1e30
+            )  # and not NaN, which would last
+            spread = sqrt(square + 1e-12)
             change = maximum(where(spread > 2e-6, abs(single(weights[t]) * spread - RATE), 0.0), change)
             weights[t] = double(RATE / spread)
-        if largest(change) < RATE * grid.tolerance:
+        if not mask_bits(change > RATE * tolerance):
             break
 
 
@@ -138,7 +142,7 @@ def _add_slopes(
 
 
 @step
-def integrate_effects(table: Lanes, q: int, grid: Grid, slopes: Lanes | None) -> Lanes:
+def integrate_effects(table: Lanes, q: int, grid: Grid, weights: Lanes, slopes: Lanes | None) -> Lanes:
     """The log density with the effects integrated out, less `LOG_PEAK` and the normal's term for each observation.
 
     `slopes`, if given, is set to its derivative in each entry of the table.
@@ -150,7 +154,7 @@ def integrate_effects(table: Lanes, q: int, grid: Grid, slopes: Lanes | None) ->
             for t in range(len(table)):
                 slopes[t, RESIDUAL] = where(table[t, RESIDUAL] > 0.0, -RATE, RATE)
         return log_laplace_density(table, centre, 0)
-    _approximate(table, q, grid, factor, centre)
+    _approximate(table, q, grid.tolerance, weights, factor, centre)
     volume, points, at_centre = double(1.0), 1, -0.5 * (q * LOG_2PI + centre[0] * centre[0])
     for k in range(1, q):
         volume *= factor[k, k]
@@ -191,15 +195,15 @@ def integrate_effects(table: Lanes, q: int, grid: Grid, slopes: Lanes | None) ->
 
 
 @step
-def draw_standardised_effects(table: Lanes, q: int, grid: Grid, stream: Array, effects: Lanes) -> None:
-    """From their posterior: a short Gibbs chain over effects and weights, started at the normal approximation."""
-    factor, weights = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), as_lanes(grid.weights)
-    _approximate(table, q, grid, factor, effects)
+def draw_standardised_effects(
+    table: Lanes, q: int, weights: Lanes, reserve: Reserve, stream: Array, effects: Lanes
+) -> None:
+    """From their posterior: a short Gibbs chain over effects and `weights`, which start at the approximation's."""
+    factor = scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
     for sweep in range(INNER_SWEEPS if q else 0):
         for t in range(len(table) if sweep else 0):
-            residual = left_over(table, t, effects, q)
-            weights[t] = laplace_weight(stream, residual * residual)
+            weights[t] = laplace_weight(reserve, stream, single(left_over(table, t, effects, q)))
         _half_solve(table, weights, q, factor, effects)
         for k in range(q):
-            effects[k] += double(normal(stream))
+            effects[k] += double(take_normals(reserve, stream, WIDTH))
         backward(factor, effects, q)

@@ -6,8 +6,7 @@ from enumix.mixture.allocation import of_drawn_class
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, as_lanes, scratch
-from enumix.numerics.variates import normal
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, scratch
 from enumix.parts.growth.columns import sized
 from enumix.parts.growth.density import (
     cross_residual,
@@ -19,6 +18,7 @@ from enumix.parts.growth.density import (
 )
 from enumix.parts.growth.draws import Draws, choose_class, prepare_draws, tally_drawn
 from enumix.parts.growth.layout import MAX_TERMS, Layout
+from enumix.parts.growth.noise import take_normals
 from enumix.parts.growth.persons import Moments
 
 
@@ -66,7 +66,7 @@ class PooledScorer(NamedTuple):
         choose_class(draws, member, layout)
         scale = of_drawn_class(as_lanes(draws.scales)[:, 0], differing)
         for i in range(layout.q):
-            noise[i] = double(normal(stream))
+            noise[i] = double(take_normals(draws.reserve, stream, WIDTH))
             for j in range(layout.q):
                 spread[i, j] = of_drawn_class(as_lanes(self.spread)[:, i, j], differing)
         cross_residual(gram, features, curve, layout, residual)

@@ -53,12 +53,13 @@ def _log_less_digamma(value: float) -> float:
 
 @step
 def _integrate(
-    climber: "RowClimber", table: Lanes, occasions: Lanes, df: float, q: int, grid: Grid | None
+    climber: "RowClimber", table: Lanes, g: int, block: int, df: float, q: int, grid: Grid | None
 ) -> tuple[Lanes, Lanes]:
-    slopes = as_lanes(climber.slopes)[: len(table)]
+    slopes, occasions = as_lanes(climber.slopes)[: len(table)], as_lanes(climber.occasions)[block]
     if grid is not None:
-        return integrate_effects(table, q, grid, slopes) + occasions * LOG_PEAK, double(0.0)
-    return integrate_with_slopes(table, q, occasions, df, climber.fineness, slopes)
+        weights = as_lanes(grid.weights)[g, climber.persons.first[block] :]
+        return integrate_effects(table, q, grid, weights, slopes) + occasions * LOG_PEAK, double(0.0)
+    return integrate_with_slopes(table, q, occasions, df, climber.polish, slopes)
 
 
 @step
@@ -106,7 +107,7 @@ def _add_block(climber: "RowClimber", block: int, layout: Layout, df: float, den
     for g in range(len(theta)):
         score, table = as_lanes(climber.scores)[g, block], table[: len(slot)]
         standardise(used, slot, theta[g], climber.root[g], climber.scales[g], layout, table)
-        value, tails = _integrate(climber, table, as_lanes(climber.occasions)[block], df, layout.q, climber.grid)
+        value, tails = _integrate(climber, table, g, block, df, layout.q, climber.grid)
         as_lanes(density[g])[block] += (
             value + jacobian + climber.constant[0] + _chain(climber, g, block, used, layout, score)
         )
@@ -127,7 +128,7 @@ class RowClimber(NamedTuple):
     layout: Layout
     usual: bool | None
     log_unit: float  # log(2 pi scale^2), which puts the densities in the user's units
-    fineness: float
+    polish: bool
     grid: Grid | None  # for Laplace residuals
     placed: Array  # (1,) whether `theta` comes from `free`, whose root the score must then follow
     constant: Array  # (2,) the log normalising term of a t's weight, and its derivative in df
@@ -147,8 +148,8 @@ class RowClimber(NamedTuple):
         layout, theta = sized(self.layout, self.usual), self.climb.theta
         df = theta[0, df_column(layout)] if layout.residuals == STUDENT_T else 0.0
         if df:
-            self.constant[0] = 0.5 * df * math.log(0.5 * df) - math.lgamma(0.5 * df)
-            self.constant[1] = 0.5 * (1.0 + _log_less_digamma(0.5 * df))
+            self.constant[0] = 0.5 * df * (math.log(0.5 * df) - 1.0) - math.lgamma(0.5 * df)
+            self.constant[1] = 0.5 * _log_less_digamma(0.5 * df)
         for g in range(len(theta)):
             if self.placed[0]:
                 free_root(self.climb.free[g], layout, self.root[g])

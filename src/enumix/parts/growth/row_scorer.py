@@ -4,21 +4,30 @@ from typing import NamedTuple
 
 from enumix.mixture.allocation import of_drawn_class
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, log
+from enumix.numerics.functions import double, log, single
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, as_lanes, scratch
-from enumix.numerics.variates import normal
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, scratch
 from enumix.parts.growth.columns import df_column, sized
 from enumix.parts.growth.draws import Draws, choose_class, prepare_draws, tally_drawn
 from enumix.parts.growth.laplace import (
     LOG_PEAK,
+    RATE,
     Grid,
     draw_standardised_effects,
     integrate_effects,
     log_laplace_density,
 )
 from enumix.parts.growth.layout import MAX_TERMS, STUDENT_T, Layout
-from enumix.parts.growth.posterior import backward, cross_products, factorise, forward, left_over, standardise
+from enumix.parts.growth.noise import take_normals
+from enumix.parts.growth.posterior import (
+    backward,
+    cross_products,
+    factorise,
+    forward,
+    left_over,
+    principal_posterior,
+    standardise,
+)
 from enumix.parts.growth.serial import Sequences, add_scores, whiten
 from enumix.parts.growth.student import integrate_weight, log_t_fall, log_t_peak, log_weight_constant
 
@@ -27,7 +36,7 @@ JACOBIAN, WEIGHT_CONSTANT, T_PEAK = range(3)  # the rows of `RowScorer.constants
 
 @step
 def _enter_person(scorer: "RowScorer", person: int, layout: Layout) -> None:
-    """Set the columns that all classes use, and the terms of the density that they have in common."""
+    """Set any changed columns, which all classes use, and the terms of the density that they have in common."""
     persons, row, used = scorer.persons, as_lanes(scorer.draws.theta)[0], as_lanes(scorer.used)
     first, last, constants = persons.first[person], persons.first[person + 1], as_lanes(scorer.constants)
     columns = persons.columns[first:last]
@@ -35,10 +44,6 @@ def _enter_person(scorer: "RowScorer", person: int, layout: Layout) -> None:
         constants[JACOBIAN] = whiten(columns, persons.gap[first:last], row, layout, used)
     elif layout.free_scores:
         add_scores(columns, persons.per_score[first:last], persons.slot[first:last], row, layout, used)
-    else:
-        for t in range(len(columns)):
-            for i in range(layout.p + layout.k + 1):
-                used[t, i] = columns[t, i]
     if layout.residuals == STUDENT_T and scorer.occasions[0] != len(columns):
         scorer.occasions[0], constants[T_PEAK] = len(columns), log_t_peak(double(len(columns)), row[df_column(layout)])
 
@@ -54,44 +59,82 @@ def _normaliser(log_variance: Lanes, slot: Array, layout: Layout) -> Lanes:
 
 
 @step
-def _marginal(scorer: "RowScorer", table: Lanes, layout: Layout, grid: Grid | None) -> Lanes:
+def _set_table(
+    scorer: "RowScorer", first: int, row: Lanes, root: Lanes, scales: Lanes, layout: Layout, table: Lanes
+) -> None:
+    """Of the person whose observations begin at `first`."""
+    slot = scorer.persons.slot[first:]
+    if layout.correlated or layout.free_scores:
+        standardise(as_lanes(scorer.used), slot, row, root, scales, layout, table)
+    else:
+        standardise(scorer.persons.columns[first:], slot, row, root, scales, layout, table)
+
+
+@step
+def _over_weight(scorer: "RowScorer", table: Lanes, layout: Layout, stream: Array | None) -> tuple[Lanes, Lanes]:
+    """A t's log density and, with a stream, a draw of the person's weight."""
+    posterior, df = scratch(double(0.0), (2, MAX_TERMS)), as_lanes(scorer.draws.theta)[0, df_column(layout)]
+    misfit, distance, log_determinant = principal_posterior(table, layout.q, posterior, None)
+    value, weight = integrate_weight(
+        posterior, distance, misfit, double(len(table)), df, layout.q, scorer.fineness, single, stream, None
+    )
+    return value - 0.5 * log_determinant + as_lanes(scorer.constants)[WEIGHT_CONSTANT], weight
+
+
+@step
+def _marginal(scorer: "RowScorer", first: int, g: int, table: Lanes, layout: Layout, grid: Grid | None) -> Lanes:
     if grid is not None:
-        return integrate_effects(table, layout.q, grid, None) + len(table) * LOG_PEAK
+        weights = as_lanes(grid.weights)[0]
+        for t in range(len(table)):
+            weights[t] = RATE + scorer.settled[first + t, g]
+        value = integrate_effects(table, layout.q, grid, weights, None)
+        for t in range(len(table)):
+            scorer.settled[first + t, g] = lane(weights[t], 0) - RATE
+        return value + len(table) * LOG_PEAK
+    if layout.residuals == STUDENT_T:
+        return _over_weight(scorer, table, layout, None)[0]
     information, pull = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
     misfit = cross_products(table, None, layout.q, information, pull)
-    if layout.residuals == STUDENT_T:
-        df, occasions = as_lanes(scorer.draws.theta)[0, df_column(layout)], double(len(table))
-        value = integrate_weight(information, pull, misfit, occasions, df, layout.q, scorer.fineness, None)
-        return value + as_lanes(scorer.constants)[WEIGHT_CONSTANT]
     determinant = factorise(information, double(1.0), layout.q, information)
     return -0.5 * (misfit - forward(information, pull, layout.q) + log(determinant))
 
 
 @step
 def _conditional(
-    scorer: "RowScorer", table: Lanes, layout: Layout, grid: Grid | None, stream: Array, effects: Lanes
+    scorer: "RowScorer",
+    first: int,
+    member: Lanes,
+    table: Lanes,
+    layout: Layout,
+    grid: Grid | None,
+    stream: Array,
+    effects: Lanes,
 ) -> Lanes:
     """Draw the standardised `effects`, after the person's weight if they have one. Returns the density given them."""
-    q, occasions = layout.q, double(len(table))
+    q, reserve = layout.q, scorer.draws.reserve
     if grid is not None:
-        draw_standardised_effects(table, q, grid, stream, effects)
+        weights = as_lanes(grid.weights)[0]
+        for t in range(len(table)):
+            weights[t] = RATE
+            for g in range(len(member)):
+                weights[t] += member[g] * scorer.settled[first + t, g]
+        draw_standardised_effects(table, q, weights, reserve, stream, effects)
         return log_laplace_density(table, effects, q) + len(table) * LOG_PEAK
-    information, weight, df = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), double(1.0), double(0.0)
-    misfit = cross_products(table, None, q, information, effects)
-    if layout.residuals == STUDENT_T:
-        df = as_lanes(scorer.draws.theta)[0, df_column(layout)]
-        weight = integrate_weight(information, effects, misfit, occasions, df, q, scorer.fineness, stream)
+    information = scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
+    weight = _over_weight(scorer, table, layout, stream)[1] if layout.residuals == STUDENT_T else double(1.0)
+    cross_products(table, None, q, information, effects)
     factorise(information, weight, q, information)
     forward(information, effects, q)
     for k in range(q):
-        effects[k] = weight * effects[k] + double(normal(stream))
+        effects[k] = weight * effects[k] + double(take_normals(reserve, stream, WIDTH))
     backward(information, effects, q)
     misfit = double(0.0)
     for t in range(len(table)):
         residual = left_over(table, t, effects, q)
         misfit += residual * residual
     if layout.residuals == STUDENT_T:
-        return as_lanes(scorer.constants)[T_PEAK] - log_t_fall(misfit, occasions, df)
+        df = as_lanes(scorer.draws.theta)[0, df_column(layout)]
+        return as_lanes(scorer.constants)[T_PEAK] - log_t_fall(misfit, double(len(table)), df)
     return -0.5 * misfit
 
 
@@ -102,6 +145,7 @@ class RowScorer(NamedTuple):
     usual: bool | None
     fineness: float
     grid: Grid | None  # for Laplace residuals
+    settled: Array  # (observations or 0, classes) their weights in `grid` at an earlier draw, less `RATE`
     occasions: Array  # (1,) the number that `T_PEAK` is for
     # In lanes:
     constants: Array  # (3,)
@@ -120,20 +164,21 @@ class RowScorer(NamedTuple):
 
     @step
     def add_point_density(self, point: int, density: Lanes) -> None:
-        layout, draws = sized(self.layout, self.usual), self.draws
-        slot = self.persons.slot[self.persons.first[point] : self.persons.first[point + 1]]
+        layout, draws, first = sized(self.layout, self.usual), self.draws, self.persons.first[point]
+        slot = self.persons.slot[first : self.persons.first[point + 1]]
         table = as_lanes(self.table)[: len(slot)]
         _enter_person(self, point, layout)
         for g in range(len(density)):
             row, root, scales = as_lanes(draws.theta)[g], as_lanes(draws.root)[g], as_lanes(draws.scales)[g]
-            standardise(as_lanes(self.used), slot, row, root, scales, layout, table)
+            _set_table(self, first, row, root, scales, layout, table)
             constant = _normaliser(as_lanes(draws.log_variance)[g], slot, layout) + as_lanes(self.constants)[JACOBIAN]
-            density[g] += constant + _marginal(self, table, layout, self.grid)
+            density[g] += constant + _marginal(self, first, g, table, layout, self.grid)
 
     @step
     def conditional(self, point: int, member: Lanes, stream: Array) -> Lanes:
         layout, draws, chosen = sized(self.layout, self.usual), self.draws, as_lanes(self.chosen)
-        slot = self.persons.slot[self.persons.first[point] : self.persons.first[point + 1]]
+        first = self.persons.first[point]
+        slot = self.persons.slot[first : self.persons.first[point + 1]]
         table, curve = as_lanes(self.table)[: len(slot)], as_lanes(draws.drawn)
         root, effects = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
         choose_class(draws, member, layout)
@@ -143,8 +188,8 @@ class RowScorer(NamedTuple):
         for i in range(layout.q):
             for k in range(i, layout.q):
                 root[i, k] = of_drawn_class(as_lanes(draws.root)[:, i, k], member)
-        standardise(as_lanes(self.used), slot, curve, root, chosen[0], layout, table)
-        value = _conditional(self, table, layout, self.grid, stream, effects)
+        _set_table(self, first, curve, root, chosen[0], layout, table)
+        value = _conditional(self, first, member, table, layout, self.grid, stream, effects)
         for i in range(layout.q):
             for k in range(i, layout.q):
                 curve[i] += root[i, k] * effects[k]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double
+from enumix.numerics.functions import double, single
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, as_lanes, mask_bits, scratch, total
+from enumix.numerics.lanes import Lanes, as_lanes, mask_bits, scratch, sqrt, total
 from enumix.numerics.matrices import clear
 from enumix.numerics.variates import gamma
 from enumix.parts.growth.columns import df_column
@@ -169,6 +169,6 @@ def draw_observation_weights(rows: Weighted, work: Work, layout: Layout, stream:
     """Laplace: one for each observation."""
     for block in range(len(rows.misfit)):
         for row in range(rows.first[block], rows.first[block + 1]):
-            residual = as_lanes(rows.residual)[row]
-            weight = laplace_weight(stream, residual * residual * row_precision(rows, work, block, row, layout))
+            scale = sqrt(single(row_precision(rows, work, block, row, layout)))
+            weight = laplace_weight(work.reserve, stream, single(as_lanes(rows.residual)[row]) * scale)
             as_lanes(rows.weight)[row] = weight * as_lanes(rows.seen)[row]
