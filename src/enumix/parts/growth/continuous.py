@@ -17,7 +17,7 @@ from enumix.parts.growth.draws import new_draws
 from enumix.parts.growth.groups import Groups, new_work, pooled_groups
 from enumix.parts.growth.pooled_climber import PooledClimber
 from enumix.parts.growth.pooled_sampler import PooledSampler
-from enumix.parts.growth.pooled_scorer import PooledScorer
+from enumix.parts.growth.pooled_scorer import CURVE, PooledScorer
 from enumix.priors.steps import covariance_record, normal_record
 
 if TYPE_CHECKING:
@@ -76,8 +76,8 @@ class PooledGrowth(ContinuousGrowth):
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> PooledScorer:
         layout, classes = self.layout, self.classes
-        spread = lane_zeros(classes if layout.own_covariance or layout.own_variance else 1, layout.q, layout.q)
-        room = np.zeros(1, np.int64), spread, lane_zeros(classes, self.moments.features.shape[1])
+        by_class = lane_zeros(classes, CURVE + layout.p + layout.q**2)
+        room = np.zeros(1, np.int64), by_class, lane_zeros(classes, self.moments.features.shape[1])
         return PooledScorer(
             new_draws(theta, layout, self.log_unit, len(visits)), self.moments, layout, self.usual, *room
         )

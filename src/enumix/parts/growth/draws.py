@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enumix.mixture.allocation import of_drawn_class
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import log
 from enumix.numerics.jit import step
@@ -44,16 +43,6 @@ def prepare_draws(draws: Draws, layout: Layout) -> None:
 
 
 @step
-def choose_class(draws: Draws, member: Lanes, layout: Layout) -> None:
-    """Set `drawn` to the mean curve and the variances of each lane's class."""
-    theta, drawn, size = as_lanes(draws.theta), as_lanes(draws.drawn), layout.p + layout.k
+def tally_drawn(draws: Draws, visit: int, counted: Lanes, size: int) -> None:
     for i in range(size):
-        drawn[i] = of_drawn_class(theta[:, i], member)
-    for slot in range(layout.variances):
-        drawn[size + slot] = of_drawn_class(theta[:, variance_column(layout, slot)], member)
-
-
-@step
-def tally_drawn(draws: Draws, visit: int, counted: Lanes) -> None:
-    for i in range(len(draws.drawn)):
         draws.tallies[visit, i] += total(counted * as_lanes(draws.drawn)[i])

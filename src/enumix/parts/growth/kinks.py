@@ -5,6 +5,9 @@ Between two kinks the integrand is a normal curve, whose mass follows from Mills
 
 import math
 
+import numpy as np
+
+from enumix.numerics.arrays import Array
 from enumix.numerics.functions import exp, maximum, mills_ratio, minimum, single
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import Lanes, where
@@ -13,29 +16,39 @@ KINK, STEEPNESS, MASS, MOMENT = range(4)  # the columns of a table. The last two
 WHOLE = math.sqrt(2 * math.pi)
 
 
-@step
-def _order_pair(one: Lanes, other: Lanes) -> None:
-    swap = one[KINK] > other[KINK]
-    for column in range(KINK, STEEPNESS + 1):
-        one[column], other[column] = where(swap, other[column], one[column]), where(swap, one[column], other[column])
+def new_network(most: int) -> Array:
+    """Room for the comparisons that sort up to so many kinks. Row 0 holds the number of kinks, and of rows in use."""
+    return np.zeros((most * (most.bit_length() + 1) ** 2 // 4 + 2, 2), np.uint32)
 
 
 @step
-def _sort_kinks(table: Lanes) -> None:
+def plan_sort(network: Array, count: int) -> None:
     """Batcher's merge exchange: a fixed sequence of comparisons, so each lane can end in its own order."""
-    count, top = len(table), 1
+    if network[0, 0] == count:
+        return
+    top, rows = 1, 1
     while 2 * top < count:
         top *= 2
     bit = top
     while bit > 0:
         merge, wanted, distance = top, 0, bit
         while distance > 0:
-            i = wanted
-            while i < count - distance:  # over each i whose `bit` is as wanted
-                _order_pair(table[i], table[i + distance])
-                i += 1 if (i + 1) & bit == wanted else 1 + bit
+            for i in range(count - distance):
+                network[rows, 0], network[rows, 1] = i, i + distance
+                rows += i & bit == wanted
             merge, wanted, distance = merge >> 1, bit, merge - bit
         bit >>= 1
+    network[0, 0], network[0, 1] = count, rows
+
+
+@step
+def _sort_kinks(table: Lanes, network: Array) -> None:
+    for row in range(1, network[0, 1]):
+        i, j = network[row, 0], network[row, 1]
+        swap = table[i, KINK] > table[j, KINK]
+        for column in range(KINK, STEEPNESS + 1):
+            one, other = table[i, column], table[j, column]
+            table[i, column], table[j, column] = where(swap, other, one), where(swap, one, other)
 
 
 @step
@@ -59,9 +72,9 @@ def _signed_tail(distance: Lanes) -> Lanes:
 
 
 @step
-def integrate_kinks(table: Lanes, tilt: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def integrate_kinks(table: Lanes, network: Array, tilt: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """The log of the integrand's peak and, relative to that, the integrals of 1 and of x. It sorts the table."""
-    _sort_kinks(table)
+    _sort_kinks(table, network)
     slope, level = tilt, single(0.0)
     for t in range(len(table)):
         slope += table[t, STEEPNESS]

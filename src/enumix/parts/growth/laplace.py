@@ -17,14 +17,14 @@ from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane_zeros, mask_bits,
 from enumix.numerics.matrices import clear
 from enumix.numerics.variates import uniform
 from enumix.parts.growth.columns import LOG_2PI
-from enumix.parts.growth.kinks import KINK, MASS, MOMENT, STEEPNESS, integrate_kinks
+from enumix.parts.growth.kinks import KINK, MASS, MOMENT, STEEPNESS, integrate_kinks, new_network, plan_sort
 from enumix.parts.growth.layout import MAX_TERMS
 from enumix.parts.growth.noise import Reserve, take_normals
 from enumix.parts.growth.posterior import LOADING, RESIDUAL, backward, cross_products, factorise, forward, left_over
 
 RATE = math.sqrt(2)  # of a Laplace density with variance 1
 LOG_PEAK = 0.5 * math.log(math.pi)  # its log at 0, less the normal density's normalising term
-INNER_SWEEPS = 12
+INNER_SWEEPS = 8
 LEAST_LOADING = 1e-7  # on the first effect, which keeps every kink finite
 _CENTRAL, _STEEPNESS, _SHIFTS = range(3)  # the columns of `Grid.lines`
 
@@ -38,6 +38,7 @@ class Grid(NamedTuple):
     weights: Array  # (sets, rows) of that approximation. The last ones that were found are the start for the next
     lines: Array  # (most occasions, _SHIFTS + q) float32: each kink at the centre, and how the other effects move it
     kinks: Array  # (most occasions, 4) float32
+    network: Array  # that sorts them
 
 
 def new_grid(fineness: float, occasions: int, q: int, weights: tuple[int, int], tolerance: float = 0.08) -> Grid:
@@ -47,7 +48,7 @@ def new_grid(fineness: float, occasions: int, q: int, weights: tuple[int, int], 
     """
     if fineness:
         stride = 0.9 / fineness
-        steps = math.ceil(3 * math.asinh((4.5 + 2 * fineness) / 3) / stride - 0.5)
+        steps = math.ceil(3 * math.asinh((3 + 2 * fineness) / 3) / stride - 0.5)
         even = stride * np.arange(-steps, steps + 1) / 3
         nodes, log_widths = 3 * np.sinh(even), np.log(stride * np.cosh(even))
     else:
@@ -56,7 +57,7 @@ def new_grid(fineness: float, occasions: int, q: int, weights: tuple[int, int], 
     lines, kinks = (lane_zeros(occasions, columns, dtype=np.float32) for columns in (_SHIFTS + q, MOMENT + 1))
     start = lane_zeros(*weights)
     start += RATE
-    return Grid(nodes, log_widths, tolerance, start, lines, kinks)
+    return Grid(nodes, log_widths, tolerance, start, lines, kinks, new_network(int(occasions)))
 
 
 @step
@@ -155,6 +156,7 @@ def integrate_effects(table: Lanes, q: int, grid: Grid, weights: Lanes, slopes: 
                 slopes[t, RESIDUAL] = where(table[t, RESIDUAL] > 0.0, -RATE, RATE)
         return log_laplace_density(table, centre, 0)
     _approximate(table, q, grid.tolerance, weights, factor, centre)
+    plan_sort(grid.network, len(table))
     volume, points, at_centre = double(1.0), 1, -0.5 * (q * LOG_2PI + centre[0] * centre[0])
     for k in range(1, q):
         volume *= factor[k, k]
@@ -179,7 +181,7 @@ def integrate_effects(table: Lanes, q: int, grid: Grid, weights: Lanes, slopes: 
             value += grid.log_widths[node] - offset[k] * (single(centre[k]) + 0.5 * offset[k])
         for t in range(len(table)):
             kinks[t, KINK], kinks[t, STEEPNESS] = _kink(lines, t, offset, q), abs(lines[t, _STEEPNESS])
-        peak, mass, moment = integrate_kinks(kinks, -single(centre[0]))
+        peak, mass, moment = integrate_kinks(kinks, grid.network, -single(centre[0]))
         value += peak
         ratio = exp(-abs(value - top))
         kept, part = where(value > top, ratio, 1.0), where(value > top, 1.0, ratio)

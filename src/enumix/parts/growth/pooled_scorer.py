@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from enumix.mixture.allocation import of_drawn_class
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, scratch
-from enumix.parts.growth.columns import sized
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, scratch, where
+from enumix.parts.growth.columns import sized, variance_column
 from enumix.parts.growth.density import (
     cross_residual,
     density_coefficients,
@@ -16,22 +15,34 @@ from enumix.parts.growth.density import (
     log_density,
     squared_error,
 )
-from enumix.parts.growth.draws import Draws, choose_class, prepare_draws, tally_drawn
+from enumix.parts.growth.draws import Draws, prepare_draws, tally_drawn
 from enumix.parts.growth.layout import MAX_TERMS, Layout
 from enumix.parts.growth.noise import take_normals
 from enumix.parts.growth.persons import Moments
 
 
+# A row of `PooledScorer.classes` is these, then the mean curve, and then the q by q spread of the effects.
+VARIANCE, PRECISION, NORMALISER, CURVE = range(4)
+_WIDEST = CURVE + MAX_TERMS + MAX_TERMS * MAX_TERMS
+
+
 @step
 def _enter_pattern(scorer: "PooledScorer", pattern: int, layout: Layout) -> None:
     draws, gram, constant = scorer.draws, scorer.moments.gram[pattern], double(0.0)
+    spread = scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
     for g in range(len(draws.theta)):
-        spread, scale = as_lanes(scorer.spread)[min(g, len(scorer.spread) - 1)], as_lanes(draws.scales)[g, 0]
-        if g < len(scorer.spread):
-            constant = -0.5 * factor_effects(gram, as_lanes(draws.root)[g], scale * scale, layout.q, spread)
-            constant -= 0.5 * scorer.moments.occasions[pattern] * as_lanes(draws.log_variance)[g, 0]
-        coefficients = as_lanes(scorer.coefficients)[g]
-        density_coefficients(gram, as_lanes(draws.theta)[g], spread, scale * scale, constant, layout, coefficients)
+        row, own, scale = as_lanes(draws.theta)[g], as_lanes(scorer.classes)[g], as_lanes(draws.scales)[g, 0]
+        own[VARIANCE], own[PRECISION] = row[variance_column(layout, 0)], scale * scale
+        own[NORMALISER] = -0.5 * scorer.moments.occasions[pattern] * as_lanes(draws.log_variance)[g, 0]
+        if g == 0 or layout.own_covariance or layout.own_variance:
+            log_determinant = factor_effects(gram, as_lanes(draws.root)[g], own[PRECISION], layout.q, spread)
+            constant = own[NORMALISER] - 0.5 * log_determinant
+        density_coefficients(gram, row, spread, own[PRECISION], constant, layout, as_lanes(scorer.coefficients)[g])
+        for i in range(layout.p):
+            own[CURVE + i] = row[i]
+        for i in range(layout.q):
+            for j in range(layout.q):
+                own[CURVE + layout.p + i * layout.q + j] = spread[i, j]
     scorer.pattern[0] = pattern
 
 
@@ -41,7 +52,7 @@ class PooledScorer(NamedTuple):
     layout: Layout
     usual: bool | None
     pattern: Array  # (1,) the one that the next two are for
-    spread: Array  # (classes or 1, q, q) lanes
+    classes: Array  # (classes, CURVE + p + q q) lanes
     coefficients: Array  # (classes, features) lanes
 
     @step
@@ -59,24 +70,33 @@ class PooledScorer(NamedTuple):
 
     @step
     def conditional(self, point: int, member: Lanes, stream: Array) -> Lanes:
-        layout, draws, differing = sized(self.layout, self.usual), self.draws, member[: len(self.spread)]
-        gram, features, curve = self.moments.gram[self.pattern[0]], self.moments.features[point], as_lanes(draws.drawn)
+        layout, classes, drawn = sized(self.layout, self.usual), as_lanes(self.classes), as_lanes(self.draws.drawn)
+        gram, features = self.moments.gram[self.pattern[0]], self.moments.features[point]
         spread, effects = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
         residual, noise = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
-        choose_class(draws, member, layout)
-        scale = of_drawn_class(as_lanes(draws.scales)[:, 0], differing)
-        for i in range(layout.q):
-            noise[i] = double(take_normals(draws.reserve, stream, WIDTH))
-            for j in range(layout.q):
-                spread[i, j] = of_drawn_class(as_lanes(self.spread)[:, i, j], differing)
+        own, curve = scratch(double(0.0), _WIDEST), scratch(double(0.0), MAX_TERMS)
+        p, q = layout.p, layout.q
+        for i in range(q):
+            noise[i] = double(take_normals(self.draws.reserve, stream, WIDTH))
+        for k in range(CURVE + p + q * q):
+            own[k] = classes[0, k]
+        for g in range(1, len(member)):
+            for k in range(CURVE + p + q * q):
+                own[k] = where(member[g] > 0.5, classes[g, k], own[k])
+        for i in range(p):
+            curve[i] = own[CURVE + i]
+        for i in range(q):
+            for j in range(q):
+                spread[i, j] = own[CURVE + p + i * q + j]
         cross_residual(gram, features, curve, layout, residual)
-        effects_given(residual, noise, spread, scale * scale, layout.q, effects)
-        for i in range(layout.q):
+        effects_given(residual, noise, spread, own[PRECISION], q, effects)
+        for i in range(q):
             curve[i] += effects[i]
-        log_variance = of_drawn_class(as_lanes(draws.log_variance)[:, 0], differing)
-        misfit = scale * scale * squared_error(gram, features, curve, layout.p)
-        return -0.5 * (misfit + self.moments.occasions[self.pattern[0]] * log_variance)
+        for i in range(p):
+            drawn[i] = curve[i]
+        drawn[p] = own[VARIANCE]
+        return own[NORMALISER] - 0.5 * own[PRECISION] * squared_error(gram, features, curve, p)
 
     @step
     def tally(self, visit: int, point: int, chances: Lanes, counted: Lanes) -> None:
-        tally_drawn(self.draws, visit, counted)
+        tally_drawn(self.draws, visit, counted, sized(self.layout, self.usual).p + 1)

@@ -7,8 +7,8 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, log, single
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, scratch
-from enumix.parts.growth.columns import df_column, sized
-from enumix.parts.growth.draws import Draws, choose_class, prepare_draws, tally_drawn
+from enumix.parts.growth.columns import df_column, sized, variance_column
+from enumix.parts.growth.draws import Draws, prepare_draws, tally_drawn
 from enumix.parts.growth.laplace import (
     LOG_PEAK,
     RATE,
@@ -181,8 +181,11 @@ class RowScorer(NamedTuple):
         slot = self.persons.slot[first : self.persons.first[point + 1]]
         table, curve = as_lanes(self.table)[: len(slot)], as_lanes(draws.drawn)
         root, effects = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
-        choose_class(draws, member, layout)
+        theta, size = as_lanes(draws.theta), layout.p + layout.k
+        for i in range(size):
+            curve[i] = of_drawn_class(theta[:, i], member)
         for each in range(layout.variances):
+            curve[size + each] = of_drawn_class(theta[:, variance_column(layout, each)], member)
             chosen[0, each] = of_drawn_class(as_lanes(draws.scales)[:, each], member)
             chosen[1, each] = of_drawn_class(as_lanes(draws.log_variance)[:, each], member)
         for i in range(layout.q):
@@ -197,4 +200,4 @@ class RowScorer(NamedTuple):
 
     @step
     def tally(self, visit: int, point: int, chances: Lanes, counted: Lanes) -> None:
-        tally_drawn(self.draws, visit, counted)
+        tally_drawn(self.draws, visit, counted, len(self.draws.drawn))
