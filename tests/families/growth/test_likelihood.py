@@ -100,7 +100,7 @@ def test_quadrature_refines_itself_where_kinks_stay_sharp():
 
 def test_quadrature_that_never_meets_its_bound_fails_the_fit(monkeypatch):
     model = bind(two_groups(4), 1, residuals="laplace")
-    monkeypatch.setattr("enumix.parts.growth.by_rows.FINENESS", (1, 1.5))
+    model.part.fineness = (1, 1.5)
     monkeypatch.setattr("enumix.mixture.likelihood.LARGEST_ERROR", 1e-9)
     with pytest.raises(FitError, match="does not settle"):
         model.likelihood(some_draws(model, 1))

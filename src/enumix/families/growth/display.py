@@ -161,8 +161,8 @@ class GrowthDisplay(Display[Any]):
         mean, lower, upper = band(values)
         centre = np.median(values, axis=0) if wording.scale_of(analysis) else mean  # a mean of exponentials may be wild
         own = (first[:, None] <= times) & (times <= last[:, None])
-        lines = (np.where(own, line, np.nan) for line in (centre, lower, upper))
-        return Curves(times, *lines, data.time_name, data.outcome_name)
+        centre, lower, upper = (np.where(own, line, np.nan) for line in (centre, lower, upper))
+        return Curves(times, centre, lower, upper, data.time_name, data.outcome_name)
 
     def _own_times(self, theta: Array) -> Array:
         """(2, classes) the first and the last time of each class, but for a stray observation."""

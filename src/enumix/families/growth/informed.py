@@ -26,6 +26,7 @@ FRAGILE = 1e3  # a correlation matrix with a larger condition number would not s
 
 
 def _design(population: GrowthPopulation, curve: GrowthPopulation | GrowthAnalysis) -> Array:
+    assert curve.loadings != "free"
     return design(population.planned, np.arange(population.occasions), curve.degree, curve.knots, curve.loadings)
 
 

@@ -34,7 +34,8 @@ class GrowthPopulation(PopulationKeys):
         outcome = self.record(latent, classes, rng)
         seen = dropout.draw(rng, classes, outcome) if (dropout := self._dropout) else np.ones(shape, dtype=bool)
         named: dict[str, Any] = {"variables": tuple(map(Variable, sorted(self.covariates))), "values": values[seen]}
-        data = Panel(self.person_ids(), *np.nonzero(seen), time[seen], outcome[seen], **named if values.size else {})
+        person, occasion = np.nonzero(seen)
+        data = Panel(self.person_ids(), person, occasion, time[seen], outcome[seen], **named if values.size else {})
         return Simulated(data, classes)
 
     def _shift(self, effects: Array, rows: Array) -> Array:
@@ -93,7 +94,7 @@ class GrowthPopulation(PopulationKeys):
         if not self.polynomial:
             curve = f"Curves that bend at {as_text(self.knots)}" if self.knots else f"Loadings {as_text(self.loadings)}"
         residuals = {"student_t": f"Student t ({self.df or 0:g} df)", "laplace": "Laplace"}
-        sentences = [
+        sentences: list[Any] = [
             self.describe_classes(),
             f"{curve} at times {as_text(self.planned.tolist())}"
             + (f", each moved by up to {self.time_jitter:g}." if self.time_jitter else "."),
@@ -103,7 +104,7 @@ class GrowthPopulation(PopulationKeys):
                 if values["covariance"]
                 else "do not vary within a class."
             ),
-            self.effects and self.effects.describe(),
+            self.effects.describe() if self.effects else "",
             *(covariate.describe(name) for name, covariate in self.covariates.items()),
             variance
             and f"Residuals are {residuals.get(self.residuals, self.residuals)}, with variance "

@@ -83,7 +83,7 @@ def _other_kind(used: Block, default: Block, asked: Block) -> list[Variant]:
 
 def _diffuse(default: Block) -> Block:
     normals = [key for key in ("means", "covariates") if key in default]
-    priors = {key: default[key] | {"covariance": scaled(default[key]["covariance"], STEP**4)} for key in normals}
+    priors: Block = {key: default[key] | {"covariance": scaled(default[key]["covariance"], STEP**4)} for key in normals}
     if residual := default.get("residual_variance"):
         priors["residual_variance"] = {
             "shape": VAGUE_SHAPE,

@@ -66,18 +66,18 @@ class GrowthPart(Part):
         layout, terms, units = self.layout, self.keys.terms, self.units
         found = [Parameter(term, PART, "mean", (i,)) for i, term in enumerate(terms)]
         for j, (name, term) in enumerate(zip(units.effect_names, units.effect_terms.tolist(), strict=True)):
-            index = term, j - units.effect_terms.tolist().index(term)
-            found.append(Parameter(name, PART, "effect", index, not layout.own_effects))
+            place = j - units.effect_terms.tolist().index(term)
+            found.append(Parameter(name, PART, "effect", (term, place), not layout.own_effects))
+        shared = not layout.own_covariance
         for i, j in pairs:
-            name, kind, index = (
-                (terms[i], "variance", (i,)) if i == j else (f"{terms[i]}_{terms[j]}", "covariance", (i, j))
-            )
-            found.append(Parameter(f"{name}_{kind}", PART, kind, index, not layout.own_covariance))
-        for occasion in self.occasions[: layout.variances].tolist():
-            end, index = (f"_{occasion + 1}", (occasion,)) if self.keys.time_specific else ("", ())
-            found.append(
-                Parameter(f"residual_variance{end}", PART, "residual_variance", index, not layout.own_variance)
-            )
+            if i == j:
+                found.append(Parameter(f"{terms[i]}_variance", PART, "variance", (i,), shared))
+            else:
+                found.append(Parameter(f"{terms[i]}_{terms[j]}_covariance", PART, "covariance", (i, j), shared))
+        shared = not layout.own_variance
+        for k in self.occasions[: layout.variances].tolist():
+            end, index = (f"_{k + 1}", (k,)) if self.keys.time_specific else ("", ())
+            found.append(Parameter(f"residual_variance{end}", PART, "residual_variance", index, shared))
         return found
 
     def add_columns(self, *parameters: Parameter, fixed: bool = False) -> None:
@@ -141,6 +141,20 @@ class GrowthPart(Part):
         parts = units.working_coefficients(coefficients), covariance, variance / units.scale**2, rest
         return np.concatenate(parts, axis=-1)
 
+    def with_values(self, theta: Array, values: Array, stated: Array) -> Array:
+        return self.working(self.keeping_correlations(theta, values, stated))
+
+    def keeping_correlations(self, theta: Array, values: Array, stated: Array) -> Array:
+        """`values`, in which each covariance that is not stated follows the variances, so that they form a matrix."""
+        values, own = values.copy(), slice(self.layout.effects.stop, self._reported - self.layout.variances)
+        if stated[own].any() and not stated[own].all():
+            old, q = self.report(theta)[:, own], self.layout.q
+            stretch = np.sqrt(np.abs(values[:, own][:, :q] / old[:, :q]))
+            values[:, own] = np.where(
+                stated[own], values[:, own], old * stretch[:, self._rows] * stretch[:, self._columns]
+            )
+        return values
+
     def mean_curves(self, theta: Array, time: Array, occasion: Array) -> Array:
         """(..., classes, points) on the outcome's own scale, at average covariates. Here, the linear predictor."""
         return (
@@ -200,8 +214,19 @@ class GrowthPart(Part):
         return theta[:, self.layout.variance].take(classes.take(self.data.person) * self.layout.variances + slot)
 
     def degenerate(self, theta: Array, sizes: Array) -> bool:
-        variances = theta[:, self.layout.variance].max(axis=1, initial=0)
-        return bool(self.layout.variances) and not variances.min() > COLLAPSED * variances.max()
+        """A few occasions' residual variances may well reach 0, as long as random effects keep those outcomes apart."""
+        layout, (_, design, _, slot) = self.layout, self.observations
+        variances = theta[:, layout.variance]
+        least = COLLAPSED * variances.max(initial=0)
+        if (variances > least).all():
+            return False
+        for collapsed, covariance in zip(~(variances > least), layout.covariances(theta), strict=True):
+            if collapsed.all() or collapsed.sum() > layout.q:
+                return True
+            terms = np.array([design[slot == k, : layout.q].mean(axis=0) for k in np.flatnonzero(collapsed)])
+            if collapsed.any() and np.linalg.eigvalsh(terms @ covariance @ terms.T)[0] <= least:
+                return True
+        return False
 
     def impossible(self, theta: Array) -> str | None:
         if not (theta[..., self.layout.variance] > 0).all():

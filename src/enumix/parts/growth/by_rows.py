@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from enumix.data.sets import Panel
 from enumix.mixture.arrays import in_lanes
 from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
@@ -20,6 +21,7 @@ from enumix.parts.growth.row_sampler import Extras, RowSampler
 from enumix.parts.growth.row_scorer import RowScorer
 from enumix.parts.growth.rows import Rows, arrange_rows, places_by_length
 from enumix.parts.growth.serial import NO_GAP, Sequences
+from enumix.parts.growth.spec import GrowthKeys, PriorKeys
 from enumix.parts.growth.weights import Weighted
 from enumix.priors.steps import normal_record
 
@@ -27,12 +29,15 @@ FINENESS = tuple(1.5**level for level in range(9))  # quadrature nodes per unit,
 
 
 class RowGrowth(ExtendedGrowth):
-    @property
-    def fineness(self) -> tuple[float, ...]:  # type: ignore[override]
-        layout = self.layout
-        return FINENESS[
-            : None if layout.residuals == STUDENT_T or (layout.residuals == LAPLACE and layout.q > 1) else 1
-        ]
+    def __init__(self, data: Panel, keys: GrowthKeys, asked: PriorKeys, classes: int) -> None:
+        super().__init__(data, keys, asked, classes)
+        residuals, q = self.layout.residuals, self.layout.q
+        if residuals == STUDENT_T or (residuals == LAPLACE and q > 1):
+            self.fineness = FINENESS
+        if residuals == STUDENT_T:
+            self.tolerances = (1e-2, 1e-8)
+        elif residuals == LAPLACE and q:
+            self.tolerances = (5e-2, 1e-4)  # smaller gains are lost in the quadrature's error
 
     @cached_property
     def places(self) -> Array:
@@ -70,10 +75,10 @@ class RowGrowth(ExtendedGrowth):
             room = np.zeros(1), theta.copy(), np.zeros((scores, scores)), np.zeros((2, scores))
             extras = Extras(equations, persons, self.correlation_prior, normal_record(self.scores_prior), *room)
         weight = in_lanes(np.ones(len(where)) if latent is None else latent, where)
-        room = lane_zeros(len(rows.slot)), lane_zeros(len(rows.occasions))
+        residual, misfit = lane_zeros(len(rows.slot)), lane_zeros(len(rows.occasions))
         return RowSampler(
             theta,
-            Weighted(rows.first, rows.slot, columns, rows.seen, weight, *room),
+            Weighted(rows.first, rows.slot, columns, rows.seen, weight, residual, misfit),
             groups,
             new_work(groups, layout, classes, curves=True),
             layout,
@@ -97,9 +102,8 @@ class RowGrowth(ExtendedGrowth):
         rows, layout, classes = self._arranged[0], self.layout, self.classes
         most, grid = np.diff(rows.first).max(), None
         if layout.residuals == LAPLACE:
-            fineness = FINENESS[max(4 - layout.q, 0)]  # the grid has q - 1 dimensions
-            room = most, layout.q, (classes, len(rows.slot))
-            grid = new_grid(fineness, *room, 1e-3) if polish else new_grid(0, *room)
+            fineness = FINENESS[layout.q < 4] if polish else 0  # the grid has q - 1 dimensions
+            grid = new_grid(fineness, most, layout.q, (classes, len(rows.slot)), 3e-3 if polish else 1e-2)
         return RowClimber(
             climb,
             self._in_lanes,
@@ -111,11 +115,13 @@ class RowGrowth(ExtendedGrowth):
             np.zeros(1, bool),
             np.zeros(2),
             np.zeros((classes, layout.q, layout.q)),
-            *np.zeros((2, classes, layout.variances)),
+            np.zeros((classes, layout.variances)),
+            np.zeros((classes, layout.variances)),
             rows.seen,
             rows.occasions,
             lane_zeros(2, most, layout.p + layout.k + 1),
-            *lane_zeros(2, most, 1 + layout.q),
+            lane_zeros(most, 1 + layout.q),
+            lane_zeros(most, 1 + layout.q),
             lane_zeros(classes, len(rows.occasions), len(self.shared_coordinates)),
         )
 

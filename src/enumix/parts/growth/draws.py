@@ -28,8 +28,8 @@ class Draws(NamedTuple):
 
 def new_draws(theta: Array, layout: Layout, log_unit: float, visits: int) -> Draws:
     classes, own = len(theta), layout.p + layout.k + layout.variances
-    root, by_variance = lane_zeros(classes, layout.q, layout.q), lane_zeros(2, classes, layout.variances)
-    return Draws(theta, log_unit, root, *by_variance, lane_zeros(own), np.zeros((visits, own)), new_reserve())
+    root, (scales, log_variance) = lane_zeros(classes, layout.q, layout.q), lane_zeros(2, classes, layout.variances)
+    return Draws(theta, log_unit, root, scales, log_variance, lane_zeros(own), np.zeros((visits, own)), new_reserve())
 
 
 @step

@@ -121,6 +121,13 @@ class ExtendedGrowth(ContinuousGrowth):
         correlation[:] = np.where(correlation < 0, correlation, np.maximum(np.abs(correlation) ** self.lag, 1e-12))
         return super().working(values)
 
+    def with_values(self, theta: Array, values: Array, stated: Array) -> Array:
+        """A t whose variance is not stated keeps its scale: with `df` near 2, the variance would leave it none."""
+        start = super().with_values(theta, values, stated)
+        own = self.layout.variance
+        start[:, own] = np.where(self._own(stated)[0], start[:, own], theta[:, own])
+        return start
+
     @cached_property
     def _wave_scores(self) -> Array:
         """The free time scores that the waves' mean outcomes suggest."""

@@ -25,6 +25,7 @@ from enumix.parts.growth.posterior import LOADING, RESIDUAL, backward, cross_pro
 RATE = math.sqrt(2)  # of a Laplace density with variance 1
 LOG_PEAK = 0.5 * math.log(math.pi)  # its log at 0, less the normal density's normalising term
 INNER_SWEEPS = 8
+WIDER = 1.05  # a posterior, than its variational approximation
 LEAST_LOADING = 1e-7  # on the first effect, which keeps every kink finite
 _CENTRAL, _STEEPNESS, _SHIFTS = range(3)  # the columns of `Grid.lines`
 
@@ -44,16 +45,16 @@ class Grid(NamedTuple):
 def new_grid(fineness: float, occasions: int, q: int, weights: tuple[int, int], tolerance: float = 0.08) -> Grid:
     """Even steps in u, at x = 3 sinh(u / 3): close in the middle, yet reaching into exponential tails.
 
-    A fineness of 0 gives three Gauss-Hermite nodes, which are enough to steer the first steps of a climb.
+    A fineness of 0 gives four Gauss-Hermite nodes, the fewest that steer the first steps of a climb well.
     """
     if fineness:
-        stride = 0.9 / fineness
+        stride = 0.95 / fineness
         steps = math.ceil(3 * math.asinh((3 + 2 * fineness) / 3) / stride - 0.5)
         even = stride * np.arange(-steps, steps + 1) / 3
         nodes, log_widths = 3 * np.sinh(even), np.log(stride * np.cosh(even))
     else:
-        nodes, masses = np.polynomial.hermite_e.hermegauss(3)
-        log_widths = np.log(masses) + nodes**2 / 2
+        nodes, masses = np.polynomial.hermite_e.hermegauss(4)
+        nodes, log_widths = WIDER * nodes, np.log(WIDER * masses) + nodes**2 / 2
     lines, kinks = (lane_zeros(occasions, columns, dtype=np.float32) for columns in (_SHIFTS + q, MOMENT + 1))
     start = lane_zeros(*weights)
     start += RATE

@@ -84,7 +84,7 @@ def _score_variances(climber: "PooledClimber", g: int, layout: Layout) -> None:
 
 
 @subroutine
-def _sum_up(climber: "PooledClimber", members: Array, best_means: bool) -> None:
+def _sum_up(climber: "PooledClimber", members: Array, best_means: np.bool_) -> None:
     """The means' equations, and the variances' gradients at the present means or after moving to the best."""
     layout = sized(climber.layout, climber.usual)
     sum_features(climber.groups, climber.work, layout, 0, members)

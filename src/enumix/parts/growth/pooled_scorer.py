@@ -20,7 +20,6 @@ from enumix.parts.growth.layout import MAX_TERMS, Layout
 from enumix.parts.growth.noise import take_normals
 from enumix.parts.growth.persons import Moments
 
-
 # A row of `PooledScorer.classes` is these, then the mean curve, and then the q by q spread of the effects.
 VARIANCE, PRECISION, NORMALISER, CURVE = range(4)
 _WIDEST = CURVE + MAX_TERMS + MAX_TERMS * MAX_TERMS

@@ -37,5 +37,7 @@ def arrange_rows(observations: Observations, places: Array, rank: Array | None =
     rows, row = np.unique((place // WIDTH * slots + slot) * count + repeat, return_inverse=True)
     first = np.searchsorted(rows // count // slots, np.arange(place.max() // WIDTH + 2))
     where = row * WIDTH + place % WIDTH
-    values = (in_lanes(each, where) for each in (observations.design, observations.outcome, np.ones(len(where))))
-    return Rows(first, rows // count % slots, *values, in_lanes(occasions, places)), where
+    design, outcome, seen = (
+        in_lanes(each, where) for each in (observations.design, observations.outcome, np.ones(len(where)))
+    )
+    return Rows(first, rows // count % slots, design, outcome, seen, in_lanes(occasions, places)), where

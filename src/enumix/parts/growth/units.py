@@ -6,7 +6,7 @@ among themselves, so the working means describe a person with average covariates
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from math import comb
 from typing import Self
 
@@ -69,7 +69,7 @@ def _covariates(data: Panel, keys: GrowthKeys) -> tuple[Array, Array, tuple[str,
 
 def _in_order(columns: Array, basis: Array) -> Array:
     """columns @ basis, summed term by term so that equal rows stay exactly equal."""
-    return sum(column[:, None] * row for column, row in zip(columns.T, basis, strict=True))
+    return reduce(np.add, (column[:, None] * row for column, row in zip(columns.T, basis, strict=True)))
 
 
 @dataclass(frozen=True)
