@@ -76,7 +76,7 @@ def effect_grid(kind, residual, terms, covariance, variance, df, nodes):
     if q == 0:
         value = np.atleast_1d(given_effects(kind, residual, variance, df))
         return value, value
-    root = np.linalg.cholesky(covariance)
+    root = np.linalg.cholesky(covariance * (1 + 1e-12 * np.eye(q)))  # a maximum may be singular
     low, high = np.full(q, -60.0), np.full(q, 60.0)
     for count in (41, 41, 41, 41, 41, nodes):
         width = (high - low) / (count - 1)

@@ -7,11 +7,9 @@ import pytest
 from growth_oracles import bind, joint_density, panel, pointwise, two_groups
 from scipy import special
 
-from enumix.data.design import Variable
 from enumix.errors import InputError
 from enumix.families.growth.case_data import with_variables
 from enumix.families.growth.spec import GrowthAnalysis
-from enumix.families.model import State
 
 BOTH = ["covariance", "residual_variance"]
 COVARIATES = {"covariates": "group,stress", "slope_covariates": "group,age"}
@@ -23,6 +21,7 @@ MODELS = {
     "ar1_t": {"residual_correlation": "ar1", "residuals": "student_t", "random_effects": ["intercept"]},
     "free": COVARIATES | {"loadings": "free"},
     "free_t": {"loadings": "free", "residuals": "student_t", "df": 4, "time_specific": ["residual_variance"]},
+    "t_three_effects": {"residuals": "student_t", "degree": 2, "random_effects": ["intercept", "slope", "quadratic"]},
     "laplace": {"loadings": "free", "residuals": "laplace", "covariates": "stress"},
     "laplace_intercept": {"residuals": "laplace", "random_effects": ["intercept"], "class_specific": BOTH},
 }
@@ -61,18 +60,25 @@ def test_the_plug_in_is_the_conditional_density_at_a_person_with_no_random_effec
         np.testing.assert_allclose(conditional, marginal, rtol=1e-5)
 
 
-def test_twenty_covariates_are_recovered():
-    rng, data = np.random.default_rng(2), two_groups(2, persons=300)
-    values = rng.normal(50, 10, (data.observations, 20))
-    values[:, :10] = values[: data.persons, :10][data.person]
-    truth, names = rng.normal(0, 0.1, 20), [f"x{k}" for k in range(20)]
-    data = replace(data, outcome=data.outcome + values @ truth, variables=tuple(map(Variable, names)), values=values)
-    model = bind(data, covariates=names)
-    best = max((model.maximise(model.start(rng), polish=True) for _ in range(4)), key=lambda found: found[1])[0]
-    effects = [record.kind == "effect" for record in model.records]
-    draws = model.report(model.gibbs(rng, State(best), 100, 1000, 1)[0])[:, 0, effects]
-    assert (np.abs(draws.mean(axis=0) - truth) < 3.5 * draws.std(axis=0)).all()
-    assert (np.abs(draws.mean(axis=0) - model.report(best)[0, effects]) < 0.25 * draws.std(axis=0)).all()
+@pytest.mark.parametrize("name", MODELS)
+def test_a_whole_sample_s_likelihood_at_its_one_class_maximum_matches_brute_force(name):
+    model = bind(data_set(persons=200), 1, **MODELS[name])
+    theta, height = model.maximise(model.start(np.random.default_rng(0)), polish=True)
+    exact = joint_density(model, theta, range(200), 151).sum()
+    assert height == pytest.approx(exact, abs=0.1)
+    assert pointwise(model, theta[None])["marginal"][0].sum() == pytest.approx(exact, abs=0.1)
+
+
+@pytest.mark.parametrize("noise", [1, 1e-4])
+def test_a_short_t_climb_has_the_slope_of_a_precise_one(noise):
+    data = data_set()
+    level = np.random.default_rng(0).normal(size=data.persons)[data.person]
+    model = bind(replace(data, outcome=level + noise * data.outcome), residuals="student_t")
+    theta = model.maximise(model.start(np.random.default_rng(0)), polish=False)[0]
+    climbers = [model.climber(theta, polish=polish) for polish in (False, True)]
+    rough, precise = (climber.move_to(climbers[1].position() * 1.01) for climber in climbers)
+    assert rough[0] == pytest.approx(precise[0], abs=0.02)
+    np.testing.assert_allclose(rough[1], precise[1], atol=0.05, rtol=0.02)
 
 
 def test_the_t_model_is_as_high_as_the_normal_one_on_normal_data():

@@ -74,7 +74,7 @@ def test_the_peers_maximum_and_standard_errors_are_reached(name):
         gain = maximum.log_likelihood - fit["loglik"]
         assert model.free_parameters == fit["parameters"]
         assert -0.02 < gain < (0.02 if fit["G"] == 1 else np.inf)
-        if gain > 0.02:
+        if maximum.theta[:, 0] != pytest.approx(fit["class_shares"], abs=0.01):  # another summit, as high or higher
             continue
         errors, ratios = standard_errors(model, maximum.theta), []
         for kind, theirs in peer_errors(fit).items():
@@ -82,5 +82,4 @@ def test_the_peers_maximum_and_standard_errors_are_reached(name):
             if ours.size:
                 theirs = np.broadcast_to(theirs, ours.shape)
                 ratios += list(ours[theirs > 0] / theirs[theirs > 0])
-        print(f"{name}, {fit['G']}: {gain:+.4f}; standard errors {min(ratios):.3f} to {max(ratios):.3f} of the peer's")
-        assert ratios == pytest.approx(np.ones(len(ratios)), abs=0.1)
+        np.testing.assert_allclose(ratios, 1, atol=0.1)

@@ -15,6 +15,7 @@ MOST_WAVES, MOST_PANELS = 12, 6
 PERCENTILES = (90, 50, 10)
 MOST_SHARES = 4  # lines in a figure
 BINS = 20
+MOST_VALUES = 40  # that each get a bin: even bins would take one and two of them by turns
 
 
 def has_few_values(data: Panel) -> bool:
@@ -58,7 +59,7 @@ def at_each_wave(data: Panel, outcomes: Array) -> Comparison:
     names = []
     for own in (data.time[wave == k] for k in np.argsort(times)):
         ends = dict.fromkeys(f"{end:.4g}" for end in (own.min(), own.max()))
-        names.append(f"{data.time_name} {' to '.join(ends)}")
+        names.append(f"{data.time_name}: {' to '.join(ends)}")
     return Comparison(_beside(centres, shares[:, np.argsort(times)], data.outcome_name, "Share"), tuple(names))
 
 
@@ -70,7 +71,7 @@ def _bin_centres(outcome: Array) -> Array:
         width = np.ceil((high - low) / BINS)
         steps = width * np.arange((high - low) // width + 2)
         inner = high - steps[::-1] if (outcome == high).sum() > (outcome == low).sum() else low + steps
-    elif len(inner) > BINS:
+    elif len(inner) > min(MOST_VALUES, max(BINS, len(outcome) // 5)):
         inner = np.linspace(low, high, BINS)
     beyond = (np.median(np.diff(inner)) if len(inner) > 1 else 1.0) * np.arange(1, 3)
     return np.r_[inner[0] - beyond[::-1], inner, inner[-1] + beyond]

@@ -102,7 +102,7 @@ class RowGrowth(ExtendedGrowth):
         rows, layout, classes = self._arranged[0], self.layout, self.classes
         most, grid = np.diff(rows.first).max(), None
         if layout.residuals == LAPLACE:
-            fineness = FINENESS[layout.q < 4] if polish else 0  # the grid has q - 1 dimensions
+            fineness = FINENESS[max(4 - layout.q, 0)] if polish else 0  # the grid has q - 1 dimensions
             grid = new_grid(fineness, most, layout.q, (classes, len(rows.slot)), 3e-3 if polish else 1e-2)
         return RowClimber(
             climb,
