@@ -25,6 +25,8 @@ GROWTH = FAMILIES["growth"]
 PERSONS, STARTS, WARMUP, DRAWS = 300, 5, 500, 2000
 LINES = {"means": [[-0.2, 0.05], [1.6, 0.35]], "covariance": [[0.3, 0.01], [0.01, 0.02]]}
 PARALLEL = {"covariance": [[0, 0], [0, 0]]}
+SHORT = """sampler: {chains: 2, warmup: 200, draws: 200, restarts: 0, effective_draws: null}
+maximum_likelihood: {starts: 4}"""
 ORDINAL = {"outcome_type": "ordinal", "thresholds": [0, 1, 2, 3]}
 
 
@@ -97,11 +99,13 @@ def draws() -> None:
 
 def memory() -> None:
     print("\n`enumix fit` of two classes to 20,000 persons by 10 waves of transformed whole numbers with a floor.")
+    print(SHORT)
     with tempfile.TemporaryDirectory() as folder:
         file, means = Path(folder) / "data.csv", [[1, 0.1], [5, 1]]
         options = data_file(population(20_000, 10, means=means, floor=0, whole_numbers=True), file)
         flags = "--floor=0", "--whole-numbers", "--transform", "--classes=2", "--no-search", "--cores=1"
-        spent = cost(*fit_command(file, options, *flags))
+        (short := Path(folder) / "short.yaml").write_text(SHORT)
+        spent = cost(*fit_command(file, options, *flags, "--analysis", short))
     print(f"{spent.cpu:.0f} CPU s, {spent.megabytes:.0f} MB")
 
 

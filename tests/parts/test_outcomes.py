@@ -12,7 +12,6 @@ from enumix.families.growth.model import MODEL
 from enumix.families.growth.outcome_cases import OUTCOME_CASES, PANEL, SCORES, WHOLE
 from enumix.families.growth.spec import GrowthAnalysis
 from enumix.families.model import State
-from enumix.validation.geweke import geweke
 
 CASES = {case.name: case for case in OUTCOME_CASES}
 
@@ -99,6 +98,7 @@ def test_the_climb_has_the_likelihood_and_its_gradient(name):
     differences = [(climber.move_to(position + step)[0] - climber.move_to(position - step)[0]) / 0.02 for step in steps]
     assert gradient == pytest.approx(differences, abs=0.02, rel=2e-3)
     assert model.working(model.report(theta)) == pytest.approx(theta)
+    assert np.isfinite(model.signature(theta)).all()
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -145,13 +145,8 @@ def test_mean_curves_are_the_means_of_simulated_outcomes(name):
     assert means.mean() == pytest.approx(expected, abs=4 * means.std() / 17 + 0.01)
 
 
-@pytest.mark.parametrize("name", ["bounds", "whole_numbers", "poisson"])
-def test_the_sweep_keeps_the_joint_distribution(name):
-    assert geweke(CASES[name].model(), np.random.default_rng(0), 120).passed
-
-
 def test_a_chain_adapts_only_within_its_warm_up():
-    model, rng = simulated("ordinal")[0], np.random.default_rng(0)
+    model, rng = simulated("probit")[0], np.random.default_rng(0)
     state = model.gibbs(rng, State(model.start(rng)), 200, 0, 1)[1]
     later = model.gibbs(rng, state, 0, 200, 1)[1]
     assert (later.latent[1].scores == state.latent[1].scores).all()

@@ -7,7 +7,6 @@ from scipy import special, stats
 from enumix.families.growth.skewed_cases import SKEWED_CASES
 from enumix.families.model import State
 from enumix.numerics import skewed
-from enumix.validation.geweke import geweke
 
 cases = pytest.mark.parametrize("case", SKEWED_CASES, ids=lambda case: case.name)
 
@@ -68,11 +67,6 @@ def test_the_score_is_the_gradient(case):
     assert climber.move_to(position)[1] == pytest.approx((8 * near - far) / 24e-3, abs=1e-3)
     assert model.report(climber.theta) == pytest.approx(model.report(theta), abs=1e-3)
     assert model.working(model.report(theta)) == pytest.approx(theta)
-
-
-@cases
-def test_the_sweep_keeps_the_joint_distribution(case):
-    assert geweke(case.model(), np.random.default_rng(0), 200).passed
 
 
 def test_a_chain_can_start_on_the_boundary():

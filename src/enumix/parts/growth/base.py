@@ -168,7 +168,7 @@ class GrowthPart(Part):
         if layout.own_covariance:
             # A spread that is slight beside the outcome's tells no classes apart, however its logarithm varies.
             parts.append(0.5 * np.log(theta[..., layout.covariance][..., :: layout.q + 1] + 0.01))
-        if layout.own_variance:
+        if layout.own_variance and layout.variances:
             parts.append(0.5 * np.log(theta[..., layout.variance].mean(axis=-1, keepdims=True)))
         return np.concatenate(parts, axis=-1)
 

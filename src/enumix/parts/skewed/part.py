@@ -94,6 +94,7 @@ class SkewedGrowth(GrowthPart):
 
     def with_values(self, theta: Array, values: Array, stated: Array) -> Array:
         """A skew that is not stated is aimed afresh, for the stated means and covariance."""
+        values = self.keeping_correlations(theta, values, stated)
         if stated[self.lean].any():
             return self.working(values)
         theta = super().working(values)
