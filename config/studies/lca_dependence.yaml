@@ -5,7 +5,7 @@ aims: >-
   continuous trait runs through the items, and when a predictor is fitted with the classes.
 
 seed: 16
-replicates: 100
+replicates: 50
 classes: [2]
 
 population:

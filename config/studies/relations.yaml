@@ -6,7 +6,7 @@ aims: >-
   predictors fitted with the classes, at entropies of about 0.6 and 0.8. The outcome `tied` breaks BCH's assumption.
 
 seed: 18
-replicates: 400
+replicates: 200
 classes: [2]
 
 population:

@@ -264,6 +264,17 @@ def test_informative_priors_keep_the_association():
     assert LCA.module("planning").fitted_analysis(model)["priors"] == model.analysis.plain()["priors"]
 
 
+def test_a_failed_check_offers_only_what_the_model_lacks(model_of):
+    def remedy(check, **keys):
+        model = model_of(random_answers(40, SIZES), SIZES, 1, **keys)
+        return display_of(model).remedy(check, model.start(np.random.default_rng(0))[None])
+
+    assert "(`trait: true`)" in remedy("item_pairs")
+    assert "`trait: true`, in place of `dependent`" in remedy("item_pairs", **LINKED)
+    assert "more than one trait" in remedy("item_pairs", trait=True)
+    assert remedy("worst_item_pair", trait=True).endswith("]]`, in place of the trait.")
+
+
 def test_words_in_no_order_are_not_drawn_as_a_scale(model_of):
     data = replace(model_of([[0, 2, 1], [1, 2, 0]], [2, 3, 3], 1).data, unordered=("u1", "u2"))
     display = display_of(model := LCA.model(data, LCA.analysis(), 1))

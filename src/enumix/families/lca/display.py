@@ -19,10 +19,6 @@ class LatentClassDisplay(Display[Any]):
         "loadings": ("loadings on the trait", "normal"),
     }
     profile_title = "Item profiles"
-    remedies: ClassVar = {
-        "item_pairs": "The items are more strongly associated than these classes explain. There may be more classes, "
-        "or a continuous trait behind the items (`trait: true`).",
-    }
 
     @property
     def binary(self) -> bool:
@@ -76,13 +72,16 @@ class LatentClassDisplay(Display[Any]):
         ]
 
     def remedy(self, discrepancy: str, theta: Array) -> str:
-        if discrepancy != "worst_item_pair":
-            return super().remedy(discrepancy, theta)
-        pairs = unexplained_pairs(self.model, theta.mean(axis=0))
+        analysis = self.model.analysis
+        pairs = unexplained_pairs(self.model, theta.mean(axis=0)) if discrepancy == "worst_item_pair" else []
         if not pairs:
-            return super().remedy(discrepancy, theta)
+            opening = "The items are more strongly associated than this model explains. There may be more classes, or "
+            if analysis.trait:
+                return f"{opening}more than one trait behind the items."
+            instead = ", in place of `dependent`" * bool(analysis.dependent)
+            return f"{opening}a continuous trait behind the items (`trait: true`{instead})."
         one, other = pairs[0].items
-        advice = "" if self.model.analysis.trait else f", or allow it with `dependent: [[{one}, {other}]]`"
+        advice = f", or allow it with `dependent: [[{one}, {other}]]`{', in place of the trait' * analysis.trait}"
         return (
             f"Even within classes, {one} and {other} are associated, more than any other pair. "
             f"If they ask nearly the same thing, drop one or merge them{advice}."

@@ -91,7 +91,7 @@ class LatentProfileDisplay(Display[Any]):
         return [
             "Why these indicators were chosen, how they were scored, and how reliable they are.",
             "Why values are missing, if any are.",
-            "Any covariates, and how they were related to the classes.",
+            *(["Any covariates, and how they were related to the classes."] * (not self.model.analysis.predictors)),
         ]
 
     def remedy(self, discrepancy: str, theta: Array) -> str:
