@@ -207,6 +207,7 @@ def test_other_growth_models_are_described(analysis, words):
 def test_the_methods_say_what_was_run():
     assert "latent class models (Goodman, 1974) with 1 and 2 classes" in (text := Report(reported.binary()).html())
     assert "No model with 7 classes could be fitted" in text
+    assert re.search(r"with P\(\S+ = 1\) = 0\.\d+ \[", text)
     report = Report(reported.fit("growth", reported.with_outliers().data, [1, 2], bootstrap=19, robust_fallback=True))
     assert report.enumeration.stated
     text = html.unescape(report.html())

@@ -19,6 +19,8 @@ WORKS = {
     "lengths in Hamiltonian Monte Carlo. Journal of Machine Learning Research, 15, 1593\u20131623.",
     "Huang and Wand's (2013)": "Huang, A., & Wand, M. P. (2013). Simple marginally noninformative prior distributions "
     "for covariance matrices. Bayesian Analysis, 8(2), 439\u2013452.",
+    "Lubke & Muthén, 2005": "Lubke, G. H., & Muthén, B. (2005). Investigating population heterogeneity with factor "
+    "mixture models. Psychological Methods, 10(1), 21\u201339.",
     "McLachlan, 1987": "McLachlan, G. J. (1987). On bootstrapping the likelihood ratio test statistic for the number "
     "of components in a normal mixture. Applied Statistics, 36(3), 318\u2013324.",
     "Merkle et al., 2019": "Merkle, E. C., Furr, D., & Rabe-Hesketh, S. (2019). Bayesian comparison of latent variable "

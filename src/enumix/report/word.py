@@ -141,8 +141,9 @@ def _table(table: Table) -> str:
 
 def _layout(table: Table) -> tuple[float, list[float]]:
     """The type's size and the columns' widths, in points. Numbers never wrap, and text gets the room that is left."""
-    tight, least, most = table.ems(24, _CHARACTER), table.ems(20, _WIDE_CHARACTER), table.ems(80, _WIDE_CHARACTER)
+    least, most = table.ems(20, _WIDE_CHARACTER), table.ems(80, _WIDE_CHARACTER)
     if _TEXT_WIDTH / sum(least) < _SMALL:
+        tight = [least[0], *table.ems(24, _CHARACTER)[1:]]  # Names in capitals are wide in any type.
         return min(_SMALL, _TEXT_WIDTH / sum(tight)), [_TEXT_WIDTH * ems / sum(tight) for ems in tight]
     size = min(_SIZE, _TEXT_WIDTH / sum(least))
     spare = min(1.0, (_TEXT_WIDTH / size - sum(least)) / (sum(most) - sum(least) or 1))

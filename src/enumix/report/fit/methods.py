@@ -45,6 +45,8 @@ def _model(enumeration: Enumeration, view: View) -> list[str]:
     if isinstance(data, Panel):
         varying = getattr(enumeration.analysis, "random_effects", None)
         kind = ("growth mixture", "Muthén & Shedden, 1999") if varying else ("latent class growth", "Nagin, 1999")
+    elif getattr(enumeration.analysis, "trait", False):
+        kind = "factor mixture", "Lubke & Muthén, 2005"
     elif not isinstance(data, Profiles):
         kind = "latent class", "Goodman, 1974"
     counts = [count for count, solution in enumeration.solutions.items() if not solution.failure]

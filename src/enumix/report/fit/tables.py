@@ -35,7 +35,7 @@ def classes_table(view: View) -> Table:
         rows.append([shorten(view.labels[name].text, 40), *numbers(values, decimals)])
     title = f"The {view.classes} classes" if view.classes > 1 else "The one class"
     if shown:
-        title += f": {view.labels[shown[0]].section.lower()}"
+        title += f": {listing(dict.fromkeys(view.labels[name].section.lower() for name in shown))}"
     if len(every) > len(shown):
         title += f" (the {len(shown)} of {len(every)} {'that differ most' if view.classes > 1 else 'that come first'})"
     headings = [name.replace(" ", "\xa0") for name in view.names] if view.classes > 1 else ["Estimate"]

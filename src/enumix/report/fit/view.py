@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from enumix.data.sets import Panel
 from enumix.enumeration.results import Classification, Estimates, Solution
 from enumix.errors import listing
 from enumix.families.display import Display, Label, display_of
@@ -70,7 +71,15 @@ class View:
     def in_prose(self, parameter: str) -> str:
         """A label within a sentence. One that starts with a user's own name keeps its case."""
         text = self.labels[parameter].text
+        if self.is_answer(parameter):
+            return f"P({text})"
         return text if parameter[0] == text[0] else text[0].lower() + text[1:]
+
+    def is_answer(self, parameter: str) -> bool:
+        """Whether it is the probability of an answer to an item."""
+        return self.model.records[self.column[parameter]].kind == "probability" and not isinstance(
+            self.model.data, Panel
+        )
 
     def decimals(self, parameter: str) -> int:
         if (decimals := self.labels[parameter].decimals) is not None:
@@ -80,9 +89,11 @@ class View:
         return decimals_for(precision if precision > 0 else np.abs(self.estimates.estimate[:, column]).max() / 100)
 
     def telling(self, most: int) -> list[str]:
-        """The parameters of the first section, such as the mean trajectory, or those that best tell classes apart."""
+        """The first section's parameters and the items' probabilities, or those that best tell classes apart."""
         own = [name for name in self.labels if name != "share" and (name not in self.model.shared or self.classes == 1)]
-        first = [name for name in own if self.labels[name].section == self.labels[own[0]].section]
+        first = [
+            name for name in own if self.labels[name].section == self.labels[own[0]].section or self.is_answer(name)
+        ]
         estimates, columns = self.estimates, [self.column[name] for name in first]
         distance = np.ptp(estimates.estimate[:, columns], axis=0)
         if any(self.labels[name].decimals is None for name in first):  # Only probabilities share a scale.

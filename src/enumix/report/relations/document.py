@@ -112,7 +112,8 @@ class RelationsReport:
             style.save(figure, folder / "figures", name, ["pdf"])
             pictures.append(Picture(style.data_uri(style.render(figure, "svg"), "svg"), *CAPTIONS[name]))
             images.append(word.Image(style.render(figure, "png"), *CAPTIONS[name]))
-        word.write_paper(TITLE, self.writeup, main, images, folder / "writeup.docx")
+        check = tables.assumption_table(self.found, self.names)
+        word.write_paper(TITLE, self.writeup, [*main, *[check] * bool(check.rows)], images, folder / "writeup.docx")
         sections = list(zip(main, pictures, strict=True))
         page = render_page(
             "relations.html",

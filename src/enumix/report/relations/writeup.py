@@ -13,7 +13,7 @@ from enumix.report.references import cited
 from enumix.report.relations.tables import by_class, odds
 from enumix.report.text import number, p_value
 
-MOST_RATIOS, MOST_TERMS = 6, 3  # of one variable, in the text
+MOST_VALUES = 8  # of one variable, in the text. More are left to the tables.
 
 
 def writeup(found: Relations, names: Sequence[str]) -> dict[str, list[str]]:
@@ -61,7 +61,7 @@ def _predictor(effect: Effect, names: Sequence[str]) -> str:
         for (k, term), g in product(enumerate(effect.terms), range(1, len(names)))
     ]
     unit = " per unit" * (effect.terms == (effect.variable,))
-    sizes = f": against {names[0]}, the odds ratio{unit} was {listing(ratios)}" * (len(ratios) <= MOST_RATIOS)
+    sizes = f": against {names[0]}, the odds ratio{unit} was {listing(ratios)}" * (len(ratios) <= MOST_VALUES)
     return f"Class was predicted by {effect.variable} ({_tested(test)}){sizes}."
 
 
@@ -81,9 +81,8 @@ def _distal(relation: Relation, names: Sequence[str]) -> str:
 
 
 def _levels(effect: Effect, names: Sequence[str], opening: str) -> list[str]:
-    """Nothing for a variable with many categories, which is left to the table."""
     sentences = []
-    for k, term in enumerate(effect.terms if len(effect.terms) <= MOST_TERMS else ()):
+    for k, term in enumerate(effect.terms if effect.raw.size <= MOST_VALUES else ()):
         cells = by_class(effect, k)
         values = (f"{cells[2 * g]} {cells[2 * g + 1]} in {name}" for g, name in enumerate(names))
         subject = "mean" if effect.kind == "mean" else f"proportion with {term}"
