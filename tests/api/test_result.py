@@ -167,7 +167,7 @@ def test_a_wild_outcome_is_named_and_users_text_stays_text(tmp_path, capsys):
     frame["id"] = frame["id"].replace({"1": "=1+1", "2": "<b>&a_b"})
     frame.rename(columns={"id": "=who", "y": "<i>y_&"}).to_csv(tmp_path / "a.csv", index=False)
     out = tmp_path / "out"
-    flags = "--id =who --outcome <i>y_& --classes 1-2 --chains 2 --draws 200 --warmup 200 --no-ml --no-transform"
+    flags = "--id =who --outcome <i>y_& --classes 1-2 --chains 2 --draws 200 --warmup 200 --no-ml"
     assert main(["fit", str(tmp_path / "a.csv"), *flags.split(), "--out", str(out)]) == 0
     assert "apostrophe" in capsys.readouterr().out
     assert table(out / "membership.csv")["'=who"][:2].tolist() == ["'=1+1", "<b>&a_b"]

@@ -221,3 +221,10 @@ def test_a_saved_fit_keeps_its_priors_when_the_defaults_change(tmp_path):
     model = enumix.load(tmp_path).solution(2).model
     shares = model.draw_prior(np.random.default_rng(0), 4000)[:, 0, 0]
     assert shares.var() == pytest.approx(1 / (4 * (2 * 3.5 + 1)), rel=0.1)
+
+
+def test_format_2_keeps_the_search_the_stated_model_and_the_users_choice():
+    loaded = enumix.load(SAVED / "format2_search")
+    pd.testing.assert_frame_equal(loaded.models, pd.read_csv(SAVED / "format2_search" / "models.csv"))
+    assert (loaded.analysis.residuals, loaded.stated.analysis.residuals) == ("student_t", "normal")
+    assert (loaded.recommended, loaded.chosen, loaded.choice.names) == (1, 2, ("High", "Low"))

@@ -162,3 +162,14 @@ def test_a_notebook_gets_one_bar_which_goes_at_the_end(monkeypatch):
         with showing(shown=wanted) as bar:
             bar(1, 4, "a<b")
     assert shown == ['<progress value="1" max="4"></progress> a&lt;b', ""]
+
+
+def test_predictors_are_printed_tabled_and_given_their_prior():
+    frame = enumix.example("reading")
+    options = {"id": "child", "time": "grade", "outcome": "reading", "predictors": "sex"}
+    fitted = enumix.fit(frame, classes=3, **SHORT | options)
+    logit = fitted.estimates.query("parameter == 'logit~sex=girl'")["estimate"].iloc[2]
+    (table,) = fitted.report.tables["predictors"]
+    assert float(table.rows[3][3]) == pytest.approx(np.exp(logit), abs=0.005) and logit < 0
+    assert " ".join(table.rows[3][3:]) in " ".join(fitted.summary().split())
+    assert any("logit" in subject for subject, _ in fitted.report.tables["priors"][0].rows)

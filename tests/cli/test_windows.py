@@ -24,6 +24,7 @@ pytestmark = [
 def python(folder, *arguments):
     command = [ROOT / "scripts" / "windows-python", *arguments]
     environment = os.environ | {"PYTHONPATH": f"Z:{ROOT / 'src'}", "LC_ALL": "C.UTF-8"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile pandas and Numba anew
     return subprocess.run(
         command, cwd=folder, env=environment, input="", capture_output=True, text=True, encoding="cp1252"
     )

@@ -13,7 +13,8 @@ from enumix.report.table import Table
 from enumix.report.terminal import aligned, paragraph
 from enumix.report.text import counted
 
-MOST_CAUTIONS = 4
+MOST_CAUTIONS = 3
+MOST_ODDS = 10  # rows
 SPARED = ("Adjusted BIC", "AIC", "LMR p", "DIC", "WAIC", "Parameters", "Log-likelihood")  # in turn, for lack of room
 
 
@@ -34,7 +35,7 @@ def account(accounting: Accounting, *, as_flags: bool = False) -> str:
 def findings(result: Contents, *, as_flags: bool = False) -> str:
     """The counts compared, the classes themselves, the cautions about them, and last the answer."""
     from enumix.report.fit.counts import enumeration_table
-    from enumix.report.fit.tables import classes_table
+    from enumix.report.fit.tables import classes_table, predictors_table
 
     report = result.report
     counts = _fitting(enumeration_table(result.enumeration, result.chosen, brief=True))
@@ -43,8 +44,10 @@ def findings(result: Contents, *, as_flags: bool = False) -> str:
         counts = replace(counts, title=f"{counts.title} for the model chosen among {tried}: {search.model}")
     parts = ["\n".join([aligned(counts), *_failures(result)])]
     if view := report.view:
+        odds = predictors_table(view)
         parts += [
             aligned(classes_table(view)),
+            aligned(odds) if odds and len(odds.rows) <= MOST_ODDS else "",
             _cautions([as_typed(each, as_flags=as_flags) for each in view.cautions]),
         ]
     answer = (result.recommendation, report.choice_in_words, report.sensitivity_in_words)

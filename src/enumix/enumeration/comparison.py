@@ -124,7 +124,10 @@ def _differences(fits: Mapping[str, Enumeration]) -> dict[str, str]:
     first = next(iter(blocks.values()))
     keys = [key for key in first if key not in ESTIMATION and any(own[key] != first[key] for own in blocks.values())]
     stated = {name: fit.analysis.plain() for name, fit in fits.items()}
-    return {name: "; ".join(f"{key} {_shown(own[key])}" for key in keys if key in own) for name, own in stated.items()}
+    return {
+        name: "; ".join(f"{key} {_shown(own[key])}".removesuffix(" true") for key in keys if key in own)
+        for name, own in stated.items()
+    }
 
 
 def _shown(value: Any) -> str:

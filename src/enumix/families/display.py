@@ -79,7 +79,10 @@ class Display[M: Model](ABC):
     """One model, described."""
 
     # By key of the `priors` block: what the prior is on, and its distribution.
-    prior_names: ClassVar[dict[str, tuple[str, str]]] = {"shares": ("class shares", "Dirichlet")}
+    prior_names: ClassVar[dict[str, tuple[str, str]]] = {
+        "shares": ("class shares", "Dirichlet"),
+        "logits": ("predictors' logits", "normal"),
+    }
     profile_title: ClassVar[str]
     remedies: ClassVar[dict[str, str]]  # by discrepancy
 
@@ -261,7 +264,8 @@ def _smoothed(values: Array, edges: Array) -> Array:
 def _distribution(name: str, prior: dict[str, Any] | str) -> str:
     if isinstance(prior, str):
         return f"{name} ({prior})"
-    return f"{name} with {listing(f'{key} {_numbers(value)}' for key, value in prior.items() if value is not None)}"
+    parts = (f"{key.replace('_', ' ')} {_numbers(value)}" for key, value in prior.items() if value is not None)
+    return f"{name} with {listing(parts)}"
 
 
 def _numbers(value: Any) -> str:

@@ -28,9 +28,11 @@ def comparison_table(rows: Sequence[Compared]) -> Table:
     return Table("Models of the same data", list(columns), body, note if Column("LOO") in columns else "")
 
 
-def comparison_in_words(rows: Sequence[Compared]) -> str:
-    """Each other fit's recommended solution against the first fit's."""
-    first, *others = chosen = [row for row in rows if row.recommended]
+def comparison_in_words(rows: Sequence[Compared], classes: int | None = None) -> str:
+    """Each other fit's recommended solution against the first fit's, or against its solution with so many classes."""
+    first, *others = (row for row in rows if row.recommended)
+    first = next((row for row in rows if (row.fit, row.classes) == (first.fit, classes)), first)
+    chosen = [first, *others]
     key = "bic" if any(isnan(row.loo) for row in chosen) else "loo"
     gaps = [getattr(row, key) - getattr(first, key) for row in others]
     parts = [

@@ -11,7 +11,7 @@ from enumix.data.source import Accounting
 from enumix.data.writing import write_csv
 from enumix.enumeration.results import Enumeration
 from enumix.enumeration.sensitivity import Sensitivity
-from enumix.errors import InputError, suggestion
+from enumix.errors import InputError, listing, suggestion
 from enumix.report.advice import as_typed
 from enumix.report.choice import Choice
 from enumix.report.comparison import comparison_in_words, comparison_table
@@ -107,8 +107,12 @@ class Report:
             "Method": method(self.enumeration, self.view),
             "Results": results(self.enumeration, self.view, self._findings),
         }
+        if self.accounting and self.accounting.dropped:
+            reasons = (f"{counted(len(ids), 'id')} ({reason})" for reason, ids in self.accounting.dropped.items())
+            text["Method"][0] += f" Before that, we had left out {listing(reasons)}."
         if self.choice and self.choice.beside:
-            text["Results"].insert(1, f"We also fitted other specifications. {comparison_in_words(self.choice.beside)}")
+            others = comparison_in_words(self.choice.beside, self.view.classes)
+            text["Results"].insert(1, f"We also fitted other specifications. {others}")
         return text | {"References": cited(text["Method"])}
 
     @property

@@ -66,9 +66,8 @@ def _number_of_classes(enumeration: Enumeration, view: View) -> list[str]:
     for count in advice.passed_over:
         sentences.append(f"The {count}-class solution scored better but {_doubts(solutions[count], DOUBTFUL)}.")
     if values.get(best + 1, inf) < values[best] and best + 1 not in advice.passed_over:
-        doubts = _doubts(solutions[best + 1], DOUBTFUL)
-        reason = f"that solution {doubts}" if doubts else "not by enough for the rule to accept it"
-        sentences.append(f"One more class scored better, but {reason}.")
+        reason = _doubts(solutions[best + 1], DOUBTFUL) or "not by enough for the rule to accept it"
+        sentences.append(f"The {best + 1}-class solution scored better but {reason}.")
     if advice.try_more:
         sentences.append("This was the largest number fitted, so a larger one cannot be ruled out.")
     bic = {count: each.marginal["bic"] for count, each in solutions.items() if "bic" in each.marginal}
@@ -90,6 +89,8 @@ def _number_of_classes(enumeration: Enumeration, view: View) -> list[str]:
 
 def _doubts(solution: Solution, among: frozenset[str]) -> str:
     kinds = dict.fromkeys(flag.kind for flag in solution.flags if flag.kind in among)
+    if "empty_class" in kinds:
+        kinds.pop("vanishing_class", None)
     return listing(DOUBTS.get(kind, f"was flagged for {kind.replace('_', ' ')}") for kind in kinds)
 
 
@@ -110,9 +111,10 @@ def _classes(view: View) -> list[str]:
     sentences += [f"These estimates are on the {scale} scale."] * (scale != "original") + [spread]
     if view.classes > 1:
         certainty = np.diag(table.table)[table.assigned > 0]
+        span = " to ".join(dict.fromkeys(map(number, (certainty.min(), certainty.max()))))
         sentences.append(
-            f"Entropy was {number(table.entropy)}, and the mean probability of a person's most likely class ranged "
-            f"from {number(certainty.min())} to {number(certainty.max())} over the classes."
+            f"Entropy was {number(table.entropy)}, and the mean probability of a person's most likely class was "
+            f"{span} over the classes."
         )
     return sentences
 

@@ -12,6 +12,7 @@ from enumix.report.table import Column, Table
 from enumix.report.text import decimals_for, interval, number, p_value
 
 TEST = [Column(heading, group="Classes differ") for heading in ("Wald", "df", "p")]
+LARGEST_WALD = 1000
 UNCERTAINTY = "Standard errors, intervals and tests include the uncertainty in the classes."
 
 
@@ -58,6 +59,8 @@ def differences_table(found: Relations, names: Sequence[str], role: str) -> Tabl
     for effect, _, _ in found.of(role):
         for term, later, earlier, gap, se, p, p_holm in effect.differences():
             limits, decimals = (gap - Z * se, gap + Z * se), decimals_for(se)
+            if effect.kind == "proportion":
+                gap, limits, decimals = _within_one(gap), (_within_one(limits[0]), _within_one(limits[1])), 3
             cells = odds(gap, *limits) if role == "predictor" else (number(gap, decimals), interval(*limits, decimals))
             pair = f"{names[later]} against {names[earlier]}"
             rows.append([term, pair, *cells, p_value(p), p_value(p_holm)])
@@ -125,5 +128,14 @@ def odds(log_odds: float, lower: float, upper: float) -> tuple[str, str]:
     return number(ratio, decimals), interval(low, high, decimals)
 
 
+def _within_one(difference: float) -> float:
+    return min(max(difference, -1.0), 1.0)
+
+
+def wald(test: WaldTest, *, sign: bool = False) -> str:
+    """A proportion of 0 or 1 has next to no error, and then the statistic's size means nothing."""
+    return f"> {LARGEST_WALD}" if test.statistic > LARGEST_WALD else "= " * sign + number(test.statistic, 1)
+
+
 def _test(test: WaldTest, *, shown: bool) -> list[str]:
-    return [number(test.statistic, 1), str(test.df), p_value(test.p_value)] if shown else [""] * 3
+    return [wald(test), str(test.df), p_value(test.p_value)] if shown else [""] * 3

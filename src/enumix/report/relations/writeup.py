@@ -10,7 +10,7 @@ from enumix.relations.analysis import Relation, Relations
 from enumix.relations.cautions import DEPENDENT, LEAST_ACCURACY, LEAST_ENTROPY
 from enumix.relations.effects import Effect, WaldTest
 from enumix.report.references import cited
-from enumix.report.relations.tables import by_class, odds
+from enumix.report.relations.tables import by_class, odds, wald
 from enumix.report.text import number, p_value
 
 MOST_VALUES = 8  # of one variable, in the text. More are left to the tables.
@@ -48,7 +48,7 @@ def _method(found: Relations, classes: int) -> str:
 
 
 def _tested(test: WaldTest) -> str:
-    return f"Wald = {number(test.statistic, 1)}, df = {test.df}, p {p_value(test.p_value, sign=True)}"
+    return f"Wald {wald(test, sign=True)}, df = {test.df}, p {p_value(test.p_value, sign=True)}"
 
 
 def _predictor(effect: Effect, names: Sequence[str]) -> str:
