@@ -9,10 +9,13 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
+from enumix.api.inputs import prepare
 from enumix.data.design import Variable
 from enumix.data.sets import Panel
 from enumix.errors import InputError
+from enumix.families import FAMILIES
 from enumix.families.model import State
+from enumix.mixture.likelihood import COPIES
 from enumix.sampling.workers import working
 from enumix.validation.geweke import geweke
 
@@ -110,6 +113,17 @@ def test_ctrl_c_ends_a_chain_that_would_run_for_hours(cores):
     finally:
         signal.signal(signal.SIGINT, before)
     assert ended.wait(60)
+
+
+def test_the_work_on_a_table_of_counts_follows_its_rows_and_not_its_persons():
+    file = Path(__file__).parents[1] / "fixtures" / "faults" / "million_counts.csv"
+    data, analysis, _ = prepare(file, items="u1-u5", count="freq")
+    model, rng = FAMILIES["lca"].model(data, analysis, 2), np.random.default_rng(0)
+    theta = model.gibbs(rng, State(model.start(rng)), 200, 32, 1)[0]
+    marginal, conditional = model.pointwise(theta, rng)
+    assert marginal.weights.sum() == conditional.weights.sum() == data.persons == 1_000_000
+    assert (len(marginal.values), len(conditional.values)) == (32, 32 * COPIES)
+    assert len(model.simulate(theta[0], rng).data.ids) <= 64
 
 
 def test_a_prior_on_the_shares_is_refused_beside_predictors():

@@ -1,25 +1,49 @@
 """The quick validation suite. `enumix validate` runs the full one."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from validation import planted
 
 from enumix.cli import main
+from enumix.families import FAMILIES
+from enumix.families.analysis import Analysis
 from enumix.families.case import cases
 from enumix.families.growth.model import GrowthModel
 from enumix.parts.growth.groups import POOLED
 from enumix.validation.calibration import calibration
 from enumix.validation.quantities import LEVEL, judge_scores
 from enumix.validation.refits import refits
-from enumix.validation.suite import run_test
+from enumix.validation.suite import applies, run_test
+
+# Geweke's test checks a sampler's every option. The other two check its mixing and its likelihood, once for each part.
+ONE_OF_EACH_PART = [
+    *(f"growth/{name}" for name in ("class_specific", "student_t", "binary", "skewed")),
+    *("lca/predictors", "lca/trait", "profiles/own_covariances"),
+]
 
 
-@pytest.mark.parametrize("case", cases())
-@pytest.mark.parametrize("test", ["geweke", "calibration", "refits"])
+@pytest.mark.parametrize(
+    ("test", "case"), [*product(["geweke"], cases()), *product(["calibration", "refits"], ONE_OF_EACH_PART)]
+)
 def test_the_gibbs_engine_is_right(test, case):
     outcome = run_test(test, case, quick=True)
     assert outcome.verdict.passed, outcome.record()
+
+
+def test_every_key_of_every_model_has_a_case():
+    not_of_the_model = Analysis.model_fields.keys() - {"predictors"}
+    for name, family in FAMILIES.items():
+        used = {key for case in cases().values() if case.family == name for key in case.analysis}
+        assert family.analysis.model_fields.keys() - not_of_the_model <= used
+
+
+def test_nuts_is_skipped_where_pymc_lacks_the_model(capsys):
+    assert applies("nuts", "growth/shared") and applies("geweke", "growth/ordinal")
+    assert main(["validate", "--tests", "nuts", "--cases", "growth/ordinal"]) == 0
+    assert "0 passed, 0 failed" in capsys.readouterr().out
 
 
 def test_the_cases_reach_both_branches_of_the_fourth_step():
