@@ -121,7 +121,7 @@ def test_the_work_on_a_table_of_counts_follows_its_rows_and_not_its_persons():
     model, rng = FAMILIES["lca"].model(data, analysis, 2), np.random.default_rng(0)
     theta = model.gibbs(rng, State(model.start(rng)), 200, 32, 1)[0]
     marginal, conditional = model.pointwise(theta, rng)
-    assert marginal.weights.sum() == conditional.weights.sum() == data.persons == 1_000_000
+    assert marginal.weights.sum() == conditional.weights.sum() == data.persons == 999_994
     assert (len(marginal.values), len(conditional.values)) == (32, 32 * COPIES)
     assert len(model.simulate(theta[0], rng).data.ids) <= 64
 

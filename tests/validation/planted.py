@@ -42,8 +42,8 @@ EDITS = {
     ),
     "pooled persons' Wishart df one too large": (
         "effects.py",
-        "_chi(stream, left)",
-        "_chi(stream, where(left > 0.5, left + 1.0, left))",
+        "0.5 * (left - k), 1e4",
+        "0.5 * (left - k + 1.0), 1e4",
     ),
 }
 

@@ -21,7 +21,7 @@ def probability_curves(model: Any, theta: Array) -> list[Curves]:
         own = [column for column, term in enumerate(design.terms) if term.variable == name]
         ticks, values = categories[name], np.unique(design.matrix[:, own[0]])
         if ticks:
-            x = np.arange(len(ticks))
+            x: Array = np.arange(len(ticks))
             settings = np.array([[design.terms[column].category == tick for column in own] for tick in ticks])
         elif len(values) == 2:
             x, settings, ticks = np.arange(2), values[:, None], tuple(f"{value:g}" for value in values)
