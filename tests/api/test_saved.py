@@ -140,6 +140,15 @@ def test_a_fit_that_cannot_be_saved_where_asked_survives_elsewhere(folder, capsy
     assert files(folder) == before and enumix.load(refuge).recommended == 2
 
 
+def test_a_fault_in_the_report_does_not_cost_the_fit(folder, monkeypatch):
+    before, loaded = files(folder), enumix.load(SAVED / "format2_profiles")
+    monkeypatch.setattr("enumix.report.fit.Report.write", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError, match="The fit itself is saved in"):
+        loaded.save(folder)
+    (refuge,) = folder.parent.glob("fit_*")
+    assert files(folder) == before and enumix.load(refuge).estimates.equals(loaded.estimates)
+
+
 def test_a_write_that_the_system_refuses_is_an_error_and_no_crash(folder, tmp_path, monkeypatch):
     """HDF5 crashes if it meets a full disk itself. A limit on a file's size fails the same call."""
     resource = pytest.importorskip("resource")

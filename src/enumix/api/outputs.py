@@ -4,9 +4,10 @@ import json
 import math
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -44,18 +45,22 @@ def write_outputs(result: Contents, folder: Path, inputs: list[Path]) -> None:
         cause = (
             ": ".join(map(str, filter(None, (error.filename, error.strerror)))) if isinstance(error, OSError) else ""
         )
-        refuge = _rescued(result, folder)
+        refuge = _rescued(result, folder, partial(_write, inputs=[]))
         outcome = f"It is saved in {refuge} instead" if refuge else "Nor could it be saved anywhere else"
         raise OSError(f"the fit could not be saved in {folder} ({cause or error}). {outcome}") from error
+    except Exception as error:  # A fault of ours in a figure or a table must not cost the fit.
+        if refuge := _rescued(result, folder, write_archive):
+            error.add_note(f"The fit itself is saved in {refuge}, and `enumix.load` opens it.")
+        raise
 
 
-def _rescued(result: Contents, folder: Path) -> Path | None:
+def _rescued(result: Contents, folder: Path, write: Callable[[Contents, Path], None]) -> Path | None:
     """A new folder that holds the fit: beside the one asked for or else, as that disk may be full, further off."""
     for parent in dict.fromkeys((folder.resolve().parent, Path.home(), Path(tempfile.gettempdir()))):
         with suppress(OSError):
             refuge = Path(tempfile.mkdtemp(prefix=f"{folder.resolve().name}_", dir=parent))
             try:
-                _write(result, refuge, [])
+                write(result, refuge)
             except OSError:
                 shutil.rmtree(refuge)
             else:
