@@ -30,7 +30,7 @@ def coverage(stated: dict[str, Any], analysis: dict[str, Any]) -> dict[str, np.n
         theta = model.gibbs(rng, State(start), WARMUP, DRAWS, 1)[0]
         order = np.argsort(model.report(theta)[..., model.parameters.index("intercept")].mean(axis=0))
         lower, upper = np.quantile(model.report(theta[:, order]), [0.025, 0.975], axis=0)
-        truth = population.truth(model)
+        truth = population.true_values(model)
         covered.append(np.where(np.isnan(truth) | (lower == upper), np.nan, (lower <= truth) & (truth <= upper)))
     return dict(zip(model.parameters, np.mean(covered, axis=0).T, strict=True))
 
