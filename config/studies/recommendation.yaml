@@ -5,7 +5,7 @@ aims: >-
   finds those that do, and how often it is wrong on strong evidence.
 
 plugins: [untidy.py]
-seed: 2027
+seed: 2028
 replicates: 30
 classes: [1, 2, 3, 4]
 

@@ -78,6 +78,12 @@ def test_persons_who_vary_more_than_others_are_no_class(means):
     assert "variances by class" in best.model and best.classes > len(means) and not best.eligible
 
 
+def test_a_bend_in_the_mean_is_no_class():
+    data = panel([(0, 1), (3, 1.5)], n=400)
+    found = searched(replace(data, outcome=data.outcome + 2 * np.sqrt(data.time)), [1, 2, 3, 4], sampler="none")
+    assert (found.recommendation.classes, found.analysis.loadings) == (2, "free")
+
+
 def test_a_tail_that_the_fitted_shape_lacks_is_no_class():
     exact = panel([(0, 0.2)], [1], n=600, residual_variance=1e-6, covariance=[[1, 0], [0, 0.09]])
     noise = 0.7 * np.exp(0.25 * exact.outcome) * np.random.default_rng(1).standard_normal(exact.observations)

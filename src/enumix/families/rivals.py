@@ -34,6 +34,7 @@ BY_CLASS = Feature(
     {"class_specific": ["covariance"]},
     "each class's own variances",
     "that the variances differ",
+    margin=2.0,
     spreads=True,
 )
 

@@ -16,6 +16,7 @@ from enumix.search.distances import SPREADS, groups_apart, peaks, squared_distan
 
 STATED = "as stated"
 OVERFIT = 1.0  # what a needless class gains at the maximum, beyond what it gains in LOO
+PEAKLESS = 6.0  # for each class after the second that has no peak of its own, as when one class is split in two
 PERSONS_PER_SPREAD = 3
 UNSCALED_PRIORS = {"shares", "logits", "df"}
 
@@ -48,6 +49,7 @@ class Rival:
         model, _, log_likelihood = self.maxima[count]
         per_class = (model.free_parameters - self.maxima[1].model.free_parameters) / max(count - 1, 1)
         margins = price(count, MARGIN_PER_ROOT * sqrt(per_class) + OVERFIT + surcharge)
+        margins += PEAKLESS * max(count - max(self.peaks.get(count, count), 2), 0)
         return -2 * log_likelihood + 2 * model.free_parameters + margins + sum(each.margin for each in self.features)
 
     def keep(self, top: Top) -> None:

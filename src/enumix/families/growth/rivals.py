@@ -41,6 +41,10 @@ RANDOM_EFFECTS = Feature(
     "the differences within a class",
     continuum=True,
 )
+# The classes share these scores. A higher degree would give each class a bend of its own, and invent classes by that.
+TIME_SCORES = Feature(
+    "free time scores", {"loadings": "free"}, "estimated time scores", "the bend", 20.0, rescales=True
+)
 COUNTS = [
     Feature(label, {"outcome_type": kind}, f"{label} counts", "that these are counts", margin, rescales=True)
     for label, kind, margin in (
@@ -79,18 +83,23 @@ def _bound(key: str, value: float, share: float) -> Feature:
 def additions(maxima: Sequence[Top]) -> list[Feature]:
     analysis: Any = maxima[0].model.analysis
     found = [RANDOM_EFFECTS] * (len(analysis.random_terms) < min(2, len(analysis.terms)))
-    varying = ["covariance"] * bool(analysis.random_terms)
+    if analysis.random_terms:
+        found.append(BY_CLASS._replace(label="covariance by class", changes=_by_class(analysis, "covariance")))
     if analysis.outcome_type == "continuous":
-        found += [TRANSFORM, SKEWED, BY_OCCASION] + [STUDENT_T] * (analysis.robust_fallback is not False)
-        varying.append("residual_variance")
+        changes = _by_class(analysis, *["covariance"] * bool(analysis.random_terms), "residual_variance")
+        found += [TRANSFORM, SKEWED, BY_OCCASION] + [BY_CLASS._replace(changes=changes)] * (not analysis.time_specific)
+        found += [TIME_SCORES] * (not {"degree", "knots", "loadings"} & analysis.model_fields_set)
+        found += [STUDENT_T] * (analysis.robust_fallback is not False)
     elif analysis.outcome_type == "ordinal":
         found.append(LOGIT)
-    if varying:
-        changes = {"class_specific": list(dict.fromkeys([*analysis.class_specific, *varying]))}
-        found.append(BY_CLASS._replace(changes=changes))
     return [STUDENT_T] if analysis.search is None else found
 
 
+def _by_class(analysis: GrowthAnalysis, *parts: str) -> dict[str, list[str]]:
+    return {"class_specific": list(dict.fromkeys([*analysis.class_specific, *parts]))}
+
+
 def approximates(analysis: GrowthAnalysis) -> bool:
-    """Heavy-tailed residuals do not count: they leave the random effects, where the classes lie, as they were."""
-    return analysis.measure != "density" or analysis.transform or analysis.effects != "normal"
+    """Free time scores count, as no shape can be tried beside them. Heavy tails leave the random effects alone."""
+    is_shaped = analysis.transform or analysis.effects != "normal" or analysis.loadings == "free"
+    return is_shaped or analysis.measure != "density"
