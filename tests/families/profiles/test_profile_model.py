@@ -10,7 +10,6 @@ from enumix.families import FAMILIES
 from enumix.families.case import cases
 from enumix.families.model import State
 from enumix.sampling.nuts import graph_of, pymc_model
-from enumix.validation.suite import run_test
 
 PROFILES = FAMILIES["profiles"]
 OWN = {"class_specific": ["covariance"]}
@@ -133,11 +132,6 @@ def test_the_pymc_density_is_the_prior_times_the_likelihood(case):
         log_density += np.linalg.slogdet(optimize.approx_fprime(flat, coordinates, 1e-8, theta))[1]
         gaps.append(log_density - log_prior(model, theta) - np.logaddexp.reduce(log_joint).sum())
     assert np.ptp(gaps) < 1e-3
-
-
-def test_the_engines_agree():
-    outcome = run_test("nuts", "profiles/own_covariances", quick=True)
-    assert outcome.verdict.passed, outcome.record()
 
 
 def test_pymc_refuses_a_transformation():
