@@ -17,7 +17,7 @@ from enumix.parts.growth.groups import new_work, single_groups
 from enumix.parts.growth.laplace import new_grid
 from enumix.parts.growth.layout import LAPLACE, NORMAL, STUDENT_T
 from enumix.parts.growth.row_climber import GREATEST_TAIL, LEAST_TAIL, RowClimber
-from enumix.parts.growth.row_sampler import Extras, RowSampler
+from enumix.parts.growth.row_sampler import CORRELATION_STEPS, Extras, RowSampler
 from enumix.parts.growth.row_scorer import RowScorer
 from enumix.parts.growth.rows import Rows, arrange_rows, places_by_length
 from enumix.parts.growth.serial import NO_GAP, Sequences
@@ -95,7 +95,10 @@ class RowGrowth(ExtendedGrowth):
 
     def acceptance(self, sampler: RowSampler) -> dict[str, float]:
         sweeps, df, correlation = sampler.counts.tolist()
-        steps = {"df": (self.layout.free_df, df), "residual_correlation": (self.layout.correlated, correlation)}
+        steps = {
+            "df": (self.layout.free_df, df),
+            "residual_correlation": (self.layout.correlated, correlation / CORRELATION_STEPS),
+        }
         return {name: taken / max(sweeps, 1) for name, (used, taken) in steps.items() if used}
 
     def climber(self, climb: Climb, *, polish: bool) -> RowClimber:

@@ -59,6 +59,7 @@ from enumix.parts.growth.weights import (
 from enumix.priors.steps import NormalRecord, add_normal_prior, draw_normal
 
 SWEEPS, DF_TAKEN, CORRELATION_TAKEN = range(3)  # in `RowSampler.counts`
+CORRELATION_STEPS = 2  # in a sweep: one along the ridge, and one that leaves the covariance alone
 
 
 class Extras(NamedTuple):
@@ -118,14 +119,19 @@ def _log_posterior(sampler: "RowSampler", extras: Extras, members: Array, layout
 
 
 @step
-def _propose_correlation(theta: Array, layout: Layout, persons: int, rng: np.random.Generator) -> None:
-    """A step along the ridge on which neighbouring outcomes keep their variances and covariance.
+def _propose_correlation(
+    theta: Array, layout: Layout, persons: int, along_ridge: bool, rng: np.random.Generator
+) -> None:
+    """On the ridge, neighbouring outcomes keep their variances and covariance.
 
-    The residual variance times 1 - correlation stays, and the random effects give up some of what the residuals gain.
+    There the residual variance times 1 - correlation stays, and the random effects give up some of what the residuals
+    gain. A nearly singular covariance has nothing to give, so the other kind of step leaves it alone.
     """
     old, shortest = theta[0, correlation_column(layout)], min(0.5, 3.0 / math.sqrt(persons))
     odds = old / (1.0 - old) * math.exp(rng.standard_normal() * 2.0 * shortest ** rng.random())
     factor, gain, taken = (1.0 - old) * (1.0 + odds), 0.0, 0.5 + 0.5 * rng.random()
+    if not along_ridge:
+        factor, taken = factor ** rng.random(), 0.0
     for g in range(len(theta)):
         gain += (factor - 1.0) * theta[g, variance_column(layout, 0)] / len(theta)
     for g in range(len(theta)):
@@ -139,7 +145,7 @@ def _propose_correlation(theta: Array, layout: Layout, persons: int, rng: np.ran
 
 @step
 def _draw_correlation(
-    sampler: "RowSampler", extras: Extras, members: Array, layout: Layout, rng: np.random.Generator
+    sampler: "RowSampler", extras: Extras, members: Array, layout: Layout, along_ridge: bool, rng: np.random.Generator
 ) -> None:
     """A Metropolis step. A covariance that is not positive definite has a log prior that is not finite."""
     theta, before, gain = sampler.theta, extras.before, 0.0
@@ -153,7 +159,7 @@ def _draw_correlation(
             for column in range(theta.shape[1]):
                 target[g, column] = source[g, column]
         if sign < 0.0:
-            _propose_correlation(theta, layout, members.shape[1], rng)
+            _propose_correlation(theta, layout, members.shape[1], along_ridge, rng)
         _refresh(sampler, extras)
 
 
@@ -207,11 +213,11 @@ def _sweep(
     """What can be drawn with the random effects integrated out; then the effects, and the rest given them."""
     theta, rows, groups, work, prior = sampler.theta, sampler.rows, sampler.groups, sampler.work, sampler.prior
     layout = sized(sampler.layout, sampler.usual)
-    if extras is not None:  # noqa: SIM102  Numba prunes only a test that stands alone
-        if layout.correlated:
-            _draw_correlation(sampler, extras, members, layout, rng)
+    if extras is not None:
+        for turn in range(CORRELATION_STEPS if layout.correlated else 0):
+            _draw_correlation(sampler, extras, members, layout, turn == 0, rng)
     sum_features(groups, work, layout, 0, members)
-    if extras is not None:  # noqa: SIM102
+    if extras is not None:  # noqa: SIM102  Numba prunes only a test that stands alone
         if layout.k:
             draw_coefficients(rows, work, theta, layout, prior, extras.equations, rng)
             weigh_observations(rows, groups, work, theta, layout)
