@@ -18,7 +18,7 @@ from enumix.posterior.blocks import Block, spans
 from enumix.posterior.thinning import evenly, exactly
 
 CHECKED_PERSONS = 32  # of each kind: spread evenly, and worst fitted
-RMS_ERROR, LARGEST_ERROR, TOTAL_ERROR = 1e-3, 1e-2, 0.1  # in a person's log-likelihood, and in their sum
+RMS_ERROR, LARGEST_ERROR = 1e-3, 1e-2  # in a person's log-likelihood
 MOST_DRAWN, COPIES = 20_000, 16  # past so many persons, a row of counts is drawn for only so many times
 
 
@@ -96,7 +96,7 @@ class Pointwise:
             if (
                 np.sqrt(np.mean(usual**2)) <= RMS_ERROR
                 and np.abs(error).max() <= LARGEST_ERROR
-                and abs(usual.mean()) <= max(TOTAL_ERROR / self._points.weights.sum(), 2e-5)
+                and abs(usual.mean()) <= max(self._parts[-1].total_error / self._points.weights.sum(), 2e-5)
             ):
                 self.level -= 1
                 return

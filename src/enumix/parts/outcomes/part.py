@@ -45,6 +45,7 @@ class OutcomePart(OutcomeModel):
     """The kernels see a score less `_middle`, in working units, and any other outcome's predictor in its own."""
 
     tolerances = (0.01, 1e-4)  # float32 resolves the log-likelihood little better
+    total_error = 0.04  # errors differ so much by tier that a sample can understate their sum by half
     _income = 0.0
 
     def __init__(self, data: Panel, keys: GrowthKeys, asked: PriorKeys, classes: int) -> None:
