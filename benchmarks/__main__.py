@@ -1,26 +1,23 @@
 """Run the benchmarks, from the repository's root. With no names, all parts run."""
 
 import argparse
+import ast
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 from benchmarks.measure import ROOT
 
-PARTS = {
-    "paper": "the paper's whole study through Snakemake, beside JAGS",
-    "engines": "effective draws per second, beside PyMC and JAGS",
-    "lca": "a latent class sweep beside JAGS, and its growth with persons and items",
-    "profiles": "latent profiles beside mclust and JAGS, and 100,000 persons by 30 indicators",
-    "criteria": "loo beside ArviZ",
-    "quadrature": "the robust likelihoods beside SciPy's cubature",
-    "features": "every feature and shape, through Python, the command line and Snakemake",
-    "scaling": "ten times the persons, draws and replicates, and memory at 100,000 persons",
-    "startup": "--help, a run with nothing to do, the first compilation, and two cores",
-    "reading": "each file format, beside its bare reader",
-    "relate": "enumix relate at 10,000 persons",
-    "scheduling": "how busy 32 cores would be, and planning time",
-}
+HELPERS = ("measure", "replication")  # they time nothing of their own
+
+
+def summary(path: Path) -> str:
+    """The first line of a module's docstring, read without importing its peers."""
+    return ast.get_docstring(ast.parse(path.read_text(encoding="utf-8"))).splitlines()[0]
+
+
+PARTS = {path.stem: summary(path) for path in sorted(ROOT.glob("benchmarks/[a-z]*.py")) if path.stem not in HELPERS}
 
 parser = argparse.ArgumentParser(
     prog="python -m benchmarks",

@@ -1,6 +1,6 @@
 """A user's own criteria and data generators, in Python files that a study or `enumix fit` names under `plugins`.
 
-A file registers its functions with `criterion` and `generator`, and `load` runs it. docs/plugins.md has examples.
+A file registers its functions with `criterion` and `generator`, and `load` runs it. docs/extending.md has examples.
 """
 
 import hashlib

@@ -36,6 +36,7 @@ PLUGIN_STUDY = {  # as a patch to TINY
 }
 TABLES = ("criteria.parquet", "fits.parquet", "estimates.parquet", "selections.parquet", "selection_rates.csv")
 TABLES_ONLY = ("--until", "aggregate")
+PATIENCE = 600  # seconds, after which a run is taken to hang
 
 
 class Project:
@@ -65,7 +66,10 @@ class Project:
 
     def call(self, command, status=0, **options):
         process = self.start(command, **options)
-        output = process.communicate()[0]
+        try:
+            output = process.communicate(timeout=PATIENCE)[0]
+        finally:
+            process.kill()
         assert process.returncode == status, output
         return output
 

@@ -62,8 +62,8 @@ def test_the_generic_profile_cancels_by_number(tmp_path, job, command):
 @pytest.mark.deployment
 def test_slurms_cause_is_shown_once(fresh, sbatch, state, cause):
     squeue = f"[ -e submitted.txt ] && sed 's/$/|{state}/' submitted.txt; exit 0"
-    quiet = dict.fromkeys(("scancel", "sacct", "sacctmgr", "scontrol"), "")
-    fresh.environment["PATH"] = stand_ins(fresh.folder, sbatch=sbatch, squeue=squeue, sinfo="echo main*", **quiet)
+    others = dict.fromkeys(("scancel", "sacct", "sacctmgr"), "") | {"scontrol": "echo 'MinJobAge = 300 sec'"}
+    fresh.environment["PATH"] = stand_ins(fresh.folder, sbatch=sbatch, squeue=squeue, sinfo="echo main*", **others)
     flags = ("--slurm-init-seconds-before-status-checks", "1", "--retries", "0", "--latency-wait", "0")
     output = fresh.run("--profile", WORKFLOW / "profiles/slurm", *flags, status=1, batch_size=3)
     assert output.count(cause) == 1

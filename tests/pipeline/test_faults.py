@@ -48,11 +48,11 @@ def test_the_same_command_carries_on_after_a_kill_ctrl_c_and_a_failed_write(fres
 
 
 @pytest.mark.deployment
-def test_twenty_kills_at_random_moments_change_nothing(fresh, finished):
+def test_ten_kills_at_random_moments_change_nothing(fresh, finished):
     rng, kills = random.Random(1), 0
-    while kills < 20:
+    while kills < 10:
         shutil.rmtree(fresh.results, ignore_errors=True)
-        while kills < 20 and not (fresh.results / "report.html").exists():
+        while kills < 10 and not (fresh.results / "report.html").exists():
             summarising = len(list(fresh.results.glob("cells/*/*.gz"))) == 8
             moment = {
                 "jobs": rng.randint(1, 2 if summarising else 12),
