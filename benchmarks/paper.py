@@ -1,9 +1,9 @@
 """The paper's 4,800 fits through Snakemake, beside JAGS on one data set of each size and separation, scaled up.
 
-python -m benchmarks.paper [RESULTS]    # give a new folder to keep the results
+python -m benchmarks.paper [RESULTS] [--cores N]    # give a new folder to keep the results
 """
 
-import sys
+import argparse
 import tempfile
 import threading
 from contextlib import suppress
@@ -37,8 +37,8 @@ def jags_seconds(folder: Path) -> float:
     return sum(times) / len(times) * cells
 
 
-def main(folder: Path, results: Path) -> None:
-    snakemake("paper", folder / "warm", "replicates=1")  # compiles, if that is still to do
+def main(folder: Path, results: Path, cores: str) -> None:
+    snakemake("paper", folder / "warm", "replicates=1", cores=cores)  # compiles, if that is still to do
     finished, sizes = threading.Event(), [0.0]
 
     def watch() -> None:
@@ -47,7 +47,7 @@ def main(folder: Path, results: Path) -> None:
                 sizes.append(megabytes(results / "paper"))
 
     threading.Thread(target=watch, daemon=True).start()
-    ours = snakemake("paper", results)
+    ours = snakemake("paper", results, cores=cores)
     finished.set()
     print(
         f"enumix: {ours.cpu:.0f} CPU seconds, {ours.wall:.0f} s of wall time, largest process {ours.megabytes:.0f} MB"
@@ -58,5 +58,9 @@ def main(folder: Path, results: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", nargs="?")
+    parser.add_argument("--cores", default="all")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        main(Path(name), Path(sys.argv[1] if sys.argv[1:] else name).resolve())
+        main(Path(name), Path(options.results or name).resolve(), options.cores)

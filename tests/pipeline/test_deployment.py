@@ -25,6 +25,7 @@ def assert_plugins_ran(project):
 
 @needs("conda")
 def test_conda(fresh, finished):
+    fresh.environment["PIP_COMPILE"] = "false"  # Most modules are never imported.
     output = fresh.run("--sdm", "conda", batch_size=3)
     assert "Creating conda environment" in output
     fresh.assert_same(finished, rtol=1e-6)
@@ -95,7 +96,7 @@ def test_an_installed_package_runs_the_paper_outside_the_checkout(fresh, tmp_pat
     uv("build", "--out-dir", tmp_path)  # from a source distribution, as an installation from git does
     (package,) = tmp_path.glob("*.whl")
     uv("venv", "--python", sys.executable, tmp_path / "venv")
-    uv("pip", "install", "--python", tmp_path / "venv", package)
+    uv("pip", "install", "--no-compile-bytecode", "--python", tmp_path / "venv", package)
     fresh.environment.pop("PYTHONPATH", None)
     fresh.results = fresh.folder / "out" / "paper"
     fresh.call([tmp_path / "venv/bin/enumix", "study", "paper", "--out", "out", "--config", "replicates=2"])

@@ -1,5 +1,6 @@
 """The shipped studies: a cell of each analysis, and the examples from the file to the report at a small size."""
 
+import math
 from dataclasses import replace
 
 import pandas as pd
@@ -32,6 +33,8 @@ def test_every_shipped_analysis_fits_a_replicate(path, tmp_path):
         ((notes, _),) = read_records(tmp_path / "draws")
         assert notes["fit"]["failure"] == ""
         assert notes["fit"]["accuracy"] > 0
+        for label, name, truth in zip(*map(notes["estimates"].get, ("class", "parameter", "truth")), strict=True):
+            assert not name.startswith("logit") or math.isnan(truth) == (label == 1)
     plugins.load([])
 
 

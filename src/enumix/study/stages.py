@@ -125,7 +125,9 @@ def _set_against_truth(series: Series, given: Record, solution: Solution, notes:
     matched = {name: column[rows] for name, column in notes["estimates"].items() if name != "class"}
     if model.analysis.predictors and order[0] != 0:  # Logits are contrasts with class 1, so they do not just move.
         matched = _reordered(solution, model, order).estimate_columns()
-    notes["estimates"] |= matched | {"truth": series.truth(model, given.notes["truth"]).ravel()}
+    truth = series.truth(model, given.notes["truth"])
+    truth[0, [record.kind == "logit" for record in model.records]] = np.nan  # The reference's are fixed, not recovered.
+    notes["estimates"] |= matched | {"truth": truth.ravel()}
     if isinstance(population, Population) and (population.predictors or population.distal):
         from enumix.relations.recovery import estimate_rows
 
