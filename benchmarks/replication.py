@@ -3,7 +3,7 @@
     python benchmarks/replication.py results/paper
     python benchmarks/replication.py results/paper_shared --likelihood conditional
 
-Each difference is given in combined standard errors: those of two independent proportions, pooled. The exit status is
+Each difference is given in standard errors, by Fisher's exact test of two independent proportions. The exit status is
 1 if any exceeds the limit. The reference was run without restarts.
 """
 
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 REFERENCE = Path(__file__).parents[1] / "tests" / "fixtures" / "selection_rates.csv"
 LIMIT = 3.5
@@ -29,10 +30,14 @@ def compare(results: Path, likelihood: str) -> pd.DataFrame:
     reference = reference.melt([*keys, "replicates"], [1, 2, 3], "classes", "rate").astype({"classes": int})
     ours = pd.read_csv(results / "selection_rates.csv")[[*keys, "classes", "rate", "replicates"]]
     table = ours.merge(reference, on=[*keys, "classes"], suffixes=("", "_reference"))
-    first, second = table["replicates"], table["replicates_reference"]
-    pooled = (first * table["rate"] + second * table["rate_reference"]) / (first + second)
-    error = np.sqrt(pooled * (1 - pooled) * (1 / first + 1 / second))
-    return table.assign(errors=(table["rate"] - table["rate_reference"]) / error.mask(error == 0, 1))
+    return table.assign(errors=[deviate(row) for row in table.itertuples()])
+
+
+def deviate(row) -> float:
+    """The normal deviate with the p-value of Fisher's exact test, which also holds for rates near 0 and 1."""
+    rates = (row.rate, row.replicates), (row.rate_reference, row.replicates_reference)
+    counts = [[round(rate * trials), round((1 - rate) * trials)] for rate, trials in rates]
+    return np.sign(row.rate - row.rate_reference) * stats.norm.isf(stats.fisher_exact(counts).pvalue / 2)
 
 
 def main() -> int:
