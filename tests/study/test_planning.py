@@ -19,7 +19,7 @@ from enumix.study import planning
 from enumix.study.design import parse_study
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-QUICK = {"sampler": {"chains": 1, "warmup": 200, "draws": 200, "restarts": 0}}
+QUICK = {"sampler": {"chains": 1, "warmup": 400, "draws": 400}}
 PIECEWISE = POPULATION | {
     "knots": [1],
     "means": [[1, 1, 0], [0, 0, 1]],
