@@ -67,28 +67,3 @@ def solve(root: Lanes, vector: Lanes, noise: Lanes, size: int) -> None:
         for j in range(i + 1, size):
             vector[i] -= root[j, i] * vector[j]
         vector[i] *= where(root[i, i] > 0.0, 1.0 / root[i, i], 0.0)
-
-
-@step
-def tridiagonalise(matrix: Lanes, size: int) -> None:
-    """Givens rotations that spare the first axis, on a symmetric matrix held in its lower triangle."""
-    for column in range(size - 2):
-        for j in range(size - 1, column + 1, -1):
-            i = j - 1
-            length = sqrt(matrix[i, column] * matrix[i, column] + matrix[j, column] * matrix[j, column])
-            inverse = 1.0 / length
-            cos = where(length > 1e-150, matrix[i, column] * inverse, 1.0)
-            sin = where(length > 1e-150, matrix[j, column] * inverse, 0.0)
-            for k in range(column, i):
-                matrix[i, k], matrix[j, k] = _rotated(matrix[i, k], matrix[j, k], cos, sin)
-            for k in range(j + 1, size):
-                matrix[k, i], matrix[k, j] = _rotated(matrix[k, i], matrix[k, j], cos, sin)
-            first, across = _rotated(matrix[i, i], matrix[j, i], cos, sin)
-            above, second = _rotated(matrix[j, i], matrix[j, j], cos, sin)
-            matrix[i, i] = cos * first + sin * above
-            matrix[j, i], matrix[j, j] = _rotated(across, second, cos, sin)
-
-
-@step
-def _rotated(one: Lanes, other: Lanes, cos: Lanes, sin: Lanes) -> tuple[Lanes, Lanes]:
-    return cos * one + sin * other, cos * other - sin * one
