@@ -15,7 +15,7 @@ population:
   shares: [1]
   means: [[1, 0.8]]
   covariance: [[1, 0.11], [0.11, 0.2]]
-  residual_variance: [1, 1.42, 2.25, 3.47, 5.09]
+  residual_variance: {by_time: [1, 1.42, 2.25, 3.47, 5.09]}
 
 analysis:
   maximum_likelihood: {starts: 20}
