@@ -38,7 +38,7 @@ def test_the_second_wave_builds_on_the_first(waves, tmp_path, capsys):
     assert (abs(later["mean"].to_numpy() - earlier["mean"]) < 4 * earlier["sd"]).all()
     assert (later["sd"].to_numpy() < 2.1 * earlier["sd"]).all()
     assert second.solution(3).model.exchangeable
-    assert "Dirichlet with concentration" in second.report.html()
+    assert "Dirichlet with concentration" in second.choose(2).report.html()
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def test_larger_counts_are_tried_while_the_largest_wins_only_if_no_range_was_nam
 
 
 def test_the_recommended_solution_is_sampled_until_it_has_its_effective_draws():
-    data = panel([(0, 0), (0.6, 0.45)], n=400)
+    data = panel([(0, 0), (0.5, 0.42)], n=400)
     found = run(data, [1, 2], sampler={})
     assert found.recommendation.classes == 2 and found.recommended.fit.thin > 1
     assert found.recommended.record()["parameter_ess"] >= 400

@@ -1,6 +1,6 @@
 """A growth mixture to simulate from."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from enumix.families.growth.generators import (
 )
 from enumix.families.growth.population_keys import PopulationKeys
 from enumix.families.growth.truth import truth_of
-from enumix.families.model import Model
 from enumix.families.population import as_text
 from enumix.mixture.part import Simulated
 from enumix.numerics.arrays import Array
 from enumix.parts.growth.curves import design
+
+if TYPE_CHECKING:
+    from enumix.families.model import Model
 
 
 class GrowthPopulation(PopulationKeys):
@@ -75,7 +77,7 @@ class GrowthPopulation(PopulationKeys):
             means + sd[classes] * fleishman.bent(normal, self._cubic),
         )
 
-    def truth(self, model: Model) -> Array:
+    def truth(self, model: "Model") -> Array:
         return truth_of(self, model)
 
     def mahalanobis(self) -> float | None:

@@ -1,20 +1,22 @@
 """A latent profile model to simulate from."""
 
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from enumix.data.sets import Profiles
 from enumix.families.lca.population import MAX_ANSWERS, LcaPopulation, Probability
-from enumix.families.model import Model
 from enumix.families.population import Population, Rate, as_text
 from enumix.families.profiles.spec import MAX_INDICATORS
 from enumix.mixture.part import Simulated
 from enumix.numerics.arrays import Array
 from enumix.parts.gaussian.layout import draw_normals
 from enumix.settings import Settings
+
+if TYPE_CHECKING:
+    from enumix.families.model import Model
 
 type Matrix = list[list[float]]
 
@@ -142,7 +144,7 @@ class ProfilePopulation(Population):
         data, kept = Profiles(*persons, names, categories, indicators=indicators, scores=scores), ~gaps.all(axis=1)
         return Simulated(data.select(kept), classes[kept])
 
-    def truth(self, model: Model) -> Array:
+    def truth(self, model: "Model") -> Array:
         """Means and covariances are on the model's scale, and have no truth where that is not the population's."""
         items = self.item_population
         values = items.truth(model) if items else np.full((self.classes, len(model.records)), np.nan)
