@@ -17,6 +17,9 @@ from enumix.search.distances import SPREADS, groups_apart, peaks, squared_distan
 STATED = "as stated"
 OVERFIT = 1.0  # what a needless class gains at the maximum, beyond what it gains in LOO
 PEAKLESS = 6.0  # for each class after the second that has no peak of its own, as when one class is split in two
+# Two classes with one peak are a skewed shape themselves. The more skew there is, the more two such shapes differ in
+# fit by chance, so this share of what the classes gain beyond SURE_GAIN does not count.
+DISCOUNT, SURE_GAIN = 0.25, 25.0
 PERSONS_PER_SPREAD = 3
 UNSCALED_PRIORS = {"shares", "logits", "df"}
 
@@ -50,6 +53,8 @@ class Rival:
         per_class = (model.free_parameters - self.maxima[1].model.free_parameters) / max(count - 1, 1)
         margins = price(count, MARGIN_PER_ROOT * sqrt(per_class) + OVERFIT + surcharge)
         margins += PEAKLESS * max(count - max(self.peaks.get(count, count), 2), 0)
+        if count == 2 and self.peaks.get(count) == 1 and not any(each.spreads for each in self.features):
+            margins += DISCOUNT * max(2 * (log_likelihood - self.maxima[1].log_likelihood) - SURE_GAIN, 0)
         return -2 * log_likelihood + 2 * model.free_parameters + margins + sum(each.margin for each in self.features)
 
     def keep(self, top: Top) -> None:

@@ -111,9 +111,10 @@ class Screen:
         return rival.best(self._allowed, self.rule.surcharge)
 
     def restarts(self, rival: Rival) -> dict[int, int]:
-        """How often its counts above the best are worth sampling again. A needless class mixes slowly in any run."""
+        """How often its other counts are worth sampling again. A needless class mixes slowly in any run."""
         value, best = self.best(rival)
-        return {count: int(self.value(rival, count) < value + FAR) for count in self.counts if count > best}
+        others = (count for count in self.counts if count != best)
+        return {count: int(count == best - 1 or self.value(rival, count) < value + FAR) for count in others}
 
     def learn(self, rival: Rival, solutions: Iterable[Solution]) -> None:
         """A full fit may have found higher maxima."""
