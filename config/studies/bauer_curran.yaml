@@ -5,7 +5,7 @@ aims: >-
   with the normal model alone and with the search.
 
 seed: 2003
-replicates: 30
+replicates: 20
 classes: [1, 2]
 
 population:
