@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from enumix.data.names import position
+from enumix.data.raw import as_text, plain, text_of
 from enumix.data.source import Accounting
-from enumix.data.table import as_text, plain, text_of
 from enumix.errors import InputError, listing
 
 

@@ -13,9 +13,9 @@ from enumix.data.codes import CATEGORY_CODES, EMPTY, declared, numeric, suspect_
 from enumix.data.limits import MAX_CATEGORIES
 from enumix.data.names import folded
 from enumix.data.numbers import parse, refuse_codes, text_among_numbers
+from enumix.data.raw import RawTable, as_text, text_of
 from enumix.data.scales import in_order
 from enumix.data.source import Source
-from enumix.data.table import Table, as_text, text_of
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
 
@@ -30,7 +30,7 @@ class Item:
     codes: Array | None = None  # the categories as numbers, if they are numbers
     ordered: bool = True
 
-    def among(self, known: tuple[str, ...], rows: Array, table: Table) -> Self:
+    def among(self, known: tuple[str, ...], rows: Array, table: RawTable) -> Self:
         """The same answers, as positions among a fitted item's categories."""
         places = {folded(category): k for k, category in enumerate(known)}
         if self.codes is not None and not places.keys() & map(folded, self.categories):  # fitted without these labels
@@ -49,7 +49,7 @@ class Item:
         return replace(self, answers=mapping[self.answers], categories=known, codes=None)
 
 
-def read_item(column: pd.Series, table: Table, source: Source, *, new: bool) -> Item:
+def read_item(column: pd.Series, table: RawTable, source: Source, *, new: bool) -> Item:
     """`new` persons' answers are checked later, against the fitted categories."""
     name = str(column.name)
     index, distinct = pd.factorize(as_text(column))
@@ -96,7 +96,7 @@ def _strays(words: Array, numbers: Array, none_beside_zero: bool) -> bool:
     return bool(words.sum() < 0.1 * numbers.sum() or none_beside_zero)
 
 
-def refuse_coded(items: list[Item], rows: Array, table: Table, source: Source) -> None:
+def refuse_coded(items: list[Item], rows: Array, table: RawTable, source: Source) -> None:
     """Stop at categories that look like forgotten missing-value codes, among numbers or among words."""
     listed = numeric(source.categories or [])
     numbers = {
@@ -123,7 +123,7 @@ def _too_many(name: str, count: int) -> InputError:
     )
 
 
-def _worded(name: str, index: Array, spellings: list[str], empty: set[str], table: Table, source: Source) -> Item:
+def _worded(name: str, index: Array, spellings: list[str], empty: set[str], table: RawTable, source: Source) -> Item:
     """Answers that differ only in case or spacing are one category, under their most common spelling."""
     forms: dict[str, list[str]] = defaultdict(list)
     for k in np.argsort(-np.bincount(index), kind="stable"):
@@ -141,7 +141,7 @@ def _worded(name: str, index: Array, spellings: list[str], empty: set[str], tabl
     return Item(name, mapping[index], tuple(forms[key][0] for key in keys), ordered=ordered)
 
 
-def _refuse_slips(item: Item, rows: Array, table: Table, source: Source) -> None:
+def _refuse_slips(item: Item, rows: Array, table: RawTable, source: Source) -> None:
     """A rare answer that is one slip of the hand away from a common one, or its first letter, is not a category."""
     sizes = np.bincount(item.answers[item.answers >= 0], minlength=len(item.categories))
     if len(item.categories) > 2 and in_order(item.categories):

@@ -12,8 +12,8 @@ import pandas as pd
 
 from enumix.data.limits import within
 from enumix.data.names import NUMBER, given_names, header_of, matches
+from enumix.data.raw import HEAD_ROWS, RawTable
 from enumix.data.source import Source
-from enumix.data.table import HEAD_ROWS, Table
 from enumix.errors import InputError
 
 SEPARATORS = (";", "\t", ",", "|", " ")  # a semicolon first, because decimal commas may stand between semicolons
@@ -23,7 +23,7 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel and statistical programs
 type Rows = Iterator[tuple[int, list[str]]]
 
 
-def read_delimited(path: Path, source: Source) -> Table:
+def read_delimited(path: Path, source: Source) -> RawTable:
     content = path.read_bytes()
     within("rows", content.count(b"\n") - 1)
     encoding = source.encoding or _encoding(content)
@@ -53,7 +53,7 @@ def read_delimited(path: Path, source: Source) -> Table:
         frame = pd.concat(parts)
         return [frame[k].str.strip() for k in positions]
 
-    table = Table(header, fetch, "line", semicolons=separator == ";", notes=notes)
+    table = RawTable(header, fetch, "line", semicolons=separator == ";", notes=notes)
     table.note_header(start)
     return table
 

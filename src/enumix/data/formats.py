@@ -7,8 +7,8 @@ import pandas as pd
 from enumix.data.delimited import read_delimited
 from enumix.data.limits import within
 from enumix.data.names import renamed
+from enumix.data.raw import RawTable, damaged, plain, text_of
 from enumix.data.source import Source
-from enumix.data.table import Table, damaged, plain, text_of
 from enumix.errors import InputError
 
 UNREAD = {
@@ -26,7 +26,7 @@ STATISTICAL = {
 }
 
 
-def open_table(path: Path, source: Source) -> Table:
+def open_table(path: Path, source: Source) -> RawTable:
     if not path.exists():
         raise InputError("there is no such file")
     if path.is_dir():
@@ -47,7 +47,7 @@ def open_table(path: Path, source: Source) -> Table:
     return (read_parquet if suffix in (".parquet", ".pq") else read_delimited)(path, source)
 
 
-def from_frame(frame: pd.DataFrame, source: Source) -> Table:
+def from_frame(frame: pd.DataFrame, source: Source) -> RawTable:
     """A named index counts as columns. Rows are numbered from 1."""
     within("rows", len(frame))
     frame = frame.reset_index([name for name in frame.index.names if name is not None and name not in frame.columns])
@@ -58,10 +58,10 @@ def from_frame(frame: pd.DataFrame, source: Source) -> Table:
         for name, dtype in zip(header, frame.dtypes, strict=True)
         if isinstance(dtype, pd.CategoricalDtype)
     }
-    return Table(header, lambda positions: [plain(frame.iloc[:, k]) for k in positions], orders=orders)
+    return RawTable(header, lambda positions: [plain(frame.iloc[:, k]) for k in positions], orders=orders)
 
 
-def read_parquet(path: Path, source: Source) -> Table:
+def read_parquet(path: Path, source: Source) -> RawTable:
     """Only the columns that are asked for are read."""
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -98,5 +98,5 @@ def read_parquet(path: Path, source: Source) -> Table:
         except pa.ArrowException as error:
             raise damaged(error, "Parquet") from None
 
-    table = Table(header, fetch)
+    table = RawTable(header, fetch)
     return table

@@ -8,10 +8,10 @@ import pandas as pd
 from enumix.data.design import Variable
 from enumix.data.names import id_spellings, locate
 from enumix.data.persons import Persons, read_persons
+from enumix.data.raw import RawTable
 from enumix.data.reading import opened
 from enumix.data.sets import Data
 from enumix.data.source import Accounting, Source
-from enumix.data.table import Table
 from enumix.data.variables import Column, read_variables, with_reference
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
@@ -58,7 +58,7 @@ def _per_person(column: Column, persons: Persons) -> Array:
     return own.max().to_numpy()
 
 
-def _check_rows(persons: Persons, table: Table, source: Source, accounting: Accounting) -> None:
+def _check_rows(persons: Persons, table: RawTable, source: Source, accounting: Accounting) -> None:
     """Without ids, a person is known only by their row."""
     rows = len(table.fetch(locate(list(source.variables[:1]), table.header))[0])
     same_file = source.file is not None and source.file == accounting.source.file

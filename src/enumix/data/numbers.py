@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from enumix.data.codes import EMPTY_NUMBER, declared, labelled_codes, numeric
+from enumix.data.raw import RawTable, text_of
 from enumix.data.source import Source
-from enumix.data.table import Table, text_of
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
 
@@ -33,7 +33,7 @@ def _grouped(column: pd.Series) -> bool:
     return column[column.str.fullmatch(r"[1-8]\d\d|9[0-8]\d")].nunique() > 2
 
 
-def decimal_mark(columns: list[pd.Series], table: Table, source: Source) -> str:
+def decimal_mark(columns: list[pd.Series], table: RawTable, source: Source) -> str:
     """The mark that the numbers show. Where they all could be read either way, as 1,250 can, the user must say."""
     texts = [column for column in columns if column.dtype != float]
     if source.decimal or not texts:
@@ -79,7 +79,7 @@ def is_empty(cells: pd.Series, codes: list[str]) -> Array:
     return (lower.str.fullmatch(f"(?:{EMPTY_NUMBER})") | lower.isin([code.lower() for code in codes])).to_numpy()
 
 
-def numbers(column: pd.Series, mark: str, codes: list[str], table: Table) -> Array:
+def numbers(column: pd.Series, mark: str, codes: list[str], table: RawTable) -> Array:
     """A column that must hold numbers."""
     values, text = parse(column, mark, codes)
     if text.any() and np.isnan(values).all():
@@ -100,7 +100,7 @@ def numbers(column: pd.Series, mark: str, codes: list[str], table: Table) -> Arr
     return values
 
 
-def text_among_numbers(cells: pd.Series, table: Table, otherwise: str = "") -> InputError:
+def text_among_numbers(cells: pd.Series, table: RawTable, otherwise: str = "") -> InputError:
     shown = listing((f"`{value[:30]}`" for value in cells.unique()), 4)
     return InputError(
         f"column `{cells.name}` has text where numbers belong: {shown} in {table.rows(cells.index)}; correct those "
@@ -112,7 +112,7 @@ def refuse_codes(
     suspected: dict[str, list[float]],
     columns: dict[str, Array],
     rows: Array,
-    table: Table,
+    table: RawTable,
     source: Source,
     *,
     measured: bool = True,

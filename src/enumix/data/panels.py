@@ -12,10 +12,10 @@ from enumix.data.limits import within
 from enumix.data.names import expand, id_spellings, locate, position
 from enumix.data.numbers import decimal_mark, numbers, refuse_codes
 from enumix.data.persons import Persons, read_persons, repeats
+from enumix.data.raw import RawTable, text_of
 from enumix.data.sets import Panel
 from enumix.data.source import Source
 from enumix.data.store import wave_times
-from enumix.data.table import Table, text_of
 from enumix.data.times import (
     DAY_NUMBERS,
     days,
@@ -33,7 +33,7 @@ from enumix.numerics.arrays import Array
 FEW_VALUES = 5
 
 
-def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel, Persons, Source, int]:
+def read_panel(table: RawTable, source: Source, like: Panel | None) -> tuple[Panel, Persons, Source, int]:
     """The panel, its rows' owners, the source with its origin filled in, and how many outcomes were missing."""
     outcomes, times, wave = _layout(table, source)
     wide = len(outcomes) > 1 or not times
@@ -97,7 +97,7 @@ def read_panel(table: Table, source: Source, like: Panel | None) -> tuple[Panel,
     return panel, persons, source, int(np.isnan(outcome).sum())
 
 
-def _layout(table: Table, source: Source) -> tuple[list[int], list[int], list[int]]:
+def _layout(table: RawTable, source: Source) -> tuple[list[int], list[int], list[int]]:
     """The positions of the outcome, time and wave columns."""
     typed = expand(source.time, table.header)
     if len(typed) > 1 and len(numeric(typed)) == len(typed) and position(typed[0], table.header) is None:
@@ -127,7 +127,7 @@ def _layout(table: Table, source: Source) -> tuple[list[int], list[int], list[in
     return outcomes, times, locate([source.wave] if source.wave else None, table.header)
 
 
-def _outcomes(columns: list[pd.Series], mark: str, table: Table, source: Source, like: Panel | None) -> Array:
+def _outcomes(columns: list[pd.Series], mark: str, table: RawTable, source: Source, like: Panel | None) -> Array:
     """(rows, columns), NaN where missing."""
     values = {
         str(column.name): numbers(column, mark, table.missing_codes(str(column.name), source.missing), table)
@@ -144,7 +144,7 @@ def _outcomes(columns: list[pd.Series], mark: str, table: Table, source: Source,
     return outcome
 
 
-def _check_outcomes(values: dict[str, Array], observed: Array, table: Table, source: Source) -> None:
+def _check_outcomes(values: dict[str, Array], observed: Array, table: RawTable, source: Source) -> None:
     """Refuse outcomes that do not vary, and point out those that may be no measurements."""
     distinct, counts = np.unique(observed, return_counts=True)
     if len(distinct) == 1:
@@ -183,7 +183,7 @@ def _ranks(time: Array, like: Panel | None) -> Array:
     return np.array([wave_of.get(value, len(known)) for value in time.tolist()])
 
 
-def _waves(values: Array, usable: Array, persons: Persons, table: Table, source: Source) -> tuple[Array, Source]:
+def _waves(values: Array, usable: Array, persons: Persons, table: RawTable, source: Source) -> tuple[Array, Source]:
     """(rows, 1): each row's place among the waves, and the source with those waves filled in."""
     waves = source.waves or np.unique(values[~np.isnan(values)]).tolist()
     places = pd.Index(waves).get_indexer(values)
@@ -193,7 +193,7 @@ def _waves(values: Array, usable: Array, persons: Persons, table: Table, source:
     return places[:, None], source.model_copy(update={"waves": waves})
 
 
-def _usable(outcome: Array, time: Array, persons: Persons, table: Table) -> Array:
+def _usable(outcome: Array, time: Array, persons: Persons, table: RawTable) -> Array:
     """A mask of the outcomes that have a time. Persons who have none are recorded as dropped."""
     observed = ~np.isnan(outcome)
     usable = observed & ~np.isnan(time)
@@ -208,7 +208,7 @@ def _usable(outcome: Array, time: Array, persons: Persons, table: Table) -> Arra
     return usable
 
 
-def _without_duplicates(cases: pd.DataFrame, persons: Persons, table: Table, source: Source, dates: bool) -> Array:
+def _without_duplicates(cases: pd.DataFrame, persons: Persons, table: RawTable, source: Source, dates: bool) -> Array:
     """A mask of the cases to keep. Under the rule `mean`, their values are replaced."""
     keys = ["person", "wave" if "wave" in cases else "time"]
     shown = cases.assign(time=pd.to_datetime(cases["time"], unit="D").dt.round("s")) if dates else cases
@@ -218,7 +218,7 @@ def _without_duplicates(cases: pd.DataFrame, persons: Persons, table: Table, sou
     return keep
 
 
-def _check(panel: Panel, table: Table) -> None:
+def _check(panel: Panel, table: RawTable) -> None:
     if panel.persons < 2:
         raise InputError(
             f"column `{panel.id_name}` has only one id, {panel.ids[0]}; name the persons' column with --id"
@@ -246,7 +246,7 @@ def _overlap(panel: Panel, group: Array) -> bool:
     return len(np.unique(times)) < len(times)
 
 
-def _note_times(panel: Panel, name: str, outcomes: list[str], table: Table, source: Source) -> None:
+def _note_times(panel: Panel, name: str, outcomes: list[str], table: RawTable, source: Source) -> None:
     if source.times:
         table.notes.append(
             f"The columns {listing(outcomes, 12)} are at times {listing(map(text_of, source.times), 12)}."

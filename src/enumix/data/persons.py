@@ -8,8 +8,8 @@ import pandas as pd
 
 from enumix.data.limits import within
 from enumix.data.names import locate, position
+from enumix.data.raw import RawTable, as_text, text_of
 from enumix.data.source import Source
-from enumix.data.table import Table, as_text, text_of
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
 
@@ -38,7 +38,7 @@ class Persons:
         return np.bincount(self.person, rows, len(self.ids)) > 0
 
 
-def read_persons(table: Table, source: Source, positions: list[int]) -> Persons:
+def read_persons(table: RawTable, source: Source, positions: list[int]) -> Persons:
     """The columns at `positions`, without the rows that are blank or that sum the table up."""
     where = position("id", table.header) if source.id is None else locate([source.id], table.header)[0]
     if source.id is None and where in positions:
@@ -84,7 +84,7 @@ def read_persons(table: Table, source: Source, positions: list[int]) -> Persons:
     return Persons(name, where is not None, ids.to_numpy(dtype=str), person, rows, [column[keep] for column in columns])
 
 
-def _descriptions(columns: list[pd.Series], table: Table) -> int:
+def _descriptions(columns: list[pd.Series], table: RawTable) -> int:
     """How many rows Qualtrics has put below the header: the questions' wording and, in a CSV file, their ids."""
     for row, cell in enumerate(as_text(columns[0].iloc[:2]), 1):
         if cell.startswith('{"ImportId"'):
@@ -95,7 +95,7 @@ def _descriptions(columns: list[pd.Series], table: Table) -> int:
     return 0
 
 
-def repeats(cases: pd.DataFrame, keys: list[str], persons: Persons, table: Table, source: Source) -> Array:
+def repeats(cases: pd.DataFrame, keys: list[str], persons: Persons, table: RawTable, source: Source) -> Array:
     """A mask of the cases to keep, by the user's rule. `cases` has `person`, `row`, other `keys`, and values."""
     repeated = cases.duplicated(keys, keep=False)
     if source.duplicates == "keep" or not repeated.any():

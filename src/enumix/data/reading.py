@@ -10,10 +10,10 @@ import pandas as pd
 from enumix.data.formats import from_frame, open_table
 from enumix.data.names import expand, locate, position
 from enumix.data.panels import read_panel
+from enumix.data.raw import RawTable
 from enumix.data.responses import read_responses
 from enumix.data.sets import Data
 from enumix.data.source import Accounting, Source
-from enumix.data.table import Table
 from enumix.errors import InputError, listing
 
 FITTED = ("outcome", "time", "items", "indicators")
@@ -55,7 +55,7 @@ def read(source: Source, frame: pd.DataFrame | None = None, like: Data | None = 
 
 
 @contextmanager
-def opened(source: Source, frame: pd.DataFrame | None) -> Iterator[Table]:
+def opened(source: Source, frame: pd.DataFrame | None) -> Iterator[RawTable]:
     """The source's table. An error in the block is given the file's name."""
     try:
         if frame is not None:
@@ -69,7 +69,7 @@ def opened(source: Source, frame: pd.DataFrame | None) -> Iterator[Table]:
         raise InputError(f"{source.file}: {cause}" if frame is None and source.file else str(cause)) from None
 
 
-def _lend_labels(like: Data, table: Table) -> None:
+def _lend_labels(like: Data, table: RawTable) -> None:
     """New persons may come with the bare codes of a labelled file that was fitted."""
     own = {name for name, labels in table.labels.items() if labels}
     for name, code, label in like.value_labels:

@@ -14,9 +14,9 @@ from enumix.data.limits import within
 from enumix.data.names import as_fitted, folded, locate, position
 from enumix.data.numbers import decimal_mark, numbers, parse
 from enumix.data.persons import Persons, read_persons, repeats
+from enumix.data.raw import RawTable
 from enumix.data.sets import Profiles, Responses
 from enumix.data.source import Source
-from enumix.data.table import Table
 from enumix.data.variables import complete, read_variables, settled
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
@@ -26,7 +26,7 @@ LONGEST_SCALE = 15  # 0 to 10, and a few codes for no answer
 COUNT_NAMES = re.compile(r"_?(freq\w*|counts?|n|obs|observed|cases|anzahl|häufigkeit)_?")
 
 
-def read_responses(table: Table, source: Source, like: Responses | None) -> tuple[Responses, Persons, Source, int]:
+def read_responses(table: RawTable, source: Source, like: Responses | None) -> tuple[Responses, Persons, Source, int]:
     """The responses, their rows' owners, the source, and how many answers were missing."""
     listed, scored = locate(source.items, table.header), locate(source.indicators, table.header)
     positions = listed + scored
@@ -88,7 +88,7 @@ def read_responses(table: Table, source: Source, like: Responses | None) -> tupl
     return data, persons, source, int(counts[keep | left_out] @ absent[keep | left_out].sum(axis=1))
 
 
-def _counts(column: pd.Series, mark: str, table: Table) -> Array:
+def _counts(column: pd.Series, mark: str, table: RawTable) -> Array:
     values = numbers(column, mark, [], table)
     wrong = ~(values >= 0) | (values % 1 != 0)
     if wrong.any():
@@ -102,13 +102,13 @@ def _counts(column: pd.Series, mark: str, table: Table) -> Array:
     return values.astype(np.int64)
 
 
-def _as_fitted(items: list[Item], like: Responses, rows: Array, table: Table) -> list[Item]:
+def _as_fitted(items: list[Item], like: Responses, rows: Array, table: RawTable) -> list[Item]:
     """New persons' items in the fit's order and categories."""
     ordered = [items[k] for k in as_fitted([item.name for item in items], like.items, "items")]
     return [item.among(known, rows, table) for item, known in zip(ordered, like.categories, strict=True)]
 
 
-def _check(items: list[Item], rows: Array, table: Table, source: Source) -> None:
+def _check(items: list[Item], rows: Array, table: RawTable, source: Source) -> None:
     """Refuse items that say nothing, forgotten missing-value codes, and a row of headings among the answers."""
     _refuse_scores(items, source)
     refuse_coded(items, rows, table, source)
@@ -145,7 +145,7 @@ def _refuse_scores(items: list[Item], source: Source) -> None:
         )
 
 
-def _note_orders(items: list[Item], table: Table, source: Source) -> None:
+def _note_orders(items: list[Item], table: RawTable, source: Source) -> None:
     """Say how words were ordered, unless the user has done that."""
     if not all(item.ordered for item in items):
         table.notes.append("Text answers that follow no known scale are in alphabetical order; see --categories.")
@@ -157,7 +157,7 @@ def _note_orders(items: list[Item], table: Table, source: Source) -> None:
             table.notes.append(f"Text answers were put in the order {listing((f'`{step}`' for step in scale), 11)}.")
 
 
-def _note_odd_categories(items: list[Item], rows: Array, table: Table, source: Source) -> None:
+def _note_odd_categories(items: list[Item], rows: Array, table: RawTable, source: Source) -> None:
     """Point out categories that were listed but order nothing, and answers that only a few items have."""
     worded = {folded(category) for item in items if item.codes is None for category in item.categories}
     if idle := [f"`{category}`" for category in source.categories or () if folded(category) not in worded]:
@@ -174,7 +174,13 @@ def _note_odd_categories(items: list[Item], rows: Array, table: Table, source: S
 
 
 def _refuse_counts(
-    answers: Array, items: list[Item], positions: list[int], persons: Persons, mark: str, table: Table, source: Source
+    answers: Array,
+    items: list[Item],
+    positions: list[int],
+    persons: Persons,
+    mark: str,
+    table: RawTable,
+    source: Source,
 ) -> None:
     """A table of patterns, fitted as if each were one person, would give a wrong answer without any sign of it."""
     distinct = not pd.DataFrame(answers).duplicated().any()

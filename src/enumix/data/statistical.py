@@ -10,8 +10,8 @@ import pyreadstat
 
 from enumix.data.limits import within
 from enumix.data.names import renamed
+from enumix.data.raw import RawTable, damaged, plain
 from enumix.data.source import Source
-from enumix.data.table import Table, damaged, plain
 
 DAY = 86_400
 SAS_DATES = (
@@ -27,7 +27,7 @@ CALENDARS: dict[str, tuple[str, dict[str, float]]] = {
 STATA_PERIODS = {"m": 12, "q": 4, "h": 2}  # in a year
 
 
-def read_statistical(path: Path, source: Source, kind: str, program: str) -> Table:
+def read_statistical(path: Path, source: Source, kind: str, program: str) -> RawTable:
     """`kind` is pyreadstat's name for the format."""
 
     def load(**options: Any) -> tuple[pd.DataFrame, Any]:
@@ -53,7 +53,7 @@ def read_statistical(path: Path, source: Source, kind: str, program: str) -> Tab
 
     header = renamed(about.column_names, source)
     labels = [about.variable_value_labels.get(name, {}) for name in about.column_names]
-    return Table(header, fetch, labels=dict(zip(header, labels, strict=True)))
+    return RawTable(header, fetch, labels=dict(zip(header, labels, strict=True)))
 
 
 def _dated(column: pd.Series, form: str, program: str) -> pd.Series:

@@ -11,8 +11,8 @@ from enumix.data.codes import LONG_CODES, declared, numeric, stands_apart
 from enumix.data.limits import MAX_CATEGORIES
 from enumix.data.names import folded
 from enumix.data.numbers import decimal_mark, is_empty, numbers, parse, refuse_codes
+from enumix.data.raw import RawTable, as_text, text_of
 from enumix.data.source import Source
-from enumix.data.table import Table, as_text, text_of
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
 
@@ -39,7 +39,7 @@ def holds_dates(columns: list[pd.Series], source: Source) -> bool:
     return source.date_format is not None or dates > len(filled) / 2
 
 
-def days(columns: list[pd.Series], table: Table, source: Source) -> Array:
+def days(columns: list[pd.Series], table: RawTable, source: Source) -> Array:
     """(rows, columns): days since 1970, in the one format that all the dates follow."""
     if source.date_format == "excel":
         mark = decimal_mark(columns, table, source)
@@ -84,7 +84,7 @@ def days(columns: list[pd.Series], table: Table, source: Source) -> Array:
     return result.reshape(len(columns), -1).T
 
 
-def plain_times(columns: list[pd.Series], observed: Array, mark: str, table: Table, source: Source) -> Array:
+def plain_times(columns: list[pd.Series], observed: Array, mark: str, table: RawTable, source: Source) -> Array:
     """(rows, columns). A general missing-value code counts as a time too, unless it lies far from the others."""
     words = [code for code in source.missing if "=" not in code and not numeric([code])]
     _refuse_labels(columns, observed, mark, words)
@@ -139,7 +139,7 @@ def _refuse_labels(columns: list[pd.Series], observed: Array, mark: str, codes: 
     )
 
 
-def labelled_times(columns: list[pd.Series], observed: Array, table: Table, source: Source) -> Array:
+def labelled_times(columns: list[pd.Series], observed: Array, table: RawTable, source: Source) -> Array:
     """(rows, columns): the time that the user gave each label."""
     known = {folded(label): time for label, time in source.time_labels.items()}
     times = []

@@ -14,9 +14,9 @@ from enumix.data.limits import MAX_CATEGORIES, within
 from enumix.data.names import folded, locate, position
 from enumix.data.numbers import decimal_mark, numbers, parse, refuse_codes
 from enumix.data.persons import Persons
+from enumix.data.raw import RawTable, as_text, text_of
 from enumix.data.sets import Data
 from enumix.data.source import Source
-from enumix.data.table import Table, as_text, text_of
 from enumix.errors import InputError, suggestion
 from enumix.numerics.arrays import Array
 
@@ -30,7 +30,7 @@ class Column(NamedTuple):
 
 
 def read_variables(
-    table: Table,
+    table: RawTable,
     source: Source,
     persons: Persons,
     like: Data | None,
@@ -84,7 +84,7 @@ def _places(name: str, header: list[str], source: Source, waves: Sequence[int]) 
     return locate([name], header)
 
 
-def _read(name: str, cells: pd.Series, table: Table, source: Source, like: Data | None) -> Column:
+def _read(name: str, cells: pd.Series, table: RawTable, source: Source, like: Data | None) -> Column:
     heading, rows = str(cells.name), cells.index.to_numpy()
     mark, codes = decimal_mark([cells], table, source), table.missing_codes(heading, source.missing)
     values, text = parse(cells, mark, codes)
@@ -109,7 +109,7 @@ def _read(name: str, cells: pd.Series, table: Table, source: Source, like: Data 
     return Column(Variable(name, item.categories), np.where(item.answers < 0, np.nan, item.answers), numbered)
 
 
-def _is_categorical(name: str, heading: str, observed: Array, text: Array, table: Table, source: Source) -> bool:
+def _is_categorical(name: str, heading: str, observed: Array, text: Array, table: RawTable, source: Source) -> bool:
     if position(name, source.continuous) is not None:
         return False
     if any(position(name, list(names)) is not None for names in (source.categorical, source.reference)):
@@ -120,7 +120,7 @@ def _is_categorical(name: str, heading: str, observed: Array, text: Array, table
     return heading in table.orders or (bool(labels) and set(np.unique(observed).tolist()) <= labels.keys())
 
 
-def _filled(name: str, values: Array, persons: Persons, table: Table) -> Array:
+def _filled(name: str, values: Array, persons: Persons, table: RawTable) -> Array:
     """A variable that never changes within a person need stand on only one of their rows."""
     own = pd.Series(values[:, 0]).groupby(persons.person)
     highest = own.transform("max").to_numpy()
@@ -131,7 +131,7 @@ def _filled(name: str, values: Array, persons: Persons, table: Table) -> Array:
     return highest[:, None]
 
 
-def complete(columns: list[Column], usable: Array, persons: Persons, table: Table) -> Array:
+def complete(columns: list[Column], usable: Array, persons: Persons, table: RawTable) -> Array:
     """The (rows, waves) mask `usable` without what lacks a variable. Persons left with nothing count as dropped."""
     for (name, _), values, _ in columns:
         kept = usable & ~np.isnan(values)
@@ -147,7 +147,7 @@ def complete(columns: list[Column], usable: Array, persons: Persons, table: Tabl
 
 
 def settled(
-    columns: list[Column], row: Array, wave: Array | int, source: Source, table: Table, *, fitted: bool
+    columns: list[Column], row: Array, wave: Array | int, source: Source, table: RawTable, *, fitted: bool
 ) -> dict[str, Any]:
     """A data set's `variables` and `values` at the cells that are used. `fitted` variables keep their categories."""
     used = [column._replace(values=column.values[row, wave if column.values.shape[1] > 1 else 0]) for column in columns]

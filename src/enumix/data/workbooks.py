@@ -12,12 +12,12 @@ import python_calamine as calamine
 from enumix.data import sheet_sizes
 from enumix.data.limits import within
 from enumix.data.names import folded, header_of, matches, renamed
+from enumix.data.raw import HEAD_ROWS, RawTable, damaged, plain, text_of
 from enumix.data.source import Source
-from enumix.data.table import HEAD_ROWS, Table, damaged, plain, text_of
 from enumix.errors import InputError, listing, suggestion
 
 
-def read_workbook(path: Path, source: Source) -> Table:
+def read_workbook(path: Path, source: Source) -> RawTable:
     try:
         sheet_sizes.check_workbook(path)
         book = calamine.CalamineWorkbook.from_path(path)
@@ -49,7 +49,7 @@ def read_workbook(path: Path, source: Source) -> Table:
         columns = ([getattr(row[k], "value", row[k]) for row in cells[start:]] for k in positions)  # errors, as shown
         return [plain(pd.Series([None if cell == "" else cell for cell in column], index)) for column in columns]
 
-    table = Table(header, fetch, notes=[f"The sheet `{name}` was read."] if len(sheets) > 1 else [])
+    table = RawTable(header, fetch, notes=[f"The sheet `{name}` was read."] if len(sheets) > 1 else [])
     table.note_header(start)
     return table
 

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from enumix.enumeration.sensitivity import NOTABLE_SHIFT
 from enumix.report import style
-from enumix.report.sensitivity import Findings
+from enumix.report.sensitivity_findings import Findings
 from enumix.report.text import number, shorten
 
 ROWS = 20

@@ -82,8 +82,8 @@ class Generated:
 
     def data_set(self, seed: int, replicate: int) -> tuple[Data, Array, Truth]:
         """The data, each id's true class from 0, and the true parameters that the generator gives."""
+        from enumix.data.raw import as_text
         from enumix.data.reading import read
-        from enumix.data.table import as_text
 
         frame, truth = _generate(self.generator, self.arguments, seed, replicate)
         place, lengths = GENERATORS[self.generator].place, {len(values) for values in truth.values()}

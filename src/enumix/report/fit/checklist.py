@@ -6,7 +6,7 @@ from enumix.enumeration.sensitivity import NOTABLE_SHIFT
 from enumix.errors import listing
 from enumix.families.analysis import EFFECTIVE_DRAWS
 from enumix.report.fit.view import View
-from enumix.report.sensitivity import Findings
+from enumix.report.sensitivity_findings import Findings
 from enumix.report.table import Column, Strong, Table
 from enumix.report.text import counted, number
 

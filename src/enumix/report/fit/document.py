@@ -24,7 +24,7 @@ from enumix.report.fit.search import CONDITIONAL, models_table
 from enumix.report.fit.view import View
 from enumix.report.page import Picture, render_page
 from enumix.report.references import cited
-from enumix.report.sensitivity import Findings
+from enumix.report.sensitivity_findings import Findings
 from enumix.report.table import Table, write_latex
 from enumix.report.text import counted
 

@@ -11,7 +11,7 @@ from enumix.report import sensitivity_figures
 from enumix.report.fit import classes, criteria, predictors, rivals, traces
 from enumix.report.fit.view import View
 from enumix.report.names import FIGURES
-from enumix.report.sensitivity import Findings
+from enumix.report.sensitivity_findings import Findings
 from enumix.report.text import counted
 
 if TYPE_CHECKING:

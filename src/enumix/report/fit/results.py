@@ -12,7 +12,7 @@ from enumix.errors import listing
 from enumix.report.fit import design
 from enumix.report.fit.search import nearest_rival_in_words
 from enumix.report.fit.view import View
-from enumix.report.sensitivity import Findings
+from enumix.report.sensitivity_findings import Findings
 from enumix.report.text import counted, interval, number, p_value, percent
 
 MOST_PARAMETERS = 4  # by which the text describes each class

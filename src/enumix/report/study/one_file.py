@@ -11,14 +11,14 @@ from enumix.study.results import Cells
 from enumix.study.summary.one_file import sensitivity
 
 if TYPE_CHECKING:
-    from enumix.report.sensitivity import Findings
+    from enumix.report.sensitivity_findings import Findings
 
 
 def findings(results: Results) -> "Findings | None":
     """None, before anything heavy is imported, for any other study."""
     if not (conditions := results.study.compared) or not (first := conditions[0]).data:
         return None
-    from enumix.report.sensitivity import Findings
+    from enumix.report.sensitivity_findings import Findings
 
     found = sensitivity(
         results.study, Cells(*(pd.read_parquet(results.folder / f"{name}.parquet") for name in Cells._fields))

@@ -17,7 +17,7 @@ HEAD_ROWS = 100  # how far down a header is looked for
 
 
 @dataclass
-class Table:
+class RawTable:
     """`fetch` reads the columns at some positions. Each is float or text, indexed by the row's number in the file."""
 
     header: list[str]
