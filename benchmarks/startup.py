@@ -3,12 +3,16 @@
 python -m benchmarks.startup [small]    # `small` gives only the first, in CPU time; the wall times need a quiet machine
 """
 
+import compileall
 import sys
 import tempfile
 from itertools import product
 from pathlib import Path
 
+import enumix
 from benchmarks.measure import ENUMIX, cost, data_file, fit_command, growth, lca, snakemake
+
+PROFILES = {"family": "profiles", "n": 300, "shares": [0.5, 0.5], "means": [[0] * 4, [2] * 4], "covariance": [1] * 4}
 
 
 def least_wall(*command: object) -> float:
@@ -16,22 +20,26 @@ def least_wall(*command: object) -> float:
 
 
 def small_fit(folder: Path) -> None:
-    """300 persons of normal data, with search and report. The commands take turns, and the best of three counts."""
-    file = folder / "data.csv"
-    fit = fit_command(file, data_file(growth(300), file), "--cores", 1)
+    """300 persons, with search and report. The commands take turns, and the best of three counts."""
+    compileall.compile_dir(Path(enumix.__file__).parent, quiet=1)  # as installing does, for us and for the libraries
+    populations = {"growth": growth(300), "lca": lca(300), "profiles": PROFILES}
+    fit, classes, profiles = (
+        fit_command(file, data_file(population, file), "--cores", 1)
+        for name, population in populations.items()
+        for file in [folder / name / "data.csv"]
+    )
     commands = {
         "import numba, pandas, matplotlib": [sys.executable, "-c", "import numba, pandas, matplotlib"],
-        "the same with pyplot": [sys.executable, "-c", "import numba, pandas, matplotlib.pyplot"],
         "enumix fit": fit,
         "enumix fit --no-search": [*fit, "--no-search"],
-        "enumix report": [*ENUMIX, "report", folder / "fit"],
+        "enumix report": [*ENUMIX, "report", folder / "growth" / "fit"],
+        "enumix fit --items": classes,
+        "enumix fit --indicators": profiles,
     }
     rounds = [[cost(*command).cpu for command in commands.values()] for _ in range(3)]
-    bare, pyplot, *_ = best = list(map(min, *rounds))
+    best = list(map(min, *rounds))
     for name, cpu in zip(commands, best, strict=True):
-        print(
-            f"{name}: {cpu:.2f} CPU seconds, {cpu / bare:.1f} times the first and {cpu / pyplot:.1f} times the second"
-        )
+        print(f"{name}: {cpu:.2f} CPU seconds, {cpu / best[0]:.1f} times the first")
 
 
 def waits(folder: Path) -> None:

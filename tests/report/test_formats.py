@@ -1,6 +1,7 @@
 """Users' text stays text in every format, and figures are reproducible."""
 
 import html
+import io
 from xml.etree import ElementTree
 
 import docx
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from enumix.report import fonts, style, text
+from enumix.report import fonts, rendering, style, text
 from enumix.report.page import render_page
 from enumix.report.table import Column, Strong, Table, write_latex
 from enumix.report.word import write_word
@@ -83,15 +84,57 @@ def labelled_figure():
 
 @pytest.mark.parametrize("kind", ["png", "pdf", "svg"])
 def test_figures_are_reproducible_whatever_the_users_settings(kind):
-    first = style.render(labelled_figure(), kind)
+    first = rendering.render(labelled_figure(), [kind])
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "figure.autolayout": True}):
-        assert style.render(labelled_figure(), kind) == first
+        assert rendering.render(labelled_figure(), [kind]) == first
         assert matplotlib.rcParams["font.size"] == 30
 
 
 def test_figure_labels_are_not_mathematics():
-    image = ElementTree.fromstring(style.render(labelled_figure(), "svg"))
+    image = ElementTree.fromstring(rendering.render(labelled_figure(), ["svg"])["svg"])
     assert set(AWKWARD) <= {element.text for element in image.findall(".//{*}text")}
+
+
+@style.print_style()
+def busy_figure():
+    """Each kind of stroke and text that a report has. Its panels grow in the layout, and so gain ticks."""
+    figure, (left, right) = style.new_panels(2, 2, 3)
+    left.plot([0, 1, 2], [1, 3.5, 2], marker="s", linestyle="--", label="a line")
+    left.fill_between([0, 1, 2], 0, [1, 2, 1], alpha=0.3)
+    left.set(title="Two\nlines", xlabel="across", ylabel="upright")
+    right.pcolormesh([[1, 2], [3, 4]])
+    right.set_xticks([0.5, 1.5], ["a long slanted name", "another"], rotation=35, ha="right", rotation_mode="anchor")
+    figure.legend(loc="outside upper center")
+    return figure
+
+
+def test_a_replayed_drawing_is_the_one_that_matplotlib_makes():
+    figure = busy_figure()
+    replayed, direct = rendering.render(figure, ["svg", "pdf"]), io.BytesIO()
+    figure.savefig(direct, format="svg")
+
+    def marks(svg):
+        found = ElementTree.fromstring(svg).iter()
+        return [(each.attrib, each.text) for each in found if each.tag.endswith(("}path", "}text", "}use"))]
+
+    assert len(marks(direct.getvalue())) > 40 and marks(replayed["svg"]) == marks(direct.getvalue())
+    assert len(replayed["pdf"]) == pytest.approx(len(rendering.render(figure, ["pdf"])["pdf"]), rel=0.01)
+
+
+def test_the_layout_is_the_one_that_matplotlib_makes():
+    ours, theirs = busy_figure(), busy_figure()
+    rendering.render(ours, ["svg"])
+    theirs.savefig(io.BytesIO(), format="pdf")
+    for own, other in zip(ours.axes, theirs.axes, strict=True):
+        assert own.get_position().bounds == pytest.approx(other.get_position().bounds, abs=0.005)
+
+
+def test_a_figure_that_a_notebook_has_shown_can_still_be_labelled():
+    figure, (axes,) = style.new_panels(1, 1, 2)
+    figure._repr_png_()
+    label = axes.set_xlabel("added later")
+    figure.savefig(io.BytesIO())
+    assert label.get_window_extent().y0 >= 0 and label.get_window_extent().y1 < axes.bbox.y0
 
 
 def test_page_escapes_its_title_and_names_the_software():
@@ -108,5 +151,5 @@ def test_a_figure_takes_rarer_letters_from_the_whole_font(tmp_path, monkeypatch)
     with style.print_style():
         plain, accented = (style.new_panels(1, 1, 1)[0] for _ in range(2))
         accented.suptitle("Sévère")
-    whole = [b"+DejaVuSans" in style.render(figure, "pdf") for figure in (plain, accented)]
+    whole = [b"+DejaVuSans" in rendering.render(figure, ["pdf"])["pdf"] for figure in (plain, accented)]
     assert whole == [False, True] and len(list(tmp_path.iterdir())) == 2

@@ -30,9 +30,9 @@ def load_package(folder: str) -> None:
     assert spec and spec.loader
     sys.modules["enumix"] = module_from_spec(spec)
     spec.loader.exec_module(sys.modules["enumix"])
-    from enumix.collector import collect_rarely
+    from enumix.process import tune_memory
 
-    collect_rarely()
+    tune_memory()
 
 
 def main(package: str, function: str, *files: str) -> int:

@@ -16,9 +16,9 @@ from importlib import import_module
 from typing import NoReturn
 
 import enumix
-from enumix.collector import collect_rarely
 from enumix.errors import FitError, InputError, suggestion
 from enumix.numerics import THREAD_LIMITS
+from enumix.process import tune_memory
 
 COMMANDS = {
     "fit": "Find the number of classes in one data file.",
@@ -48,7 +48,7 @@ class Parser(argparse.ArgumentParser):
 
 def program() -> NoReturn:
     """`main`, in a process of its own."""
-    collect_rarely()
+    tune_memory()
     sys.setswitchinterval(0.0005)  # A thread that returns from a kernel should not wait 5 ms for the interpreter.
     status = main()
     if status == INTERRUPTED and threading.active_count() > 1:  # Python would wait for each running kernel to end.

@@ -52,10 +52,10 @@ def run(options: argparse.Namespace) -> None:
     from enumix.api.result import load
     from enumix.data.writing import write_csv
     from enumix.pipeline.direct import run_directly
+    from enumix.report.rendering import save
     from enumix.report.study.plan import plan_figure, plan_summary, verdicts
     from enumix.report.study.results import Results
     from enumix.report.study.terminal import as_text
-    from enumix.report.style import save
     from enumix.settings import to_yaml
     from enumix.study import planning
 

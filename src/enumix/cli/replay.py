@@ -21,7 +21,7 @@ def run(options: argparse.Namespace) -> None:
     from enumix.enumeration.stages import with_criteria
     from enumix.pipeline.launch import find_study
     from enumix.report.fit.traces import trace_figure
-    from enumix.report.style import save
+    from enumix.report.rendering import save
     from enumix.study.cells import Series
     from enumix.study.design import load_study
     from enumix.study.stages import solve

@@ -7,7 +7,6 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-from enumix.collector import collect_rarely
 from enumix.errors import FitError
 from enumix.pipeline import checks
 from enumix.pipeline.calling import BATCH_STAGES, SUMMARY_STAGES, logged_cause, run_job
@@ -18,6 +17,7 @@ from enumix.pipeline.options import Options
 from enumix.pipeline.plan import Batch, Plan
 from enumix.pipeline.progress import CellCount
 from enumix.pipeline.sizes import Capacity
+from enumix.process import tune_memory
 
 MOST_PROCESSES = 61  # that Windows lets a pool have
 
@@ -65,7 +65,7 @@ def _run_batches(plan: Plan, jobs: Jobs) -> None:
 
 
 def _prepare() -> None:
-    collect_rarely()
+    tune_memory()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends this process at once, without a traceback.
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from snakemake.logging import logger
 
-from enumix.collector import collect_rarely
 from enumix.errors import InputError
 from enumix.pipeline import checks, workarounds
 from enumix.pipeline.calling import BATCH_STAGES, SUMMARY_STAGES
@@ -23,6 +22,7 @@ from enumix.pipeline.options import Options, names_as_typed
 from enumix.pipeline.plan import Plan
 from enumix.pipeline.sizes import Capacity
 from enumix.pipeline.workers import workers
+from enumix.process import tune_memory
 
 INTERRUPTED = 130
 
@@ -40,7 +40,7 @@ class StudyRun:
     """Made while the Snakefile is read, so a study is checked before any job starts."""
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
-        collect_rarely()
+        tune_memory()
         self._workflow, self._held, self._slurm_name = workflow, ExitStack(), SlurmName()
         logger.addFilter(self._slurm_name)
         self._conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}

@@ -1,5 +1,6 @@
 """Pages that stand alone: styles and images inside, no scripts, and every value escaped."""
 
+import base64
 import platform
 from dataclasses import dataclass
 from functools import cache
@@ -18,14 +19,15 @@ SOFTWARE = ("enumix", "numpy", "numba", "scipy", "pandas", "matplotlib")
 class Picture:
     """A figure on a page: `{{ picture }}` in a template."""
 
-    source: str  # from `style.data_uri`
+    image: bytes  # PNG or SVG
     title: str
     note: str = ""
 
     def __html__(self) -> str:
         note = f'<p class="note">{escape(self.note)}</p>' if self.note else ""
-        title = escape(self.title)
-        return f'<figure><figcaption>{title}</figcaption><img src="{self.source}" alt="{title}">{note}</figure>'
+        title, kind = escape(self.title), "png" if self.image.startswith(b"\x89PNG") else "svg+xml"
+        source = f"data:image/{kind};base64,{base64.b64encode(self.image).decode()}"
+        return f'<figure><figcaption>{title}</figcaption><img src="{source}" alt="{title}">{note}</figure>'
 
 
 @cache

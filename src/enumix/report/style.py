@@ -1,11 +1,9 @@
-"""One print style for every figure, and figures as files. No pyplot, so nothing outlives a figure."""
+"""One print style for every figure, and what figures share. No pyplot, so nothing outlives a figure."""
 
-import base64
 import io
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 from threading import RLock
 from typing import Any, Literal
 
@@ -20,9 +18,6 @@ from matplotlib.ticker import MaxNLocator
 from enumix.report import fonts
 from enumix.report.text import MINUS
 
-type Format = Literal["png", "pdf", "svg"]
-
-FILE_KINDS: tuple[Format, ...] = ("png", "pdf")
 WIDTH = 7.0  # inches: a journal's full text width
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#d9dee3"
 
@@ -65,8 +60,6 @@ _PRINT: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "enumix",
 }
-_UNDATED: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
-_MEDIA = {"png": "image/png", "svg": "image/svg+xml"}
 _drawing = RLock()  # The style is the whole process's, so threads take turns, and each gives back what it found.
 
 
@@ -78,9 +71,12 @@ def print_style() -> Iterator[None]:
     functions follow them too. Since no text is read as mathematics, a log axis needs a plain formatter.
     """
     styles: list[Any] = ["default", "seaborn-v0_8-ticks", "seaborn-v0_8-paper", _PRINT]
-    with _drawing, matplotlib.style.context(styles), warnings.catch_warnings():
-        fonts.register()
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with _drawing, ExitStack() as applied:
+        if matplotlib.rcParams["svg.hashsalt"] != _PRINT["svg.hashsalt"]:  # or else an outer block has applied it
+            applied.enter_context(matplotlib.style.context(styles))
+            applied.enter_context(warnings.catch_warnings())
+            fonts.register()
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
 
@@ -100,7 +96,9 @@ class PrintFigure(Figure):
         super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
-        return render(self, "png")
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
 
 
 def new_figure(height: float, width: float = WIDTH) -> Figure:
@@ -134,27 +132,3 @@ def class_legend(figure: Figure, labels: Sequence[str], *, markers: bool = False
     keys = [Line2D([], [], color=colour(k), marker=marker(k) * markers, label=text) for k, text in enumerate(labels)]
     entries = len(keys) + len(extra)
     figure.legend(handles=[*keys, *extra], loc="outside upper center", ncols=-(-entries // -(-entries // 5)))
-
-
-@print_style()
-def render(figure: Figure, kind: Format) -> bytes:
-    """The same figure always gives the same bytes. Its layout is worked out once and then fixed."""
-    if engine := figure.get_layout_engine():
-        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis) if not axis.get_label_text()):
-            axis.set_label_coords(0.5, 0.5)  # or every tick label is measured, in each drawing, to place an empty label
-        engine.execute(figure)
-        figure.set_layout_engine(None)
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, metadata=_UNDATED[kind])
-    return buffer.getvalue()
-
-
-def save(figure: Figure, folder: Path, name: str, kinds: Sequence[Format] = FILE_KINDS) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for kind in kinds:
-        (folder / f"{name}.{kind}").write_bytes(render(figure, kind))
-
-
-def data_uri(image: bytes, kind: Literal["png", "svg"]) -> str:
-    """An image as the `src` of a page that stands alone."""
-    return f"data:{_MEDIA[kind]};base64,{base64.b64encode(image).decode()}"

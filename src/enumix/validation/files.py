@@ -11,7 +11,8 @@ from scipy.stats import binom
 
 from enumix.data.writing import write_csv
 from enumix.numerics.arrays import Array
-from enumix.report.style import FAINT, colour, new_panels, print_style, save
+from enumix.report.rendering import save
+from enumix.report.style import FAINT, colour, new_panels, print_style
 from enumix.validation.suite import Outcome
 
 

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from enumix.report.fit.plots import Plot
+    from enumix.report.rendering import Format
 
 # What the write-up has beside its text. The Word and LaTeX files of tables have all but the other counts' estimates.
 MAIN_TABLES = ("enumeration", "models", "comparison", "estimates", "predictors", "waves", "priors")
@@ -54,7 +55,7 @@ class Report:
 
     @property
     def figure_names(self) -> tuple[str, ...]:
-        return tuple(self._plots(self.view))
+        return tuple(self._own_plots)
 
     def figure(self, name: str = "classes", classes: int | None = None) -> "Figure":
         """A figure of the solution that is written up, or of the one with so many classes."""
@@ -140,25 +141,28 @@ class Report:
         return render_page("fit/summary.html", title="", shown=shown, **values)
 
     def html(self) -> str:
-        plots = self._plots(self.view)
-        return self._page(plots, {name: plot.draw() for name, plot in plots.items()})
+        from enumix.report.rendering import render
+
+        return self._page({name: render(plot.draw(), ["svg"]) for name, plot in self._own_plots.items()})
 
     def write(self, folder: Path) -> None:
         """`report.html`, `writeup.docx`, `tables.docx`, `tables.tex`, `figures/*.pdf` and any sensitivity tables."""
-        from enumix.report import style, word
+        from enumix.report import rendering, style, word
 
-        plots = self._plots(self.view)
-        figures = {name: plot.draw() for name, plot in plots.items()}
-        (folder / "report.html").write_text(self._page(plots, figures), encoding="utf-8", errors="replace")
-        for name, figure in figures.items():
-            style.save(figure, folder / "figures", name, ["pdf"])
+        plots = self._own_plots
+        with style.print_style():
+            figures = {
+                name: rendering.publish(plot.draw(), folder, name, bitmap=name in MAIN_FIGURES)
+                for name, plot in plots.items()
+            }
+        (folder / "report.html").write_text(self._page(figures), encoding="utf-8", errors="replace")
         every = [table for group in self.tables.values() for table in group]
         word.write_word(every, folder / "tables.docx")
         write_latex(every, folder / "tables.tex")
         if self.view:
             main = [table for name in MAIN_TABLES for table in self.tables.get(name, [])]
             images = [
-                word.Image(style.render(figures[name], "png"), plots[name].title, plots[name].note)
+                word.Image(figures[name]["png"], plots[name].title, plots[name].note)
                 for name in MAIN_FIGURES
                 if name in plots
             ]
@@ -176,6 +180,10 @@ class Report:
     def _findings(self) -> Findings | None:
         return Findings(self.sensitivity, self.view.model) if self.sensitivity and self.view else None
 
+    @cached_property
+    def _own_plots(self) -> "dict[str, Plot]":
+        return self._plots(self.view)
+
     def _typed(self, text: str) -> str:
         return as_typed(text, as_flags=bool(self.command))
 
@@ -189,13 +197,10 @@ class Report:
         values = {"advice": advice, "view": self.view, "findings": self._findings, "typed": self._typed}
         return values | {"conditional": self.conditional_in_words}
 
-    def _page(self, plots: "Mapping[str, Plot]", figures: "Mapping[str, Figure]") -> str:
-        from enumix.report.style import data_uri, render
-
+    def _page(self, figures: "Mapping[str, Mapping[Format, bytes]]") -> str:
         view = self.view
         pictures = {
-            name: Picture(data_uri(render(figures[name], "svg"), "svg"), plot.title, plot.note)
-            for name, plot in plots.items()
+            name: Picture(figures[name]["svg"], plot.title, plot.note) for name, plot in self._own_plots.items()
         }
         others = [
             (

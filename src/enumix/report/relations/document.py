@@ -99,7 +99,7 @@ class RelationsReport:
         return writeup(self.found, self.names)
 
     def write(self, folder: Path) -> None:
-        from enumix.report import style, word
+        from enumix.report import rendering, word
 
         for name, frame in self.frames.items():
             if len(frame):
@@ -108,18 +108,11 @@ class RelationsReport:
         word.write_word(main + further, folder / "tables.docx")
         write_latex(main + further, folder / "tables.tex")
         for name in self.figure_names:
-            figure = self.figure(name)
-            style.save(figure, folder / "figures", name, ["pdf"])
-            pictures.append(Picture(style.data_uri(style.render(figure, "svg"), "svg"), *CAPTIONS[name]))
-            images.append(word.Image(style.render(figure, "png"), *CAPTIONS[name]))
+            figure = rendering.publish(self.figure(name), folder, name, bitmap=True)
+            pictures.append(Picture(figure["svg"], *CAPTIONS[name]))
+            images.append(word.Image(figure["png"], *CAPTIONS[name]))
         check = tables.assumption_table(self.found, self.names)
         word.write_paper(TITLE, self.writeup, [*main, *[check] * bool(check.rows)], images, folder / "writeup.docx")
         sections = list(zip(main, pictures, strict=True))
-        page = render_page(
-            "relations.html",
-            title=TITLE,
-            report=self,
-            sections=sections,
-            further=further,
-        )
+        page = render_page("relations.html", title=TITLE, report=self, sections=sections, further=further)
         (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")

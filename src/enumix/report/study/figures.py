@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from enumix.report.rendering import save
 from enumix.report.study import counts, one_file, rates, recovery
 from enumix.report.study.canvas import Draw
 from enumix.report.study.results import Results
-from enumix.report.style import print_style, save
+from enumix.report.style import print_style
 
 FIGURES = (
     rates.correct_choice,

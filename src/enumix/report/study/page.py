@@ -11,7 +11,6 @@ from enumix.report.study.cautions import cautions
 from enumix.report.study.models import fitted_models, population_tables
 from enumix.report.study.recovery_tables import recovery_tables
 from enumix.report.study.results import Results
-from enumix.report.style import data_uri
 from enumix.report.table import Table
 
 MAX_PRINTED_RECOVERY_ROWS = 600
@@ -75,5 +74,5 @@ def _pictures(folder: Path) -> dict[str, list[Picture]]:
     for path in sorted(folder.glob("*.png")):
         name = re.sub(r"_\d+$", "", path.stem)
         title = CAPTIONS[name] + (", continued" if pictures[name] else "")
-        pictures[name].append(Picture(data_uri(path.read_bytes(), "png"), title))
+        pictures[name].append(Picture(path.read_bytes(), title))
     return pictures
