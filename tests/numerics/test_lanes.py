@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from enumix.numerics import variates
-from enumix.numerics.functions import double, exp, log
+from enumix.numerics.functions import double, exp, log, rough_exp
 from enumix.numerics.jit import jit
 from enumix.numerics.lanes import as_lanes, lane, largest, mask_bits, scratch, total, where
 from enumix.numerics.matrices import cholesky
@@ -29,6 +29,18 @@ def test_exp_and_log_match_numpy(dtype, reach):
         np.testing.assert_allclose(results[which], expected, rtol=4 * np.finfo(dtype).eps)
 
 
+def test_the_rough_exponential_is_as_close_as_it_says():
+    @jit
+    def apply(values):
+        for k in range(len(as_lanes(values))):
+            as_lanes(values)[k] = rough_exp(as_lanes(values)[k])
+
+    values = np.linspace(-90, 80, 16_000, dtype=np.float32)
+    expected = np.exp(values.astype(float).clip(-80))
+    apply(values)
+    np.testing.assert_allclose(values, expected, rtol=1e-5)
+
+
 def test_reductions_and_masks():
     @jit
     def reduce(values):
@@ -50,11 +62,12 @@ def test_variates_have_their_distributions():
             rows[1, k] = double(variates.normal(stream))
             rows[2, k] = variates.gamma(stream, double(1.0))
             rows[3, k] = variates.gamma(stream, double(40.5))
-            rows[4, k] = variates.inverse_gaussian(stream, double(0.25), 2.0)
+            first, second = variates.uniform_pair(stream)
+            rows[4, k] = double(first + second)
 
     out = np.empty((5, 10_000, 16))
     draw(variates.new_stream(np.random.default_rng(1)), out)
-    laws = [stats.uniform, stats.norm, stats.gamma(1), stats.gamma(40.5), stats.invgauss(2, scale=2)]
+    laws = [stats.uniform, stats.norm, stats.gamma(1), stats.gamma(40.5), stats.triang(0.5, scale=2)]
     for sample, law in zip(out, laws, strict=True):
         assert stats.kstest(sample.ravel(), law.cdf).pvalue > 0.001
     assert np.abs(np.corrcoef(out[1].T) - np.eye(16)).max() < 4.5 / 100

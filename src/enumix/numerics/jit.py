@@ -68,7 +68,7 @@ def _say(message: str) -> None:
 
 
 def _announce() -> None:
-    _say("compiling kernels for this model. They are kept, so this happens once")
+    _say("compiling kernels for this model, which can take a minute. They are kept, so this happens once")
 
 
 class _Cache(FunctionCache):

@@ -45,6 +45,13 @@ def uniform(stream: Array) -> Lanes:
 
 
 @step
+def uniform_pair(stream: Array) -> tuple[Lanes, Lanes]:
+    """Two for little more than the cost of one."""
+    bits = _bits(stream)
+    return _unit(bits), _unit(bits >> 32)
+
+
+@step
 def normal(stream: Array) -> Lanes:
     """Standard normal, by the Box-Muller transform."""
     bits = _bits(stream)
@@ -66,13 +73,3 @@ def gamma(stream: Array, shape: Lanes) -> Lanes:
         result = where(accept, centre * cube, result)
         waiting &= ~accept
     return result
-
-
-@step
-def inverse_gaussian(stream: Array, inverse_mean: Lanes, shape: float) -> Lanes:
-    """Inverse Gaussian in float64 (Michael, Schucany and Haas 1976), in a form that allows an infinite mean."""
-    deviate = double(normal(stream))
-    half = deviate * deviate * (0.5 / shape) + 1e-30
-    smaller = 1.0 / (inverse_mean + half + sqrt(half * (half + 2.0 * inverse_mean)))
-    keep = double(uniform(stream)) * (1.0 + inverse_mean * smaller) <= 1.0
-    return where(keep, smaller, 1.0 / (inverse_mean * inverse_mean * smaller))
