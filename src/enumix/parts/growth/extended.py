@@ -188,7 +188,7 @@ class ExtendedGrowth(ContinuousGrowth):
         data = replace(data, outcome=self.units.user_outcome(outcome, self.observations.design))
         return persons._replace(data=data, latent=None if layout.residuals == NORMAL else weight)
 
-    def _residuals(self, scorer: Any, visits: Array, theta: Array) -> tuple[Array, Array, Array]:
+    def residuals(self, scorer: Any, visits: Array, theta: Array) -> tuple[Array, Array, Array]:
         """At each person's posterior means: rows of `sequences`, their standardised residuals, and their variances.
 
         Under `ar1` the last two are given the observation before.
@@ -206,7 +206,7 @@ class ExtendedGrowth(ContinuousGrowth):
 
     def plug_in(self, scorer: Any, visits: Array, theta: Array) -> Array:
         """Each person's posterior means of their curve and of their class's variance need no labels."""
-        (_, residual, variance), sizes = self._residuals(scorer, visits, theta), self.sizes[visits]
+        (_, residual, variance), sizes = self.residuals(scorer, visits, theta), self.sizes[visits]
         first = np.cumsum(sizes) - sizes
         scales = np.add.reduceat(-0.5 * (self.log_unit + np.log(variance)), first)
         if self.layout.residuals == LAPLACE:
@@ -225,7 +225,7 @@ class ExtendedGrowth(ContinuousGrowth):
         The t weighs a whole person by (df + occasions) / (df + squared residuals). The median model weighs each
         observation by 1 / |residual|, here relative to a residual of one standard deviation.
         """
-        (rows, residual, _), data, sizes = self._residuals(scorer, visits, theta), self.data, self.sizes[visits]
+        (rows, residual, _), data, sizes = self.residuals(scorer, visits, theta), self.data, self.sizes[visits]
         if self.layout.residuals == LAPLACE:
             weight = 1 / np.abs(residual).clip(1)
         else:
