@@ -18,7 +18,7 @@ SAME = 0.01  # log-likelihoods this close belong to one summit
 FINISHED_SHARE = 0.08  # of a round's starts
 POSTERIOR_STARTS = 10
 ROUNDS = 3  # of moving one class, at most
-GROUP = 10  # starts per task
+GROUP, LANE_GROUP = 10, 128  # starts per task
 
 
 class _Summit(NamedTuple):
@@ -38,16 +38,17 @@ def find_maximum(
     if model.classes == 1:
         starts, rounds = min(starts, 2), 0
     given = [] if draws is None else list(evenly(draws, POSTERIOR_STARTS))
+    size = LANE_GROUP if model.climbs_in_lanes else GROUP
 
-    def climb(start: Callable[[np.random.Generator], Array], stage: int) -> list[_Summit]:
+    def climb(draw: Callable[[np.random.Generator, int], Array], stage: int) -> list[_Summit]:
         def group(first: int) -> list[_Summit]:
-            rng = generator(seed, Purpose.MAXIMUM, stage, first)
-            return [_Summit(*model.maximise(start(rng), polish=False)) for _ in range(min(GROUP, starts - first))]
+            thetas = draw(generator(seed, Purpose.MAXIMUM, stage, first), min(size, starts - first))
+            return [_Summit(*end) for end in model.short_climbs(thetas)]
 
-        return [summit for summits in workers.map(group, range(0, starts, GROUP)) for summit in summits]
+        return [summit for summits in workers.map(group, range(0, starts, size)) for summit in summits]
 
     near_posterior = workers.map(lambda theta: _Summit(*model.maximise(theta, polish=False)), given)
-    tops, tried = _finish(model, climb(model.start, 0) + near_posterior, starts, workers), starts + len(given)
+    tops, tried = _finish(model, climb(model.starts, 0) + near_posterior, starts, workers), starts + len(given)
     if not tops:
         raise FitError("every climb to a maximum of the likelihood ended in a class without variance or members")
     best = tops[0]
@@ -60,10 +61,11 @@ def find_maximum(
     return Maximum(theta[np.argsort(-theta[:, 0], kind="stable")], float(log_likelihood), tried, replicated)
 
 
-def _move_one_class(model: Model, theta: Array, rng: np.random.Generator) -> Array:
-    """One class takes a dispersed start's values and a small share. What the classes have in common stays."""
-    share = np.exp(rng.uniform(np.log(0.005), np.log(0.2)))
-    return model.with_new_class(np.delete(model.report(theta), rng.integers(model.classes), axis=0), share, rng)
+def _move_one_class(model: Model, theta: Array, rng: np.random.Generator, count: int) -> Array:
+    """So many starts, in each of which one class takes a dispersed start's values and a small share."""
+    shares, others = np.exp(rng.uniform(np.log(0.005), np.log(0.2), count)), np.arange(model.classes - 1)
+    kept = others + (others >= rng.integers(model.classes, size=(count, 1)))
+    return model.with_new_class(model.report(theta)[kept], shares, rng)
 
 
 def _finish(model: Model, climbs: list[_Summit], starts: int, workers: Workers) -> list[_Summit]:

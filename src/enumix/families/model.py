@@ -21,7 +21,7 @@ from enumix.membership.base import Membership
 from enumix.membership.logit import Logit
 from enumix.membership.shares import Shares
 from enumix.mixture.arrays import Table, in_lanes, new_allocation
-from enumix.mixture.climbing import Climber, Coordinates
+from enumix.mixture.climbing import Climber, Coordinates, lane_climbs, may_be_rough
 from enumix.mixture.likelihood import Pointwise
 from enumix.mixture.part import Flag, Parameter, Part, Simulated
 from enumix.mixture.points import collapse
@@ -131,6 +131,10 @@ class Model:
         """A dispersed starting `theta`."""
         return np.hstack([part.start(rng) for part in self.parts])
 
+    def starts(self, rng: np.random.Generator, count: int) -> Array:
+        """(count, classes, columns): so many of `start`."""
+        return np.array([self.start(rng) for _ in range(count)])
+
     def draw_prior(self, rng: np.random.Generator, draws: int) -> Array:
         """(draws, classes, columns) from the prior. Raises InputError if it is improper."""
         return np.concatenate([part.draw_prior(rng, draws) for part in self.parts], axis=-1)
@@ -143,13 +147,16 @@ class Model:
         triples = zip(self._split(theta), self._reported.slices, strict=True)
         return np.hstack([part.with_values(own, values[:, at], mask[at]) for (part, own), at in triples])
 
-    def with_new_class(self, others: Array, share: float, rng: np.random.Generator) -> Array:
-        """A `theta` from the reported values of all classes but one. The last has a dispersed start's own values."""
-        shared = [record.shared for record in self.records]
-        theta = self.working(np.vstack([others, np.where(shared, others[0], self.report(self.start(rng))[-1])]))
-        shares = np.append((1 - share) * others[:, 0] / others[:, 0].sum(), share)
-        own = self.own(theta, self.membership_model)
-        own[:] = self.membership_model.with_shares(own, shares)
+    def with_new_class(self, others: Array, share: float | Array, rng: np.random.Generator) -> Array:
+        """`theta` from the reported values (..., classes - 1, parameters) of all classes but one.
+
+        The last has that `share` (...), and a dispersed start's own values.
+        """
+        shared, share = [record.shared for record in self.records], np.asarray(share)[..., None]
+        fresh = self.report(self.starts(rng, share.size))[:, -1].reshape(*share.shape, -1)
+        theta = self.working(np.concatenate([others, np.where(shared, others[..., :1, :], fresh)], axis=-2))
+        shares = np.concatenate([(1 - share) * others[..., 0] / others[..., 0].sum(-1, keepdims=True), share], axis=-1)
+        self.own(theta, self.membership_model)[:] = self.membership_model.with_shares(shares)
         return theta
 
     def completed(self, theta: Array) -> Array:
@@ -213,6 +220,22 @@ class Model:
         climber = self.climber(theta, polish=polish)
         log_likelihood = climber.climb()
         return climber.theta if np.isfinite(log_likelihood) else theta, log_likelihood
+
+    @property
+    def climbs_in_lanes(self) -> bool:
+        """Whether `short_climbs` takes sixteen starts at a time, and so does best with many."""
+        return all(part.climbs_in_lanes for part in self.parts) and may_be_rough(self.weights)
+
+    def short_climbs(self, starts: Array) -> Iterator[tuple[Array, float]]:
+        """Like `maximise` without `polish`, from each of `starts`. The points serve only to climb on from."""
+        if self.climbs_in_lanes:
+            yield from zip(*lane_climbs(self.parts, self._table, self._lane_weights, starts), strict=True)
+            return
+        climber = self.climber(starts[0], polish=False)
+        for start in starts:
+            climber.restart(start)
+            log_likelihood = climber.climb()
+            yield climber.theta if np.isfinite(log_likelihood) else start, log_likelihood
 
     def log_joint(self, theta: Array) -> Array:
         """(points, classes) at one `theta`, in full precision: the log of a class's probability times its density."""

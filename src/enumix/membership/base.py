@@ -13,6 +13,7 @@ SHARE = Parameter("share", "membership", "share")
 class Membership(Part):
     """The first part of every mixture: its density is that of the class itself. Column 0 is the class's share."""
 
+    climbs_in_lanes = True
     placed: Array  # (points,) the places that the other parts chose
 
     @abstractmethod
@@ -20,8 +21,15 @@ class Membership(Part):
         """(ids or 1, classes): each person's class probabilities at one `theta`, before their outcomes are seen."""
 
     @abstractmethod
-    def with_shares(self, theta: Array, shares: Array) -> Array:
-        """One `theta` with about these shares."""
+    def with_shares(self, shares: Array) -> Array:
+        """A `theta` (..., classes, columns) with about these shares (..., classes)."""
+
+    def starts(self, rng: np.random.Generator, count: int) -> Array:
+        """(count, classes, columns): so many of `start`."""
+        return self.with_shares(rng.dirichlet(np.full(self.classes, 4.0), count))
+
+    def start(self, rng: np.random.Generator) -> Array:
+        return self.starts(rng, 1)[0]
 
     def signature(self, theta: Array) -> Array:
         return theta[..., :0]

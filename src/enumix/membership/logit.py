@@ -12,11 +12,14 @@ import numpy as np
 
 from enumix.data.sets import Data
 from enumix.membership.base import SHARE, Membership
+from enumix.membership.lane_climbers import LogitLanes
 from enumix.membership.logit_steps import LogitClimber, LogitSampler, LogitScorer, new_logits
 from enumix.mixture.arrays import in_lanes
+from enumix.mixture.lane_em import BATCH
 from enumix.mixture.part import Parameter, Simulated
 from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
+from enumix.numerics.lanes import lane_zeros
 from enumix.posterior.blocks import spans
 
 if TYPE_CHECKING:
@@ -81,18 +84,15 @@ class Logit(Membership):
         self.complete(theta)
         return theta
 
-    def with_shares(self, theta: Array, shares: Array) -> Array:
-        result, logs = np.zeros_like(theta), np.log(shares)
-        result[:, 0], result[:, 1] = shares / shares.sum(), logs - logs.mean()
-        return result
+    def with_shares(self, shares: Array) -> Array:
+        theta, logs = np.zeros((*shares.shape, self.columns)), np.log(shares)
+        theta[..., 0], theta[..., 1] = shares / shares.sum(-1, keepdims=True), logs - logs.mean(-1, keepdims=True)
+        return theta
 
     def with_values(self, theta: Array, values: Array, stated: Array) -> Array:
         if stated[0]:
-            return self.with_shares(theta, values[:, 0])
+            return self.with_shares(values[:, 0])
         return self._with_coefficients(self.working(values)[:, 1:])
-
-    def start(self, rng: np.random.Generator) -> Array:
-        return self.with_shares(np.empty((self.classes, self.columns)), rng.dirichlet(np.full(self.classes, 4.0)))
 
     def free(self, theta: Array) -> Array:
         return theta[:, 1:]
@@ -109,6 +109,12 @@ class Logit(Membership):
 
     def climber(self, climb: Climb, *, polish: bool) -> LogitClimber:
         return LogitClimber(new_logits(climb.theta, *self._logits), climb.free, climb.score)
+
+    def lane_climber(self, theta: Array, safe: Array) -> LogitLanes:
+        (design, weights), classes, terms = self._logits, self.classes, self.columns - 1
+        by_place = design.swapaxes(0, 1).reshape(terms, -1).astype(np.float32, order="C"), weights.ravel()
+        sums = lane_zeros(classes, terms), lane_zeros(classes, terms, terms), lane_zeros(terms)
+        return LogitLanes(theta, *by_place, lane_zeros(classes, BATCH, dtype=np.float32), *sums)
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> LogitScorer:
         return LogitScorer(theta, self.design)

@@ -7,7 +7,7 @@ import numpy as np
 
 from enumix.mixture.allocation import MAX_CLASSES, to_odds, to_probabilities
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, log, single
+from enumix.numerics.functions import double, log, maximum, single
 from enumix.numerics.jit import step, subroutine
 from enumix.numerics.lanes import Lanes, as_lanes, lane_zeros, scratch, total
 from enumix.numerics.matrices import cholesky, solve
@@ -177,6 +177,23 @@ class LogitSampler(NamedTuple):
             theta[g, 0] = total(expected) / total(persons)
 
 
+@step
+def newton_step(information: Lanes, score: Lanes, zero: Lanes, theta: Lanes) -> None:
+    """One class's M-step, of at most 1 in any coefficient, for scalars or lanes. It uses up the first two arguments.
+
+    With the information that the class's members would have as Poisson counts, all classes can step at once.
+    """
+    terms, widest = len(score), 1.0
+    for k in range(terms):
+        information[k, k] += 1e-9
+    cholesky(information, terms, information)
+    solve(information, score, zero, terms)
+    for k in range(terms):
+        widest = maximum(abs(score[k]), widest)
+    for k in range(terms):
+        theta[1 + k] += score[k] / widest
+
+
 class LogitClimber(NamedTuple):
     logits: Logits
     free: Array
@@ -201,19 +218,10 @@ class LogitClimber(NamedTuple):
 
     @step
     def m_step(self, members: Array) -> None:
-        """One Newton step for every class at once, as if each class's members were Poisson counts."""
-        logits, terms = self.logits, self.free.shape[1]
+        logits = self.logits
         for g in range(len(members)):
-            _sum_score(logits, members, g, terms, 0.0)
-            widest = 1.0
-            for k in range(terms):
-                logits.root[k, k] += 1e-9
-            cholesky(logits.root, terms, logits.root)
-            solve(logits.root, logits.score, logits.zero, terms)
-            for k in range(terms):
-                widest = max(widest, abs(logits.score[k]))
-            for k in range(terms):
-                logits.theta[g, 1 + k] += logits.score[k] / widest
+            _sum_score(logits, members, g, len(logits.score), 0.0)
+            newton_step(logits.root, logits.score, logits.zero, logits.theta[g])
 
 
 class LogitScorer(NamedTuple):

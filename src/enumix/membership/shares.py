@@ -6,6 +6,7 @@ import numpy as np
 
 from enumix.data.sets import Data
 from enumix.membership.base import SHARE, Membership
+from enumix.membership.lane_climbers import SharesLanes
 from enumix.membership.shares_steps import SharesClimber, SharesSampler, SharesScorer
 from enumix.mixture.part import Simulated
 from enumix.mixture.records import Climb
@@ -30,14 +31,11 @@ class Shares(Membership):
     def chances(self, theta: Array, persons: Simulated) -> Array:
         return theta.T / theta.sum()
 
-    def with_shares(self, theta: Array, shares: Array) -> Array:
-        return shares[:, None]
+    def with_shares(self, shares: Array) -> Array:
+        return shares[..., None]
 
     def with_values(self, theta: Array, values: Array, stated: Array) -> Array:
         return values / values.sum()
-
-    def start(self, rng: np.random.Generator) -> Array:
-        return rng.dirichlet(np.full(self.classes, 4.0))[:, None]
 
     def free(self, theta: Array) -> Array:
         return np.log(theta)
@@ -50,6 +48,9 @@ class Shares(Membership):
 
     def climber(self, climb: Climb, *, polish: bool) -> SharesClimber:
         return SharesClimber(*(values.reshape(-1) for values in climb))
+
+    def lane_climber(self, theta: Array, safe: Array) -> SharesLanes:
+        return SharesLanes(theta[:, 0], safe[:, 0], *lane_zeros(2, self.classes))
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> SharesScorer:
         return SharesScorer(theta, lane_zeros(self.classes))

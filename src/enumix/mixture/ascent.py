@@ -3,19 +3,20 @@
 import math
 from typing import Any, NamedTuple
 
-from enumix.mixture.allocation import class_size, to_probabilities
+from enumix.mixture.allocation import MAX_CLASSES, class_size, to_odds, to_probabilities
 from enumix.mixture.arrays import Allocation
 from enumix.mixture.quasi_newton import MEMORY, History, dot, find_direction
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double
+from enumix.numerics.functions import double, log, maximum, minimum, single
 from enumix.numerics.jit import step, subroutine
-from enumix.numerics.lanes import as_lanes, total
+from enumix.numerics.lanes import Lanes, as_lanes, scratch, sqrt, total, where
 from enumix.numerics.methods import generic, on_each
 
 add_log_density, m_step, mend, place, add_score = map(
     on_each, ("add_log_density", "m_step", "mend", "place", "add_score")
 )
 
+FIRST_LEAP = 4.0  # at most, in EM steps
 LONGEST_MOVE = 2.0  # of any free coordinate, in one step
 TRIALS = 14  # of one line search
 
@@ -24,6 +25,7 @@ class Ascent(NamedTuple):
     """Flat stores of all parts' arrays. A position is the free coordinates, with those that classes share once."""
 
     allocation: Allocation
+    rough: bool  # whether class probabilities in float32 will do
     path: Array  # (4, size of theta): theta itself, and EM's last three points, of which the last is `Climb.safe`
     free: Array
     score: Array
@@ -34,21 +36,29 @@ class Ascent(NamedTuple):
 
 
 @step
-def _copy(source: Array, target: Array) -> None:
+def copy(source: Array, target: Array) -> None:
     for k in range(len(source)):
         target[k] = source[k]
 
 
 @subroutine
-def _e_step(climbers: tuple[Any, ...], allocation: Allocation) -> float:
+def _e_step(climbers: tuple[Any, ...], allocation: Allocation, rough: bool) -> float:
     """Set the expected members. Returns the log-likelihood."""
     add_log_density(climbers, allocation.density)
-    weights, log_likelihood = as_lanes(allocation.weights), double(0.0)
+    weights, log_likelihood, odds = as_lanes(allocation.weights), double(0.0), scratch(single(0.0), MAX_CLASSES)
     for block in range(len(weights)):
+        density = as_lanes(allocation.density_blocks)[:, block]
         members = as_lanes(allocation.members_blocks)[:, block]
-        log_likelihood += weights[block] * to_probabilities(as_lanes(allocation.density_blocks)[:, block], members)
-        for g in range(len(members)):
-            members[g] *= weights[block]
+        if rough:
+            top, mass = to_odds(density, odds)
+            log_likelihood += weights[block] * (top + double(log(mass)))
+            scale = single(weights[block]) / mass
+            for g in range(len(members)):
+                members[g] = double(odds[g] * scale)
+        else:
+            log_likelihood += weights[block] * to_probabilities(density, members)
+            for g in range(len(members)):
+                members[g] *= weights[block]
     return total(log_likelihood)
 
 
@@ -58,41 +68,47 @@ def _m_step(climbers: tuple[Any, ...], allocation: Allocation) -> None:
 
 
 @step
-def _leap(path: Array, longest: float) -> float:
-    """Extrapolate from EM's three points to `theta`, and give the length of the leap."""
+def leap(path: Lanes, longest: Lanes) -> Lanes:
+    """Extrapolate from EM's three points to `theta`, and give the length of the leap. For scalars or lanes."""
     travel = bend = 0.0
     for k in range(path.shape[1]):
-        travel += (path[2, k] - path[1, k]) ** 2
-        bend += (path[3, k] - 2.0 * path[2, k] + path[1, k]) ** 2
-    length = min(max(math.sqrt(travel / (bend + 1e-300)), 1.0), longest)
+        move, turn = path[2, k] - path[1, k], path[3, k] - 2.0 * path[2, k] + path[1, k]
+        travel, bend = travel + move * move, bend + turn * turn
+    length = minimum(maximum(sqrt(travel / (bend + 1e-300)), 1.0), longest)
     for k in range(path.shape[1]):
         first, second, third = path[1, k], path[2, k], path[3, k]
-        path[0, k] = first + 2.0 * length * (second - first) + length**2 * (third - 2.0 * second + first)
+        path[0, k] = first + 2.0 * length * (second - first) + length * length * (third - 2.0 * second + first)
     return length
+
+
+@step
+def next_longest(longest: Lanes, length: Lanes, was_safe: Lanes) -> Lanes:
+    """The limit on leaps grows when it held back a safe one, and shrinks after one that did harm."""
+    return where(was_safe, where(length == longest, 4.0 * longest, longest), maximum(0.25 * length, 1.0))
 
 
 @step
 def _em(climbers: tuple[Any, ...], ascent: Ascent, cycles: int, tolerance: float) -> float:
     """Each cycle takes two EM steps, leaps along them, and steps once more if that did no harm."""
-    allocation, path, reached, longest = ascent.allocation, ascent.path, -math.inf, 4.0
+    allocation, path, reached, longest = ascent.allocation, ascent.path, -math.inf, FIRST_LEAP
     for cycle in range(cycles + 1):
-        before, reached = reached, _e_step(climbers, allocation)
+        before, reached = reached, _e_step(climbers, allocation, ascent.rough)
         if cycle == cycles or not reached - before >= tolerance:
             break
-        _copy(path[0], path[1])
+        copy(path[0], path[1])
         _m_step(climbers, allocation)
-        _copy(path[0], path[2])
-        stepped = _e_step(climbers, allocation)
+        copy(path[0], path[2])
+        stepped = _e_step(climbers, allocation, ascent.rough)
         _m_step(climbers, allocation)
-        _copy(path[0], path[3])
-        length = _leap(path, longest)
+        copy(path[0], path[3])
+        length = leap(path, longest)
         mend(climbers)
-        if _e_step(climbers, allocation) >= stepped:
+        is_safe = _e_step(climbers, allocation, ascent.rough) >= stepped
+        if is_safe:
             _m_step(climbers, allocation)
-            longest *= 4.0 if length == longest else 1.0
         else:
-            _copy(path[3], path[0])
-            longest = max(length / 4.0, 1.0)
+            copy(path[3], path[0])
+        longest = next_longest(longest, length, is_safe)
     return reached
 
 
@@ -105,7 +121,7 @@ def _evaluate(climbers: tuple[Any, ...], ascent: Ascent, position: Array, gradie
             ascent.free[index[g, k]] = position[source[g, k]]
             ascent.score[index[g, k]] = gradient[source[g, k]] = 0.0
     place(climbers)
-    log_likelihood = _e_step(climbers, ascent.allocation)
+    log_likelihood = _e_step(climbers, ascent.allocation, ascent.rough)
     add_score(climbers, ascent.allocation.members)
     for g in range(source.shape[0]):
         for k in range(source.shape[1]):
@@ -174,8 +190,8 @@ def _quasi_newton(climbers: tuple[Any, ...], ascent: Ascent, steps: int, toleran
             )
         history.products[0, row] = dot(history.moves[row], history.changes[row])
         recorded += history.products[0, row] > 1e-14
-        _copy(vectors[2], vectors[0])
-        _copy(vectors[3], vectors[1])
+        copy(vectors[2], vectors[0])
+        copy(vectors[3], vectors[1])
         _guess_curvature(ascent)
         stalled, height = stalled + 1 if reached - height < tolerance else 0, reached
         if stalled == 2:

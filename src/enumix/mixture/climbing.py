@@ -1,17 +1,28 @@
 """A climb to a maximum of the likelihood, and the likelihood's gradient at any point."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from enumix.mixture.arrays import Table, new_allocation
 from enumix.mixture.ascent import Ascent, ascend
+from enumix.mixture.lane_em import BATCH, LaneAscent, climb_in_lanes
 from enumix.mixture.part import Part
 from enumix.mixture.quasi_newton import new_history
 from enumix.mixture.records import Climb
+from enumix.numerics import interrupts
 from enumix.numerics.arrays import Array
+from enumix.numerics.lanes import lane_zeros
 
 SHORT_EM, SHORT_NEWTON, LONG_NEWTON = 25, 30, 1000  # cycles and steps
+# Rounding to float32 moves a log-likelihood by about 1e-7 times the root of the points' summed squared weights.
+HEAVIEST = 5000.0
+
+
+def may_be_rough(weights: Array) -> bool:
+    """Whether float32 resolves the log-likelihood well enough for short climbs."""
+    return bool(np.linalg.norm(weights) <= HEAVIEST)
 
 
 class Coordinates:
@@ -43,7 +54,7 @@ class Climber:
         self.allocation = new_allocation(weights, table.classes)
         places = coordinates.source, coordinates.table.index
         room = np.zeros((5, coordinates.size)), new_history(coordinates.size)
-        self._ascent = Ascent(self.allocation, path, free, score, *places, *room)
+        self._ascent = Ascent(self.allocation, not polish and may_be_rough(weights), path, free, score, *places, *room)
         views = (
             table.views(path[0]),
             table.views(path[3]),
@@ -51,8 +62,19 @@ class Climber:
             coordinates.table.views(score),
         )
         self._climbs = [Climb(*arrays) for arrays in zip(*views, strict=True)]
-        self._records = tuple(part.climber(own, polish=polish) for part, own in zip(parts, self._climbs, strict=True))
         self._polish = polish
+        self._records = self._new_records()
+        self._by_em = all(hasattr(record, "m_step") for record in self._records)
+
+    def _new_records(self) -> tuple[Any, ...]:
+        return tuple(
+            part.climber(own, polish=self._polish) for part, own in zip(self._parts, self._climbs, strict=True)
+        )
+
+    def restart(self, theta: Array) -> None:
+        self._ascent.path[:] = self._table.stored(theta)
+        if not self._by_em:
+            self._records = self._new_records()
 
     @property
     def theta(self) -> Array:
@@ -85,12 +107,12 @@ class Climber:
         EM alone crawls where a covariance is singular at the maximum, as it often is. In free coordinates that
         boundary is an ordinary point. Gives the log-likelihood, or minus infinity if the climb degenerates.
         """
-        by_em, reached = all(hasattr(record, "m_step") for record in self._records), -np.inf
-        tolerance = max(part.tolerances[self._polish] for part in self._parts)
-        if by_em:
+        interrupts.check()
+        reached, tolerance = -np.inf, max(part.tolerances[self._polish] for part in self._parts)
+        if self._by_em:
             cycles = min(part.em_cycles for part in self._parts) if self._polish else SHORT_EM
             reached = ascend(self._records, self._ascent, True, cycles, tolerance)
-        if not by_em or (self._polish and self._sound(reached)):
+        if not self._by_em or (self._polish and self._sound(reached)):
             before = self._ascent.path[0].copy()
             higher = self._quasi_newton(self.position(), LONG_NEWTON if self._polish else SHORT_NEWTON, tolerance)
             if not higher > reached:
@@ -103,3 +125,16 @@ class Climber:
         return bool(np.isfinite(log_likelihood)) and not any(
             part.degenerate(climb.theta, sizes) for part, climb in zip(self._parts, self._climbs, strict=True)
         )
+
+
+def lane_climbs(parts: Sequence[Part], table: Table, weights: Array, starts: Array) -> tuple[Array, Array]:
+    """Short climbs from `starts` (starts, classes, columns): where they end, not completed, and their heights."""
+    interrupts.check()
+    thetas, path = np.empty((len(starts), table.size)), lane_zeros(4, table.size)
+    thetas[:, table.index], path[0] = starts, table.stored(starts[0])[:, None]
+    own = zip(parts, table.views(path[0]), table.views(path[3]), strict=True)
+    records = tuple(part.lane_climber(theta, safe) for part, theta, safe in own)
+    density = lane_zeros(table.classes, BATCH, dtype=np.float32)
+    ascent = LaneAscent(weights.ravel(), path, density, thetas, np.empty(len(starts)))
+    climb_in_lanes(records, ascent, SHORT_EM, max(part.tolerances[0] for part in parts))
+    return thetas[:, table.index], ascent.reached

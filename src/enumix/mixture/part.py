@@ -59,6 +59,7 @@ class Part(ABC):
     shared_coordinates: Array  # (coordinates,) which columns of `free` the classes share
     exchangeable = True  # False when priors differ by class, which fixes the labels
     simulates_crowds = False  # whether `simulate` takes rows that stand for many persons
+    climbs_in_lanes = False  # whether it has a `lane_climber`
     em_cycles = 5000  # in a climb to the top, before quasi-Newton steps take over; few where EM crawls
     tolerances = (1e-3, 1e-8)  # the gains in log-likelihood at which a short climb and a climb to the top stop
     fineness: tuple[float, ...] = (1.0,)  # the quadrature rules that `scorer` offers, coarsest first
@@ -126,6 +127,10 @@ class Part(ABC):
     @abstractmethod
     def climber(self, climb: Climb, *, polish: bool) -> Any:
         """A record for a climb from `climb.theta`. Without `polish`, it may use a coarser quadrature."""
+
+    def lane_climber(self, theta: Array, safe: Array) -> Any:
+        """A record for sixteen short climbs at once."""
+        raise NotImplementedError
 
     @abstractmethod
     def scorer(self, theta: Array, visits: Array, fineness: float) -> Any:

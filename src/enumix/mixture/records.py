@@ -1,4 +1,4 @@
-"""What compiled code sees of a part: three records, each a named tuple of arrays whose methods are `step`s.
+"""What compiled code sees of a part: three or four records, each a named tuple of arrays whose methods are `step`s.
 
 A part may use one class for several of them, and a method that it leaves out is skipped. Each works on its part's own
 columns of `theta`, in arrays that the mixture provides and that it must use in place.
@@ -22,7 +22,17 @@ place has no members, and its density must stay finite. The membership comes fir
     mend()                          with `m_step`: make an extrapolated `theta` valid, from `safe` if need be
 
 `add_score` and `m_step` always follow `add_log_density` at the same `theta`. The score is by class even for a
-coordinate that classes share; the mixture adds those up.
+coordinate that classes share; the mixture adds those up. A climber with an `m_step` carries nothing over from one
+`theta` to the next, and serves many starts.
+
+**A lane climber** is optional. It holds `theta` and `safe` (classes, columns, 16): sixteen climbs by EM, in lanes. It
+is handed so many `places` at a time, from the `first`. Here `density` and `members` are (classes, BATCH) float32 lanes.
+
+    prepare()                                  after `theta` has changed
+    add_log_density(first, places, density)
+    add_members(first, places, members)        to the sums that the M-step needs
+    m_step() -> lanes                          gives what rounding its tables to float32 added to the log-likelihood
+    mend()
 
 **A scorer** holds `theta` (classes, columns, 16): sixteen draws, in lanes. It is handed one point at a time.
 

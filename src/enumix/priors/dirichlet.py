@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from enumix.numerics.arrays import Array
+from enumix.numerics.functions import maximum
 from enumix.numerics.jit import step
+from enumix.numerics.lanes import where
 
 LEAST = 1e-200  # stands in for a drawn probability of 0, so that its logarithm is finite
 BOUNDARY = 1e-12  # a probability whose estimate is 0 stops here, from where EM can still raise it
@@ -28,19 +30,19 @@ def draw_dirichlet(rng: np.random.Generator, shapes: Array, result: Array) -> No
 
 @step
 def set_proportions(counts: Array, result: Array) -> None:
-    """Equal ones where there is nothing to count. The two may be one array."""
+    """Equal ones where there is nothing to count. The two may be one array, of scalars or of lanes."""
     total = 0.0
     for part in range(len(counts)):
         total += counts[part]
     for part in range(len(counts)):
-        result[part] = max(counts[part] / total, BOUNDARY) if total > 0.0 else 1.0 / len(counts)
+        result[part] = where(total > 0.0, maximum(counts[part] / total, BOUNDARY), 1.0 / len(counts))
 
 
 @step
 def mend_proportions(leapt: Array, safe: Array) -> None:
     """None falls below a tenth of where EM had it: one that leapt to 0 by mistake would be slow to return."""
     for part in range(len(leapt)):
-        leapt[part] = max(leapt[part], 0.1 * safe[part])
+        leapt[part] = maximum(leapt[part], 0.1 * safe[part])
     set_proportions(leapt, leapt)
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from enumix.errors import InputError
+from enumix.families import FAMILIES
 from enumix.posterior import blocks
 
 
@@ -100,6 +101,28 @@ def maximum(model):
     rng = np.random.default_rng(0)
     climbs = sorted((model.maximise(model.start(rng), polish=False) for _ in range(50)), key=lambda climb: -climb[1])
     return max((model.maximise(theta, polish=True) for theta, _ in climbs[:5]), key=lambda climb: climb[1])
+
+
+@pytest.mark.parametrize("keys", [{}, {"dependent": [["u1", "u2"]]}, {"predictors": ["x"]}], ids=str)
+@pytest.mark.parametrize(("persons", "classes"), [(150, 2), (30_000, 5)])
+def test_climbs_in_lanes_end_where_single_climbs_do(keys, persons, classes):
+    rng, family = np.random.default_rng(0), FAMILIES["lca"]
+    population = {
+        "n": persons,
+        "shares": [1 / classes] * classes,
+        "probabilities": rng.dirichlet([0.6] * 3, (classes, 11)).tolist(),
+        "missing": 0.1,
+        "predictors": {"x": {"logits": list(range(classes))}},
+    }
+    model = family.model(family.population.parse(population).data_set(1, 1).data, family.analysis.parse(keys), classes)
+    starts = model.starts(rng, 21)
+    ends, heights = map(np.array, zip(*model.short_climbs(starts), strict=True))
+    assert model.climbs_in_lanes
+    best = heights.argmax()
+    assert heights[best] == pytest.approx(model.weights @ model.log_likelihoods(ends[best]), abs=2e-3)
+    alone = [model.maximise(start, polish=False)[1] for start in starts]
+    assert np.median(abs(heights - alone)) < 3e-3
+    assert [height for _, height in model.short_climbs(starts[17:])] == heights[17:].tolist()
 
 
 def test_em_recovers_a_table_that_the_model_fits_exactly_boundaries_included(model_of):

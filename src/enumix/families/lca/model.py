@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+import numpy as np
+
 from enumix.data.sets import Data, Responses
 from enumix.families.lca import conflict
 from enumix.families.lca.identification import free_parameters, identified_parameters, possible_patterns
@@ -46,6 +48,9 @@ class LcaModel(Model):
     def _own_parameters(self) -> int:
         """Those of the shares and the items."""
         return free_parameters(self.part.items, self.classes, self.analysis.trait)
+
+    def starts(self, rng: np.random.Generator, count: int) -> Array:
+        return np.concatenate([self.membership_model.starts(rng, count), self.part.starts(rng, count)], axis=-1)
 
     def flags(self, theta: Array) -> list[Flag]:
         """Predictors of class may identify what the items alone do not, but only as far as their logit is right."""

@@ -1,7 +1,6 @@
 """What the parts for categorical items have in common. Each begins its `theta` with the cells' probabilities."""
 
 from abc import abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import TINY, Items
 from enumix.posterior.blocks import spans
 
+CANDIDATES = 60  # persons among whom starts choose, beside one for each start
 OFF_BOUNDARY = 1e-6  # added to the probabilities of a start, which could hardly move from 0
 ROUNDING = 1.001e-3  # three probabilities of 0.333 sum to 1
 
@@ -37,21 +37,27 @@ class ItemPart(Part):
         pairs = zip(self.data.answers.T, self.items.sizes, strict=True)
         return np.concatenate([np.bincount(given + 1, self.data.counts, size + 1)[1:] for given, size in pairs])
 
-    @cached_property
-    def _by_item(self) -> Array:
-        return self.data.answers.T.astype(np.int8, order="C")
+    @abstractmethod
+    def starts(self, rng: np.random.Generator, count: int) -> Array:
+        """(count, classes, columns): so many of `start`."""
 
-    def _leaning(self, rng: np.random.Generator) -> Array:
-        """(classes, cells) at random, each class's leaning towards a pattern unlike those of the classes before."""
-        answers, chosen, chance, distance = self._by_item, list[int](), self.data.counts, np.inf
-        for position in rng.random(self.classes).tolist():
-            if chosen:
-                distance = np.minimum(distance, (answers != answers[:, chosen[-1], None]).sum(axis=0, dtype=np.int16))
-                chance = self.data.counts * (np.square(distance) + 1e-9)
-            passed = chance.cumsum()
-            chosen.append(passed.searchsorted(position * passed[-1]))
-        given = self.data.answers[chosen].repeat(self.items.sizes, axis=1) == self.items.category
-        return given * rng.exponential(2, (self.classes, 1)) + 0.1 + 0.9 * rng.random(given.shape)
+    def start(self, rng: np.random.Generator) -> Array:
+        return self.starts(rng, 1)[0]
+
+    def _leaning(self, rng: np.random.Generator, count: int) -> Array:
+        """(count, classes, cells) at random. Each class leans towards a person unlike those of the classes before."""
+        drawn = rng.integers(self.data.persons, size=CANDIDATES + count)
+        answers = self.data.answers[np.searchsorted(self.data.counts.cumsum(), drawn, "right")]
+        cells = (answers.repeat(self.items.sizes, axis=1) == self.items.category).astype(np.float32)
+        agreed, answered = cells @ cells.T, cells.sum(axis=1)
+        apart = np.square(answered[:, None] + answered - 2 * agreed) + 1e-9
+        chosen, chance = np.full((count, self.classes), np.arange(count)[:, None]), apart[:count]
+        for g in range(1, self.classes):
+            passed = chance.cumsum(axis=1)
+            chosen[:, g] = (passed < rng.random((count, 1), np.float32) * passed[:, -1:]).sum(axis=1)
+            chance = np.minimum(chance, apart[chosen[:, g]])
+        given = cells[chosen]
+        return given * rng.exponential(2, (count, self.classes, 1)) + rng.uniform(0.1, 1.0, given.shape)
 
     def plug_in(self, scorer: Any, visits: Array, theta: Array) -> Array:
         """At each person's posterior mean of their own probability of each answer that they gave."""

@@ -1,22 +1,47 @@
-"""The items' steps in a climb. The free coordinates are the logarithms of the joint items' probabilities."""
+"""The items' steps in a climb. The free coordinates are the logarithms of the joint items' probabilities.
+
+The public steps take scalars or lanes, and serve `lane_climber.py` too.
+"""
 
 from typing import NamedTuple
 
 from enumix.numerics.arrays import Array
+from enumix.numerics.functions import maximum
 from enumix.numerics.jit import step, subroutine
+from enumix.numerics.lanes import Lanes
 from enumix.parts.categorical.steps import Layout, Work, add_log_density, count_answers
 from enumix.priors.dirichlet import LEAST, mend_proportions, set_proportions, set_softmax
 
 
+@step
+def share_partial_answers(partial: Array, chances: Lanes, counts: Lanes) -> None:
+    """In one class, among the columns that agree with each, by their probabilities."""
+    for entry in range(len(partial)):
+        answer, column = partial[entry, 0], partial[entry, 1]
+        counts[column] += counts[answer] * chances[column] / maximum(chances[answer], LEAST)
+
+
+@step
+def set_items(spans: Array, counts: Lanes, theta: Lanes) -> None:
+    for g in range(len(theta)):
+        for joint in range(len(spans)):
+            first, last = spans[joint, 0], spans[joint, 1]
+            set_proportions(counts[g][first:last], theta[g][first:last])
+
+
+@step
+def mend_items(spans: Array, theta: Lanes, safe: Lanes) -> None:
+    for g in range(len(theta)):
+        for joint in range(len(spans)):
+            first, last = spans[joint, 0], spans[joint, 1]
+            mend_proportions(theta[g][first:last], safe[g][first:last])
+
+
 @subroutine
 def _expect_counts(members: Array, layout: Layout, work: Work) -> None:
-    """A partial answer is shared among the columns that agree with it, by their probabilities."""
     count_answers(members, layout, work)
     for g in range(len(members)):
-        counts, chances = work.counts[g], work.chances[g]
-        for entry in range(len(layout.partial)):
-            answer, column = layout.partial[entry, 0], layout.partial[entry, 1]
-            counts[column] += counts[answer] * chances[column] / max(chances[answer], LEAST)
+        share_partial_answers(layout.partial, work.chances[g], work.counts[g])
 
 
 class CategoricalClimber(NamedTuple):
@@ -56,14 +81,8 @@ class CategoricalClimber(NamedTuple):
     @step
     def m_step(self, members: Array) -> None:
         _expect_counts(members, self.layout, self.work)
-        for g in range(len(members)):
-            for joint in range(len(self.layout.spans)):
-                first, last = self.layout.spans[joint, 0], self.layout.spans[joint, 1]
-                set_proportions(self.work.counts[g][first:last], self.theta[g][first:last])
+        set_items(self.layout.spans, self.work.counts, self.theta)
 
     @step
     def mend(self) -> None:
-        for g in range(len(self.theta)):
-            for joint in range(len(self.layout.spans)):
-                first, last = self.layout.spans[joint, 0], self.layout.spans[joint, 1]
-                mend_proportions(self.theta[g][first:last], self.safe[g][first:last])
+        mend_items(self.layout.spans, self.theta, self.safe)

@@ -16,6 +16,7 @@ from enumix.numerics.lanes import lane_zeros
 from enumix.parts.categorical.base import OFF_BOUNDARY, ItemPart
 from enumix.parts.categorical.climber import CategoricalClimber
 from enumix.parts.categorical.items import TINY, Items
+from enumix.parts.categorical.lane_climber import CategoricalLanes
 from enumix.parts.categorical.patterns import Patterns, layout, numbered
 from enumix.parts.categorical.prior import ItemPrior
 from enumix.parts.categorical.rows import TOGETHER
@@ -32,6 +33,8 @@ MODERATE_VARIANCE = 5.0
 
 
 class Categorical(ItemPart):
+    climbs_in_lanes = True
+
     def __init__(self, data: Responses, items: Items, prior: ItemPrior) -> None:
         self.items, self.prior, self.classes = items, prior, len(prior.concentration)
         self.parameters, self.columns = items.parameters, len(items.parameters)
@@ -52,8 +55,8 @@ class Categorical(ItemPart):
     def _work(self) -> Work:
         return new_work(self._layout, self.patterns.missing + 1, self.classes)
 
-    def start(self, rng: np.random.Generator) -> Array:
-        return self.items.theta(self._leaning(rng), self.prior.link)
+    def starts(self, rng: np.random.Generator, count: int) -> Array:
+        return self.items.theta(self._leaning(rng, count), self.prior.link)
 
     def free(self, theta: Array) -> Array:
         return np.log(np.maximum(theta[:, self._free_columns], TINY))
@@ -100,6 +103,13 @@ class Categorical(ItemPart):
 
     def climber(self, climb: Climb, *, polish: bool) -> CategoricalClimber:
         return CategoricalClimber(*climb, self._layout, self._work())
+
+    def lane_climber(self, theta: Array, safe: Array) -> CategoricalLanes:
+        own, answers = self._layout, self.patterns.missing + 1
+        chances, errors, counts = lane_zeros(3, self.classes, answers)
+        chances[:, -1], by_answer = 1.0, lane_zeros(answers, dtype=np.float32)
+        by_combination = lane_zeros(2, self.classes, own.combinations.shape[1], dtype=np.float32)
+        return CategoricalLanes(theta, safe, own, chances, errors, counts, by_answer, *by_combination)
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> CategoricalScorer:
         answers, partial, missing = self.patterns

@@ -51,7 +51,10 @@ def layout(patterns: Patterns, items: Items) -> Layout:
         given = answers[examples, group::groups].T
         combinations.append(np.full((-(-len(levels) // groups), len(examples)), patterns.missing, np.uint32))
         combinations[-1][: len(given)] = given
-    return Layout(codes, np.hstack(combinations), patterns.partial, items.spans)
+    spare = np.full(
+        (len(combinations[0]), -first % 4), patterns.missing, np.uint32
+    )  # lane climbers take four at a time
+    return Layout(codes, np.hstack([*combinations, spare]), patterns.partial, items.spans)
 
 
 def _number_of_groups(levels: Array, limit: int) -> int:

@@ -43,16 +43,14 @@ def new_work(layout: Layout, answers: int, classes: int) -> Work:
 
 
 @step
-def _set_logs(theta: Array, partial: Array, chances: Array, logs: Array) -> None:
-    """Of one class."""
+def set_chances(theta: Lanes, partial: Array, chances: Lanes) -> None:
+    """One class's probability of each answer but the missing one, in scalars or lanes."""
     for column in range(len(theta)):
         chances[column] = theta[column]
     for entry in range(len(partial)):
         chances[partial[entry, 0]] = 0.0
     for entry in range(len(partial)):
         chances[partial[entry, 0]] += theta[partial[entry, 1]]
-    for block in range(len(logs) // WIDTH):
-        as_lanes(logs)[block] = log(maximum(as_lanes(chances)[block], LEAST))
 
 
 @step
@@ -61,8 +59,10 @@ def add_log_density(theta: Array, layout: Layout, work: Work, density: Array) ->
     for lowest in range(0, classes, TOGETHER):
         together = min(TOGETHER, classes - lowest)
         for k in range(together):
-            logs = work.counts[lowest + k]
-            _set_logs(theta[lowest + k], layout.partial, work.chances[lowest + k], logs)
+            chances, logs = work.chances[lowest + k], work.counts[lowest + k]
+            set_chances(theta[lowest + k], layout.partial, chances)
+            for block in range(len(logs) // WIDTH):
+                as_lanes(logs)[block] = log(maximum(as_lanes(chances)[block], LEAST))
             for answer in range(len(work.by_answer)):
                 work.by_answer[answer, k] = logs[answer]
         gather(work.by_answer, layout.combinations, 0, work.by_combination)

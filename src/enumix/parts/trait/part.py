@@ -87,13 +87,13 @@ class Trait(ItemPart):
         """Those under which the probabilities, over all values of the trait, are about `cells`."""
         return graded.thresholds_of(self.items, cells) * np.sqrt(1 + loadings**2 / LOGISTIC_VARIANCE)[..., self._owners]
 
-    def start(self, rng: np.random.Generator) -> Array:
+    def starts(self, rng: np.random.Generator, count: int) -> Array:
         """The trait may be the items' first principal component or, if the classes are that, a general one."""
-        cells, loadings = self._rates[None], 2.5 * self._component
+        cells, loadings, shape = np.tile(self._rates, (count, 1, 1)), 2.5 * self._component, (count, 1, 1)
         if self.classes > 1:
-            cells = cells * self._leaning(rng)
-            loadings = rng.uniform(0.3, 1.0) * np.where(rng.random() < 0.6, loadings, 1.5)
-        loadings = loadings + rng.normal(0, 0.2, len(self.items.names))
+            cells = cells * self._leaning(rng, count)
+            loadings = rng.uniform(0.3, 1.0, shape) * np.where(rng.random(shape) < 0.6, loadings, 1.5)
+        loadings = loadings + rng.normal(0, 0.2, (count, 1, len(self.items.names)))
         theta = self._columns(self._thresholds_for(cells, loadings), loadings)
         self.items.probabilities(theta)[...] = cells / self.items.totals(cells)
         return theta
