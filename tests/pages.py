@@ -1,7 +1,7 @@
 """The manual's commands and code, as they are written there.
 
 Each `enumix` line of an `sh` block is a command to run. A `text` block is what the nearest `sh` block above it prints,
-with `...` for any part left out. A block without a language is only shown.
+with `...` for any part left out.
 """
 
 import re
@@ -9,7 +9,9 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = ["README.md", "CHANGELOG.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?(?<!,)")
 WORD = re.compile(rf"{NUMBER.pattern}|[^\W\d]+|\S")
 
@@ -19,9 +21,31 @@ class Step(NamedTuple):
     printed: list[str]
 
 
+def read(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
 def blocks(page):
     """Each block's language and text."""
-    return re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    return BLOCK.findall(read(page))
+
+
+def links(page):
+    """The file and the anchor of each link."""
+    for target in re.findall(r"\]\((\S+?)\)", BLOCK.sub("", read(page))):
+        name, _, anchor = target.partition("#")
+        yield ((ROOT / page).parent / name).resolve() if name else ROOT / page, anchor
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", read(page)), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def command_lines(text):
+    """The words of each command in an `sh` block, without `uv run`."""
+    return [shlex.split(line.removeprefix("uv run "), comments=True) for line in text.replace("\\\n", " ").splitlines()]
 
 
 def code(page):
@@ -32,8 +56,7 @@ def steps(page):
     found = []
     for language, text in blocks(page):
         if language == "sh":
-            lines = (line.removeprefix("uv run ") for line in text.replace("\\\n", " ").splitlines())
-            found.append(Step([shlex.split(line, True)[1:] for line in lines if line.startswith("enumix ")], []))
+            found.append(Step([words[1:] for words in command_lines(text) if words[0] == "enumix"], []))
         elif language == "text":
             found[-1].printed.append(text)
     return found

@@ -1,6 +1,8 @@
 """The commands and the code of the manual's first pages run as they are written, and give what the pages show."""
 
 import json
+import subprocess
+import sys
 
 import docx
 import pages
@@ -36,6 +38,24 @@ def test_the_readme(capsys):
     follow("README.md", capsys)
 
 
+def test_the_first_pages_show_nothing_that_is_not_run():
+    """The README's Snakemake command has a test of its own, and .ci/run installs uv and runs pytest."""
+    shown = [*pages.blocks("README.md"), *pages.blocks("docs/tutorial.md")]
+    assert {language for language, _ in shown} == {"sh", "text"}
+    programs = [words[0] for language, text in shown if language == "sh" for words in pages.command_lines(text)]
+    assert [name for name in programs if name != "enumix"] == ["pip", "snakemake", "pytest"]
+
+
+def test_the_readmes_study_on_one_replicate(tmp_path):
+    (command,) = (words for words in pages.command_lines(pages.blocks("README.md")[0][1]) if words[0] == "snakemake")
+    smaller = ["--snakefile", pages.ROOT / "Snakefile", "--config", "replicates=1"]
+    run = subprocess.run([sys.executable, "-m", *command, *smaller], capture_output=True, text=True, timeout=600)
+    assert run.returncode == 0, run.stdout + run.stderr
+    fits = pd.read_parquet(tmp_path / "results/paper/fits.parquet")
+    assert len(fits) == 4800 / 200 and not fits["failed"].any()
+    assert (tmp_path / "results/paper/figures/figure1_correct_choice.png").exists()
+
+
 def test_the_tutorial(tmp_path, capsys):
     follow("docs/tutorial.md", capsys)
     answers = {
@@ -61,3 +81,10 @@ def test_the_python_pages(tmp_path):
     assert len(names["merged"]) == len(names["scores"])
     assert names["record"]["format"] == 2
     assert all((tmp_path / name).read_bytes().startswith(b"%PDF") for name in ("classes.pdf", "two_classes.pdf"))
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    for page in pages.PAGES:
+        for path, anchor in pages.links(page):
+            assert path.exists() and (not anchor or anchor in pages.anchors(path)), f"{page}: {path.name}#{anchor}"
+    assert {path for path, _ in pages.links("README.md")} >= {pages.ROOT / page for page in pages.PAGES[1:]}
