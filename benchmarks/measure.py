@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from enumix.data.store import to_columns
+from enumix.data.columns import to_columns
 from enumix.data.writing import write_csv
 from enumix.families import FAMILIES
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import ROOT, cost, fit_command, seconds
-from enumix.data.store import to_columns
+from enumix.data.columns import to_columns
 from enumix.data.writing import write_csv
 from enumix.enumeration.maximum import ROUNDS, find_maximum
 from enumix.families import FAMILIES

@@ -1,4 +1,4 @@
-"""Class enumeration for Bayesian growth mixture models and latent class analysis."""
+"""How many classes there are: growth mixture models, latent classes and latent profiles."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -208,8 +208,6 @@ def test_overlapping_calls_give_the_hosts_settings_back(context, setting):
         with context():
             first_ended.wait()
 
-    with one_blas_thread():  # loads every BLAS
-        pass
     with threadpool_limits(2), matplotlib.rc_context({"font.size": 30}):
         before, thread = setting(), Thread(target=second)
         thread.start()

@@ -106,6 +106,7 @@ def test_fits_of_the_same_data_are_compared_and_others_refused(result):
     frame = pd.read_csv(CLEAN)
     flat = enumix.fit(frame[::-1], classes=2, degree=0, random_effects=["intercept"], robust_fallback=False, **SHORT)
     table = enumix.compare({"line": result, "flat": flat}).set_index(["fit", "classes"])
+    assert list(enumix.compare(iter([result, flat]))["fit"].unique()) == ["fit 1", "fit 2"]
     assert table.loc[("flat", 2), "model"] == "degree 0; random_effects intercept"
     best = result.solution(int(table["loo"].idxmin()[1]))
     difference = flat.solution().pointwise_loo[::-1] - best.pointwise_loo

@@ -31,7 +31,7 @@ def test_every_command_has_help(name, capsys):
         ("fti", "did you mean `fit`?"),
         ("fit", "required: FILE"),
         ("fit a.csv --outcom y", "did you mean `--outcome`?"),
-        ("fit a.csv --outcome y1 y2", "`y2` belongs to no flag"),
+        ("fit a.csv --outcome y1 y2", "`y2` belongs to no option"),
         ("fit a.csv", "name the columns to fit"),
         ("fit a.csv --outcome y", "a.csv: there is no such file"),
         ("fit a.csv --outcome y --classes 4-1", "classes must be counts from 1 to 20"),
@@ -67,3 +67,19 @@ def test_an_example_may_be_written_again_unless_it_was_edited(name, tmp_path):
     assert main(command) == main(command) == 0
     file.write_text(edited := file.read_text() + "mine\n")
     assert main(command) == 2 and file.read_text() == edited
+
+
+def test_the_program_ends_with_its_output_and_a_plugins_open_file_written(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from enumix.plugins import criterion\n"
+        "log = open('log.txt', 'w')\n"
+        "log.write('loaded')\n"
+        "criterion('mine', needs='maximum')(lambda fit: 0.0)\n"
+    )
+    script = "from enumix import cli, plugins; plugins.load({}); cli.program()"
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    for files in ([], ["mine.py"]):
+        command = [sys.executable, "-c", script.format(files), "--help"]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=buffered)
+        assert done.returncode == 0 and done.stdout.endswith("gives the version.\n")
+    assert (tmp_path / "log.txt").read_text() == "loaded"

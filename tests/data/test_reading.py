@@ -10,9 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from enumix.data import limits
+from enumix.data.columns import to_columns
 from enumix.data.reading import read
 from enumix.data.source import Source
-from enumix.data.store import from_arrays, to_arrays, to_columns
+from enumix.data.store import from_arrays, to_arrays
 from enumix.data.writing import write_csv
 from enumix.errors import InputError
 

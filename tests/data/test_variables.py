@@ -5,11 +5,12 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from enumix.data.columns import to_columns
 from enumix.data.design import Design, Term
 from enumix.data.reading import read
 from enumix.data.sets import Profiles
 from enumix.data.source import Source
-from enumix.data.store import from_arrays, to_arrays, to_columns
+from enumix.data.store import from_arrays, to_arrays
 from enumix.errors import InputError
 
 WIDE = {"outcome": "y1,y2", "times": "0,1"}

@@ -153,3 +153,11 @@ def test_a_figure_takes_rarer_letters_from_the_whole_font(tmp_path, monkeypatch)
         accented.suptitle("Sévère")
     whole = [b"+DejaVuSans" in rendering.render(figure, ["pdf"])["pdf"] for figure in (plain, accented)]
     assert whole == [False, True] and len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("logs", "shown"),
+    [((0.693, 0.0, 1.386), ("2.00", "[1.00, 4.00]")), ((2e-4, 1e-4, 3e-4), ("1.00020", "[1.00010, 1.00030]"))],
+)
+def test_an_odds_ratio_keeps_the_digits_of_a_predictor_in_small_units(logs, shown):
+    assert text.odds(*logs) == shown

@@ -19,8 +19,8 @@ import numpy as np
 from enumix.api.contents import Contents
 from enumix.api.layout import ARCHIVE, STATED, posterior_name
 from enumix.api.migration import from_format_1
-from enumix.api.records import DATA_KINDS, Arrays, decode, encode
-from enumix.data.sets import Data
+from enumix.api.records import Arrays, Record, decode, encode
+from enumix.data.sets import KINDS, Data, kind_of
 from enumix.data.source import Accounting
 from enumix.enumeration.recommendation import Recommendation
 from enumix.enumeration.results import Enumeration, Estimates, Search, Solution
@@ -34,8 +34,6 @@ from enumix.report.choice import Choice
 
 FORMAT = 2
 
-type Record = dict[str, Any]
-
 
 def write_archive(contents: Contents, folder: Path) -> None:
     """Write the draws, and then the record that vouches for them."""
@@ -43,7 +41,7 @@ def write_archive(contents: Contents, folder: Path) -> None:
     record = {
         "format": FORMAT,
         "family": family_of(enumeration.analysis).name,
-        "data": {"kind": next(name for name, kind in DATA_KINDS.items() if type(data) is kind), **encode(data)},
+        "data": {"kind": kind_of(data), **encode(data)},
         "accounting": encode(contents.accounting),
         "seed": enumeration.seed,
         "command": contents.command,
@@ -101,7 +99,7 @@ def _digest(path: Path) -> str:
 
 def read_archive[C: Contents](folder: Path, kind: type[C]) -> C:
     record = _record(folder)
-    data = decode(DATA_KINDS[record["data"]["kind"]], record["data"])
+    data = decode(KINDS[record["data"]["kind"]], record["data"])
 
     def enumeration(own: Record) -> Enumeration:
         analysis = FAMILIES[record["family"]].analysis.parse(own["analysis"], str(folder / ARCHIVE))

@@ -13,8 +13,8 @@ from enumix.enumeration.comparison import Compared
 from enumix.enumeration.results import Enumeration
 from enumix.errors import InputError
 
-type Fit = Contents | Location
-type Fits = Mapping[str, Fit] | Iterable[Fit] | Fit
+type FitLike = Contents | Location
+type Fits = Mapping[str, FitLike] | Iterable[FitLike] | FitLike
 
 
 def compare(*fits: Fits) -> pd.DataFrame:
@@ -31,12 +31,14 @@ def compare(*fits: Fits) -> pd.DataFrame:
 
 def opened(*fits: Fits) -> dict[str, Enumeration]:
     """By name: the one given, else the folder's, else `fit 1` and so on."""
-    named: list[tuple[str | None, Fit]] = []
+    named: list[tuple[str | None, FitLike]] = []
     for each in fits:
         if isinstance(each, Mapping):
             named += each.items()
+        elif isinstance(each, str) or not isinstance(each, Iterable):
+            named.append((None, each))
         else:
-            named += [(None, fit) for fit in (each if isinstance(each, list | tuple) else [each])]  # type: ignore[misc]
+            named += [(None, fit) for fit in each]
     found = {}
     for place, (name, fit) in enumerate(named, start=1):
         if isinstance(fit, Contents):

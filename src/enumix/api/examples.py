@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from enumix.data.store import to_columns
+from enumix.data.columns import to_columns
 from enumix.errors import InputError, suggestion
 from enumix.families import FAMILIES
 
@@ -107,9 +107,10 @@ EXAMPLES: dict[str, Callable[[], pd.DataFrame]] = {
 def example(name: str = "reading") -> pd.DataFrame:
     """A simulated data set with a column `true_class`.
 
-    `reading` has 400 children's scores in grades 1 to 5, a row for each score, with two predictors and two
-    later outcomes. `symptoms` has 800 persons' answers to
-    six yes-or-no items. `wellbeing` has 500 students' T scores on five scales. Each of these has three classes.
+    `reading` has 400 children's scores in grades 1 to 5, a row for each score, with two predictors and two later
+    outcomes. `symptoms` has 800 persons' answers to six yes-or-no items. `wellbeing` has 500 students' T scores on
+    five scales. Each of these has three classes.
+
     `distress` has one class: 500 persons' scores at four waves, which are skewed and pile up at 0.
     """
     if name not in EXAMPLES:

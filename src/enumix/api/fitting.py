@@ -1,15 +1,17 @@
 """`enumix.fit`, the twin of the command."""
 
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from enumix.api.inputs import AnalysisLike, Location, Prepared, Tabular, class_counts, core_count, prepare
-from enumix.api.progress import Progress, showing
+from enumix.api.progress import showing
 from enumix.api.result import Result
 from enumix.api.threads import one_blas_thread
+from enumix.enumeration.run import Progress
 from enumix.enumeration.sensitivity import sensitivity_analysis
 from enumix.errors import InputError
 from enumix.plugins import load as load_plugins
@@ -71,6 +73,8 @@ def fit(
         if keywords := keywords_for(str(error)):
             error.add_note(f"In Python, a flag is a keyword: {', '.join(keywords)}")
         raise
+    if prepared.analysis.engine == "pymc":
+        import_module("scipy.linalg")  # PyMC calls SciPy's own BLAS, and a limit reaches only what is loaded.
     with showing(shown=progress) as bar, one_blas_thread():
         return fit_prepared(prepared, counts, seed, cores, bar, sensitivity=sensitivity)
 

@@ -13,6 +13,7 @@ from enumix.errors import InputError, suggestion
 from enumix.families import FAMILIES, family_for
 from enumix.families.analysis import MAX_CLASSES, Analysis
 from enumix.settings import merged, read_yaml
+from enumix.shorthands import INNER_KEYS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,9 +21,6 @@ if TYPE_CHECKING:
 type Location = str | os.PathLike[str]
 type Tabular = pd.DataFrame | Location
 type AnalysisLike = Analysis | Mapping[str, Any] | Location | None
-
-# Keys that may be given on their own, as on the command line, and the part of the analysis that each belongs to.
-INNER_KEYS = dict.fromkeys(("chains", "warmup", "draws", "thin"), "sampler") | {"starts": "maximum_likelihood"}
 
 
 class Prepared(NamedTuple):
@@ -57,7 +55,7 @@ def _in_full(options: Mapping[str, Any]) -> dict[str, Any]:
     full = {key: value for key, value in options.items() if key not in INNER_KEYS}
     if isinstance(full.get("priors"), str):
         full["priors"] = {"preset": full["priors"]}
-    for key, block in INNER_KEYS.items():
+    for key, (block, _) in INNER_KEYS.items():
         if key in options:
             if block in full and full[block] in (None, "none", False):
                 raise InputError(f"`{block}` is turned off, which leaves no use for `{key}`")

@@ -3,17 +3,14 @@
 import json
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from enumix.api.layout import posterior_name
-from enumix.api.records import Arrays, encode
+from enumix.api.records import Arrays, Record, encode
 from enumix.enumeration.recommendation import Candidate, recommend
 from enumix.errors import InputError
 from enumix.numerics.arrays import Array
-
-type Record = dict[str, Any]
 
 RENAMED_FLAGS = {"non_normal_residuals": "misfit"}
 

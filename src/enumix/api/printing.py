@@ -38,7 +38,7 @@ def findings(result: Contents, *, as_flags: bool = False) -> str:
     from enumix.report.fit.tables import classes_table, predictors_table
 
     report = result.report
-    counts = _fitting(enumeration_table(result.enumeration, result.chosen, brief=True))
+    counts = _narrowed(enumeration_table(result.enumeration, result.chosen, brief=True))
     if search := result.enumeration.search:
         tried = len({row.model for row in search.rows})
         counts = replace(counts, title=f"{counts.title} for the model chosen among {tried}: {search.model}")
@@ -59,7 +59,7 @@ def whereabouts(folder: Path) -> str:
     return f"The report is {folder / 'report.html'}, with the write-up and the tables beside it."
 
 
-def _fitting(table: Table) -> Table:
+def _narrowed(table: Table) -> Table:
     """Without as many of the lesser columns as must go for the rest to stand side by side."""
     for heading in SPARED:
         if terminal.width(table) > terminal.room():

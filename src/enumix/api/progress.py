@@ -1,11 +1,11 @@
 """Progress, shown in a terminal or a notebook while a fit runs, and gone once it ends. A log gets none."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from html import escape
 
-type Progress = Callable[[int, int, str], None]  # steps done, steps in all, and what is being done
+from enumix.enumeration.run import Progress
 
 
 def showing(*, shown: bool = True) -> AbstractContextManager[Progress]:

@@ -35,6 +35,8 @@ from enumix.report.choice import Choice
 from enumix.sampling.fit import Fit, Rival
 from enumix.settings import Settings
 
+type Record = dict[str, Any]
+
 _ANSWERS = "ids answers counts items categories id_name unordered variables values value_labels"
 _KEYS = {
     Panel: "ids person occasion time outcome id_name time_name outcome_name variables values value_labels",
@@ -65,7 +67,6 @@ _KEYS = {
 ATTRIBUTES: dict[type, dict[str, str]] = {
     kind: {entry.split("=")[0]: entry.split("=")[-1] for entry in entries.split()} for kind, entries in _KEYS.items()
 }
-DATA_KINDS: dict[str, type] = {"panel": Panel, "responses": Responses, "profiles": Profiles}
 
 
 def encode(value: Any) -> Any:

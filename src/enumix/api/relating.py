@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from enumix.api.result import Result
 
 
-class Request(Settings):
+class RoleNames(Settings):
     predictors: Names = ()
     distal: Names = ()
     adjust: Names = ()
@@ -73,13 +73,13 @@ def check_out(folder: Path, inputs: list[Path]) -> None:
 
 
 def relate(result: "Result", data: Tabular, roles: dict[str, Any], columns: dict[str, Any]) -> RelationsTable:
-    """For the count and the class names that `result` has chosen. `roles` has the keys of `Request`."""
+    """For the count and the class names that `result` has chosen. `roles` has the keys of `RoleNames`."""
     solution, accounting = result.solution(), result.accounting
-    request = Request.parse({role: names for role, names in roles.items() if names is not None})
-    _check(request, accounting.source)
-    source, frame = _source(data, request, result.data, accounting, columns)
+    asked = RoleNames.parse({role: names for role, names in roles.items() if names is not None})
+    _check(asked, accounting.source)
+    source, frame = _source(data, asked, result.data, accounting, columns)
     linked = link(source, frame, result.data, accounting)
-    found = analysis.relate(solution, linked.variables, linked.values, analysis.Roles(**dict(request)))
+    found = analysis.relate(solution, linked.variables, linked.values, analysis.Roles(**dict(asked)))
     names = (result.choice and result.choice.names) or [f"Class {k + 1}" for k in range(solution.classes)]
     report = RelationsReport(found, linked, names)
     table = RelationsTable(report.frames["relations"])
@@ -87,15 +87,15 @@ def relate(result: "Result", data: Tabular, roles: dict[str, Any], columns: dict
     return table
 
 
-def _check(request: Request, fitted: Source) -> None:
-    if not request.predictors and not request.distal:
+def _check(asked: RoleNames, fitted: Source) -> None:
+    if not asked.predictors and not asked.distal:
         raise InputError("name what to relate the classes to, with --predictors, --distal or both")
-    if request.adjust and not request.distal:
+    if asked.adjust and not asked.distal:
         raise InputError("--adjust is for distal outcomes; predictors adjust one another, so add these to --predictors")
-    if both := set(request.adjust) & set(request.distal):
+    if both := set(asked.adjust) & set(asked.distal):
         raise InputError(f"`{min(both)}` cannot be adjusted for itself")
     defining = [name for typed in (fitted.outcome, fitted.items, fitted.indicators) for name in expand(typed, [])]
-    for name in (*request.predictors, *request.distal, *request.adjust):
+    for name in (*asked.predictors, *asked.distal, *asked.adjust):
         if position(name, defining) is not None:
             raise InputError(
                 f"the classes were fitted to `{name}`, so it cannot be related to them; see the fit's report"
@@ -103,12 +103,12 @@ def _check(request: Request, fitted: Source) -> None:
 
 
 def _source(
-    data: Tabular, request: Request, fitted: Data, accounting: Accounting, columns: dict[str, Any]
+    data: Tabular, asked: RoleNames, fitted: Data, accounting: Accounting, columns: dict[str, Any]
 ) -> tuple[Source, pd.DataFrame | None]:
     """The table is read with the fit's id column and missing codes and, if it is the same file, in the same way."""
     if unknown := columns.keys() - set(READING):
         raise InputError(f"`{min(unknown)}` does not apply here; the keys for reading are {', '.join(READING)}")
-    names, before = list(dict.fromkeys((*request.predictors, *request.distal, *request.adjust))), accounting.source
+    names, before = list(dict.fromkeys((*asked.predictors, *asked.distal, *asked.adjust))), accounting.source
     same_file = before.file is not None and not isinstance(data, pd.DataFrame) and Path(data).name == before.file.name
     inherited = before.model_dump(include={*OF_THE_STUDY, *(OF_THE_FILE if same_file else ())}, exclude_defaults=True)
     inherited |= {

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
 from threading import Lock
 
 from threadpoolctl import threadpool_limits
@@ -13,7 +12,6 @@ _limiting = Lock()
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """The limit is the whole process's, and only the thread that set it can lift it. So one call at a time holds it."""
-    import_module("scipy.linalg")  # The limit reaches only the libraries that are loaded.
     with ExitStack() as held:
         if _limiting.acquire(blocking=False):
             held.callback(_limiting.release)

@@ -6,12 +6,14 @@ flags on to another program calls `parser.set_defaults(unknown=[])` and finds th
 """
 
 import argparse
+import atexit
 import io
 import os
 import re
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -22,7 +24,7 @@ from enumix.process import tune_memory
 
 COMMANDS = {
     "fit": "Find the number of classes in one data file.",
-    "report": "Write up any count of a saved fit, with its classes named.",
+    "report": "Write up any solution of a saved fit, with its classes named.",
     "compare": "Set several saved fits of the same data in one table.",
     "criteria": "Compute the criteria from another sampler's log-likelihood.",
     "classify": "Give new persons their class probabilities, from a saved fit.",
@@ -48,6 +50,9 @@ class Parser(argparse.ArgumentParser):
 
 def program() -> NoReturn:
     """`main`, in a process of its own."""
+    status: int | None = None
+    atexit.register(lambda: _leave(status))  # the first to be registered, and so the last to run
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # It would read every installed package's metadata.
     tune_memory()
     sys.setswitchinterval(0.0005)  # A thread that returns from a kernel should not wait 5 ms for the interpreter.
     status = main()
@@ -55,6 +60,15 @@ def program() -> NoReturn:
         sys.stdout.flush()
         os._exit(status)
     sys.exit(status)
+
+
+def _leave(status: int | None) -> None:
+    """End without Python's taking apart of a million objects, unless a user's plugin may have left a file open."""
+    if status == 0 and not any(name.startswith("enumix_plugin_") for name in sys.modules):
+        with suppress(OSError, AttributeError):  # Python's own ending reports an output that is closed or full.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -111,8 +125,8 @@ def _dispatch(arguments: list[str]) -> int:
     elif unknown:
         flag = unknown[0].split("=")[0]
         if not flag.startswith("-"):
-            parser.error(f"`{flag}` belongs to no flag; join a list with commas, and quote a name that has spaces")
-        parser.error(f"there is no flag {flag}; {suggestion(flag, _flags(parser))}")
+            parser.error(f"`{flag}` belongs to no option; join a list with commas, and quote a name that has spaces")
+        parser.error(f"there is no option {flag}; {suggestion(flag, _flags(parser))}")
     options.typed = arguments
     return command.run(options) or 0
 
@@ -140,5 +154,5 @@ def _overview() -> str:
     commands = "\n".join(f"  {name:<{width}}  {summary}" for name, summary in COMMANDS.items())
     return (
         f"usage: enumix COMMAND ...\n\n{enumix.__doc__}\n\ncommands:\n{commands}\n\n"
-        "`enumix COMMAND --help` lists a command's flags, and `enumix --version` gives the version."
+        "`enumix COMMAND --help` lists a command's options, and `enumix --version` gives the version."
     )

@@ -1,6 +1,6 @@
 """Give new persons their class probabilities under a saved fit, without refitting.
 
-The file is read like the fitted one. Give a flag only for what differs.
+The file is read like the fitted one. Give an option only for what differs.
 """
 
 import argparse
@@ -10,7 +10,7 @@ from enumix.cli.flags import add_source, source_values
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s DIR FILE --out FILE.csv [flags]"
+    parser.usage = "%(prog)s DIR FILE --out FILE.csv [options]"
     parser.add_argument("fit", type=Path, metavar="DIR", help="The folder that `enumix fit` wrote.")
     parser.add_argument("file", type=Path, metavar="FILE", help="The new persons' data.")
     parser.add_argument("--classes", type=int, help="Which solution to use. Default: the one written up.")

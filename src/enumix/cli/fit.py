@@ -17,34 +17,23 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
-from enumix.cli.flags import add_keys, add_source, flag, source_values
+from enumix.cli.flags import add_keys, add_source, source_values
 from enumix.data.source import Source
 from enumix.errors import listing
 from enumix.families import FAMILIES
+from enumix.families.analysis import MaximumLikelihood, Sampler
+from enumix.shorthands import INNER_KEYS, SWITCHES, flag
 
-# Every key of an analysis block is a flag, except for these, which have the shorthands and switches below.
+# Every key of an analysis block is a flag, except for these, which have shorthands.
 BLOCKS = ("sampler", "maximum_likelihood", "priors", "robust_fallback")
-SHORTHANDS = {
-    "priors": "The preset: default, paper or diffuse.",
-    "chains": "How many chains to run.",
-    "warmup": "Sweeps dropped from the start of each chain.",
-    "draws": "Draws kept from each chain.",
-    "thin": "Sweeps for each kept draw.",
-    "starts": "Random starts of the search for the maximum likelihood.",
-}
-SWITCHES = {
-    "ml_only": ("sampler", "none", "Fit by maximum likelihood alone."),
-    "no_ml": ("maximum_likelihood", False, "Skip the search for the maximum likelihood."),
-    "no_robust": ("robust_fallback", False, "Do not try Student t residuals in the search."),
-}
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s FILE (--outcome ... | --items ... | --indicators ...) [flags]"
+    parser.usage = "%(prog)s FILE (--outcome ... | --items ... | --indicators ...) [options]"
     parser.add_argument("file", type=Path, metavar="FILE", help=Source.model_fields["file"].description)
     parser.add_argument(
         "--classes",
-        help="The counts to fit, such as 2, 1-4 or 1,2,5. Default: 1-4, and up to 8 while the largest wins.",
+        help="The numbers of classes, such as 2, 1-4 or 1,2,5. Default: 1-4, and up to 8 while the largest wins.",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="The output folder. Default: the file's name + _fit.")
     parser.add_argument("--seed", type=int, default=0, help="The same seed gives the same result. Default: 0.")
@@ -53,13 +42,15 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--plugins", default="", metavar="FILE.py", help="Your own criteria: files, joined by commas.")
     parser.add_argument("--no-progress", dest="progress", action="store_false", help="Show no progress bar.")
     add_source(parser, but=frozenset(_keys()))
-    group = parser.add_argument_group("the analysis (a flag goes before the same key in the file)")
+    group = parser.add_argument_group("the analysis (an option overrides the same key in the file)")
     group.add_argument("--analysis", type=Path, metavar="FILE.yaml", help="A file that holds an analysis block.")
     add_keys(group, _keys())
-    for name, text in SHORTHANDS.items():
-        group.add_argument(flag(name), help=text)
-    for name, (_, _, text) in SWITCHES.items():
-        group.add_argument(flag(name), action="store_true", help=text)
+    group.add_argument("--priors", help="The preset: default, diffuse or, except for profiles, paper.")
+    defaults = Sampler.model_fields | MaximumLikelihood.model_fields
+    for name, inner in INNER_KEYS.items():
+        group.add_argument(flag(name), help=f"{inner.help} Default: {defaults[name].default}.")
+    for name, switch in SWITCHES.items():
+        group.add_argument(flag(name), action="store_true", help=switch.help)
 
 
 def _keys() -> dict[str, dict[str, FieldInfo]]:
@@ -74,7 +65,8 @@ def _keys() -> dict[str, dict[str, FieldInfo]]:
 
 def keywords(options: argparse.Namespace) -> dict[str, Any]:
     """The flags that were given, as keywords of `enumix.fit`."""
-    values = {name: value for name in (*_keys(), *SHORTHANDS) if (value := getattr(options, name)) is not None}
+    names = (*_keys(), "priors", *INNER_KEYS)
+    values = {name: value for name in names if (value := getattr(options, name)) is not None}
     switches = {key: value for name, (key, value, _) in SWITCHES.items() if getattr(options, name)}
     return source_values(options) | values | switches
 

@@ -12,12 +12,9 @@ from pydantic.fields import FieldInfo
 from enumix.data.source import Source
 from enumix.errors import listing
 from enumix.settings import parse_yaml
+from enumix.shorthands import flag
 
 REPEATABLE = ("missing", "not_missing", "recode", "reference", "varying", "time_labels")
-
-
-def flag(key: str) -> str:
-    return "--" + key.replace("_", "-")
 
 
 def add_source(parser: argparse.ArgumentParser, but: frozenset[str] = frozenset()) -> None:

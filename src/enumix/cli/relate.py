@@ -13,7 +13,7 @@ from enumix.data.source import READING, Source
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s DIR FILE [--predictors ...] [--distal ...] [flags]"
+    parser.usage = "%(prog)s DIR FILE [--predictors ...] [--distal ...] [options]"
     parser.add_argument("fit", type=Path, metavar="DIR", help="The folder that `enumix fit` wrote.")
     parser.add_argument("file", type=Path, metavar="FILE", help="The table that holds the other variables.")
     parser.add_argument("--predictors", help="The variables that predict the class.")
@@ -27,6 +27,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from enumix.api.printing import whereabouts
     from enumix.api.relating import check_out, relate
     from enumix.api.result import load
     from enumix.report.relations.tables import compact
@@ -38,11 +39,11 @@ def run(options: argparse.Namespace) -> None:
     result = load(fit).choose(options.classes, names=options.class_names)
     roles = {role: getattr(options, role) for role in ("predictors", "distal", "adjust")}
     table = relate(result, options.file, roles, source_values(options))
+    table.save(folder)  # before any printing, as a reader such as `head` may close the output
     report = table.report
     print("\n".join(map(paragraph, report.account)), end="\n\n")
     for shown in report.main_tables:
         print(aligned(compact(shown)), paragraph(shown.note), sep="\n", end="\n\n")
     for caution in report.cautions:
         print(paragraph(caution, "! "), end="\n\n")
-    table.save(folder)
-    print(f"The report is {folder / 'report.html'}, with the write-up and the tables beside it.")
+    print(whereabouts(folder))

@@ -1,6 +1,6 @@
 """Run a study with Snakemake, in any folder.
 
-Flags that are not listed here go to Snakemake, after the study's name:
+Options that are not listed here go to Snakemake, after the study's name:
 
   enumix study paper --config replicates=20
   enumix study my_study.yaml --profile slurm --default-resources slurm_account=abc slurm_partition=short

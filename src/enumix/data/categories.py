@@ -67,15 +67,15 @@ def read_item(column: pd.Series, table: RawTable, source: Source, *, new: bool) 
     text |= none
     text |= spellings.map(folded).isin(real).to_numpy() & np.isnan(values)
     sizes = np.bincount(index, minlength=len(distinct))
+    # Words among numbers are unlikely to be answers if they are few, or if `none` stands beside 0.
+    strays = sizes[text].sum() < 0.1 * sizes[~np.isnan(values)].sum() or (none.any() and 0 in values)
     if not text.any():
         categories = np.unique(values[~np.isnan(values)])
         answers = np.where(np.isnan(values), -1, np.searchsorted(categories, values))[index]
         named = tuple(labels.get(code, text_of(code)) for code in categories.tolist())
         names = named if len(set(named)) == len(named) else tuple(map(text_of, categories))
         item = Item(name, answers, names, categories)
-    elif not (new or source.categories or real) and _strays(
-        sizes[text], sizes[~np.isnan(values)], none.any() and 0 in values
-    ):
+    elif strays and not (new or source.categories or real):
         cells = as_text(column)[text[index]].rename(name)
         raise text_among_numbers(cells, table, "; if it is an answer, list the answers in order with --categories")
     else:
@@ -89,11 +89,6 @@ def read_item(column: pd.Series, table: RawTable, source: Source, *, new: bool) 
         raise _too_many(name, len(item.categories))
     table.count_missing_words(as_text(column[item.answers < 0]))
     return item
-
-
-def _strays(words: Array, numbers: Array, none_beside_zero: bool) -> bool:
-    """Whether the words among an item's numbers are unlikely to be answers. The arrays count cells."""
-    return bool(words.sum() < 0.1 * numbers.sum() or none_beside_zero)
 
 
 def refuse_coded(items: list[Item], rows: Array, table: RawTable, source: Source) -> None:

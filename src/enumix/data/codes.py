@@ -132,9 +132,8 @@ def suspect_categories(distinct: Array, elsewhere: Array) -> list[float]:
             merely_unused = gap == 2 * step and (ordered[first] + ordered[first - 1]) / 2 in elsewhere
             if gap > step and not merely_unused:
                 gaps = np.flatnonzero(np.abs(np.diff(ordered[: first + 1])) > 2 * step) + 1
-                block = [
-                    int(k) for k in gaps if k >= 2 and abs(ordered[first] - ordered[k]) <= 5
-                ]  # as 95 is, beside 99
+                # Codes come in blocks, so 95 goes with 99.
+                block = [int(k) for k in gaps if k >= 2 and abs(ordered[first] - ordered[k]) <= 5]
                 found.extend(ordered[min([first, *block]) :].tolist())
                 break
     return sorted(set(found))

@@ -59,10 +59,10 @@ def read_delimited(path: Path, source: Source) -> RawTable:
 
 
 def _encoding(content: bytes) -> str:
-    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, enable_fallback=False)
-    if not matches:
+    found = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, enable_fallback=False)
+    if not found:
         raise InputError("this is not text in a usual encoding; save it as UTF-8 CSV, or give --encoding")
-    return min((name for match in matches for name in match.could_be_from_charset), key=ENCODINGS.index)
+    return min((name for match in found for name in match.could_be_from_charset), key=ENCODINGS.index)
 
 
 def _rows(content: bytes, source: Source, separator: str) -> Rows:

@@ -6,7 +6,7 @@ import pandas as pd
 from enumix.data.codes import suspect_numbers
 from enumix.data.names import as_fitted
 from enumix.data.numbers import numbers, refuse_codes
-from enumix.data.persons import Persons
+from enumix.data.persons import PersonRows
 from enumix.data.raw import RawTable, text_of
 from enumix.data.sets import Profiles, Responses
 from enumix.data.source import Source
@@ -17,7 +17,7 @@ PAIRED = 10  # two columns that share fewer persons may lie on a line by chance
 
 
 def read_scores(
-    persons: Persons, first: int, count: int, mark: str, table: RawTable, source: Source, like: Responses | None
+    persons: PersonRows, first: int, count: int, mark: str, table: RawTable, source: Source, like: Responses | None
 ) -> tuple[tuple[str, ...], Array]:
     """The names and the (rows, indicators) scores of `count` columns from the `first`. NaN is missing."""
     columns = persons.columns[first : first + count]

@@ -7,12 +7,12 @@ import pandas as pd
 
 from enumix.data.design import Variable
 from enumix.data.names import id_spellings, locate
-from enumix.data.persons import Persons, read_persons
+from enumix.data.persons import PersonRows, read_persons
 from enumix.data.raw import RawTable
 from enumix.data.reading import opened
 from enumix.data.sets import Data
 from enumix.data.source import Accounting, Source
-from enumix.data.variables import Column, read_variables, with_reference
+from enumix.data.variables import RawVariable, read_variables, with_reference
 from enumix.errors import InputError, listing
 from enumix.numerics.arrays import Array
 
@@ -48,7 +48,7 @@ def link(source: Source, frame: pd.DataFrame | None, fitted: Data, accounting: A
     )
 
 
-def _per_person(column: Column, persons: Persons) -> Array:
+def _per_person(column: RawVariable, persons: PersonRows) -> Array:
     own = pd.Series(column.values[:, 0]).groupby(persons.person)
     if (changing := (own.min() < own.max()).to_numpy()).any():
         raise InputError(
@@ -58,7 +58,7 @@ def _per_person(column: Column, persons: Persons) -> Array:
     return own.max().to_numpy()
 
 
-def _check_rows(persons: Persons, table: RawTable, source: Source, accounting: Accounting) -> None:
+def _check_rows(persons: PersonRows, table: RawTable, source: Source, accounting: Accounting) -> None:
     """Without ids, a person is known only by their row."""
     rows = len(table.fetch(locate(list(source.variables[:1]), table.header))[0])
     same_file = source.file is not None and source.file == accounting.source.file

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from enumix.data.source import Columns, Source, series
+from enumix.data.source import Columns, Source, name_range
 from enumix.errors import InputError, listing, suggestion
 from enumix.numerics.arrays import Array
 
@@ -42,10 +42,10 @@ def expand(typed: Columns | None, header: Sequence[str]) -> list[str]:
         first, _, last = (known.get(folded(end)) for end in name.partition("-"))
         if folded(name) in known:
             names.append(name)
-        elif series(name) == [name] and first is not None and last is not None and first < last:
+        elif name_range(name) == [name] and first is not None and last is not None and first < last:
             names.extend(header[first : last + 1])
         else:
-            names.extend(series(name))
+            names.extend(name_range(name))
     return names
 
 
@@ -80,7 +80,7 @@ def matches(source: Source, row: Sequence[str]) -> tuple[bool, int]:
 def given_names(source: Source) -> list[str]:
     """The names for a file without a header, which may be typed with spaces between them, as in Mplus."""
     typed = source.names or []
-    return [name for part in (typed[0].split() if len(typed) == 1 else typed) for name in series(part)]
+    return [name for part in (typed[0].split() if len(typed) == 1 else typed) for name in name_range(part)]
 
 
 def renamed(header: list[str], source: Source) -> list[str]:

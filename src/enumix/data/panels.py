@@ -11,11 +11,10 @@ from enumix.data.codes import LONG_CODES, numeric, suspects
 from enumix.data.limits import within
 from enumix.data.names import expand, id_spellings, locate, position
 from enumix.data.numbers import decimal_mark, numbers, refuse_codes
-from enumix.data.persons import Persons, read_persons, repeats
+from enumix.data.persons import PersonRows, read_persons, repeats
 from enumix.data.raw import RawTable, text_of
 from enumix.data.sets import Panel
 from enumix.data.source import Source
-from enumix.data.store import wave_times
 from enumix.data.times import (
     DAY_NUMBERS,
     days,
@@ -33,7 +32,7 @@ from enumix.numerics.arrays import Array
 FEW_VALUES = 5
 
 
-def read_panel(table: RawTable, source: Source, like: Panel | None) -> tuple[Panel, Persons, Source, int]:
+def read_panel(table: RawTable, source: Source, like: Panel | None) -> tuple[Panel, PersonRows, Source, int]:
     """The panel, its rows' owners, the source with its origin filled in, and how many outcomes were missing."""
     outcomes, times, wave = _layout(table, source)
     wide = len(outcomes) > 1 or not times
@@ -176,14 +175,14 @@ def _check_outcomes(values: dict[str, Array], observed: Array, table: RawTable, 
 
 def _ranks(time: Array, like: Panel | None) -> Array:
     """Each time's rank among all times or, for new persons, the fitted wave at that time, else one past the last."""
-    known = None if like is None else wave_times(like)
+    known = None if like is None else like.wave_times()
     if known is None:
         return np.unique(time, return_inverse=True)[1].reshape(time.shape)
     wave_of = {value: wave for wave, value in enumerate(known.tolist())}
     return np.array([wave_of.get(value, len(known)) for value in time.tolist()])
 
 
-def _waves(values: Array, usable: Array, persons: Persons, table: RawTable, source: Source) -> tuple[Array, Source]:
+def _waves(values: Array, usable: Array, persons: PersonRows, table: RawTable, source: Source) -> tuple[Array, Source]:
     """(rows, 1): each row's place among the waves, and the source with those waves filled in."""
     waves = source.waves or np.unique(values[~np.isnan(values)]).tolist()
     places = pd.Index(waves).get_indexer(values)
@@ -193,7 +192,7 @@ def _waves(values: Array, usable: Array, persons: Persons, table: RawTable, sour
     return places[:, None], source.model_copy(update={"waves": waves})
 
 
-def _usable(outcome: Array, time: Array, persons: Persons, table: RawTable) -> Array:
+def _usable(outcome: Array, time: Array, persons: PersonRows, table: RawTable) -> Array:
     """A mask of the outcomes that have a time. Persons who have none are recorded as dropped."""
     observed = ~np.isnan(outcome)
     usable = observed & ~np.isnan(time)
@@ -208,7 +207,9 @@ def _usable(outcome: Array, time: Array, persons: Persons, table: RawTable) -> A
     return usable
 
 
-def _without_duplicates(cases: pd.DataFrame, persons: Persons, table: RawTable, source: Source, dates: bool) -> Array:
+def _without_duplicates(
+    cases: pd.DataFrame, persons: PersonRows, table: RawTable, source: Source, dates: bool
+) -> Array:
     """A mask of the cases to keep. Under the rule `mean`, their values are replaced."""
     keys = ["person", "wave" if "wave" in cases else "time"]
     shown = cases.assign(time=pd.to_datetime(cases["time"], unit="D").dt.round("s")) if dates else cases

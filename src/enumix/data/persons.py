@@ -17,7 +17,7 @@ SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|mittelwer
 
 
 @dataclass
-class Persons:
+class PersonRows:
     """A table's rows of data, and their owners in order of first appearance."""
 
     id_name: str
@@ -38,7 +38,7 @@ class Persons:
         return np.bincount(self.person, rows, len(self.ids)) > 0
 
 
-def read_persons(table: RawTable, source: Source, positions: list[int]) -> Persons:
+def read_persons(table: RawTable, source: Source, positions: list[int]) -> PersonRows:
     """The columns at `positions`, without the rows that are blank or that sum the table up."""
     where = position("id", table.header) if source.id is None else locate([source.id], table.header)[0]
     if source.id is None and where in positions:
@@ -81,7 +81,9 @@ def read_persons(table: RawTable, source: Source, positions: list[int]) -> Perso
     within("characters in an id", ids.str.len().max())
     name = "row" if where is None else table.header[where]
     rows = labels.index[keep].to_numpy()
-    return Persons(name, where is not None, ids.to_numpy(dtype=str), person, rows, [column[keep] for column in columns])
+    return PersonRows(
+        name, where is not None, ids.to_numpy(dtype=str), person, rows, [column[keep] for column in columns]
+    )
 
 
 def _descriptions(columns: list[pd.Series], table: RawTable) -> int:
@@ -95,7 +97,7 @@ def _descriptions(columns: list[pd.Series], table: RawTable) -> int:
     return 0
 
 
-def repeats(cases: pd.DataFrame, keys: list[str], persons: Persons, table: RawTable, source: Source) -> Array:
+def repeats(cases: pd.DataFrame, keys: list[str], persons: PersonRows, table: RawTable, source: Source) -> Array:
     """A mask of the cases to keep, by the user's rule. `cases` has `person`, `row`, other `keys`, and values."""
     repeated = cases.duplicated(keys, keep=False)
     if source.duplicates == "keep" or not repeated.any():

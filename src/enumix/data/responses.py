@@ -13,7 +13,7 @@ from enumix.data.indicators import check_scores, read_scores
 from enumix.data.limits import within
 from enumix.data.names import as_fitted, folded, locate, position
 from enumix.data.numbers import decimal_mark, numbers, parse
-from enumix.data.persons import Persons, read_persons, repeats
+from enumix.data.persons import PersonRows, read_persons, repeats
 from enumix.data.raw import RawTable
 from enumix.data.sets import Profiles, Responses
 from enumix.data.source import Source
@@ -26,7 +26,9 @@ LONGEST_SCALE = 15  # 0 to 10, and a few codes for no answer
 COUNT_NAMES = re.compile(r"_?(freq\w*|counts?|n|obs|observed|cases|anzahl|häufigkeit)_?")
 
 
-def read_responses(table: RawTable, source: Source, like: Responses | None) -> tuple[Responses, Persons, Source, int]:
+def read_responses(
+    table: RawTable, source: Source, like: Responses | None
+) -> tuple[Responses, PersonRows, Source, int]:
     """The responses, their rows' owners, the source, and how many answers were missing."""
     listed, scored = locate(source.items, table.header), locate(source.indicators, table.header)
     positions = listed + scored
@@ -177,7 +179,7 @@ def _refuse_counts(
     answers: Array,
     items: list[Item],
     positions: list[int],
-    persons: Persons,
+    persons: PersonRows,
     mark: str,
     table: RawTable,
     source: Source,

@@ -21,11 +21,9 @@ class WithVariables:
 
     def values_at(self, rows: Array) -> Array:
         """The values of some rows, given as a mask or as indices. A panel has a row for each observation."""
-        return (
-            self.values[rows]
-            if self.variables
-            else np.empty((np.count_nonzero(rows) if rows.dtype == bool else len(rows), 0))
-        )
+        if self.variables:
+            return self.values[rows]
+        return np.empty((np.count_nonzero(rows) if rows.dtype == bool else len(rows), 0))
 
 
 @dataclass(frozen=True)
@@ -66,6 +64,12 @@ class Panel(WithVariables):
             outcome=self.outcome[rows],
             values=self.values_at(rows),
         )
+
+    def wave_times(self) -> Array | None:
+        """Each wave's time, if it is the same for everyone; NaN for a wave at which nobody was seen."""
+        times = np.full(self.occasion.max() + 1, np.nan)
+        times[self.occasion] = self.time
+        return times if np.array_equal(times[self.occasion], self.time) else None
 
     def design(self, names: Sequence[str]) -> Design:
         """The named variables at each observation."""
@@ -132,3 +136,9 @@ class Profiles(Responses):
 
 
 type Data = Panel | Responses | Profiles
+
+KINDS: dict[str, type[Data]] = {"panel": Panel, "responses": Responses, "profiles": Profiles}  # as files name them
+
+
+def kind_of(data: Data) -> str:
+    return next(name for name, kind in KINDS.items() if type(data) is kind)

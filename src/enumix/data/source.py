@@ -13,22 +13,15 @@ from enumix.settings import Settings
 
 OF_THE_FILE = ("names", "header_row", "sheet", "separator", "decimal", "encoding")
 OF_THE_STUDY = ("missing", "not_missing", "recode")  # likely to hold for its other files too
-READING = (
-    "id",
-    "categorical",
-    "continuous",
-    "reference",
-    "categories",
-    *OF_THE_STUDY,
-    *OF_THE_FILE,
-)  # for any variable
+OF_VARIABLES = ("categorical", "continuous", "reference", "categories")
+READING = ("id", *OF_VARIABLES, *OF_THE_STUDY, *OF_THE_FILE)  # the keys that apply whatever the columns are for
 OF_PANELS = ("time", "times", "wave", "waves", "time_origin", "time_labels", "date_format", "varying")
-SERIES = re.compile(r"(.*?)(\d+)\s*[-:]\s*\1(\d+)")
+RANGE = re.compile(r"(.*?)(\d+)\s*[-:]\s*\1(\d+)")
 
 
-def series(name: str) -> list[str]:
+def name_range(name: str) -> list[str]:
     """`y1-y3` stands for y1, y2 and y3."""
-    match = SERIES.fullmatch(name)
+    match = RANGE.fullmatch(name)
     if not match or not 0 < int(match[3]) - int(match[2]) <= 10_000:
         return [name]
     return [f"{match[1]}{k:0{len(match[2])}d}" for k in range(int(match[2]), int(match[3]) + 1)]
@@ -52,7 +45,7 @@ def _as_numbers(value: Any) -> Any:
 
 
 def _as_names(value: Any) -> list[str]:
-    names = [name for part in _as_list(value) if part != "" for name in series(str(_as_text(part)))]
+    names = [name for part in _as_list(value) if part != "" for name in name_range(str(_as_text(part)))]
     if len(set(names)) < len(names):
         raise ValueError(f"`{next(name for name in names if names.count(name) > 1)}` is named twice")
     return names

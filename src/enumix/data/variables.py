@@ -13,7 +13,7 @@ from enumix.data.design import Variable
 from enumix.data.limits import MAX_CATEGORIES, within
 from enumix.data.names import folded, locate, position
 from enumix.data.numbers import decimal_mark, numbers, parse, refuse_codes
-from enumix.data.persons import Persons
+from enumix.data.persons import PersonRows
 from enumix.data.raw import RawTable, as_text, text_of
 from enumix.data.sets import Data
 from enumix.data.source import Source
@@ -21,7 +21,7 @@ from enumix.errors import InputError, suggestion
 from enumix.numerics.arrays import Array
 
 
-class Column(NamedTuple):
+class RawVariable(NamedTuple):
     """A variable as it stands in the table."""
 
     variable: Variable
@@ -32,11 +32,11 @@ class Column(NamedTuple):
 def read_variables(
     table: RawTable,
     source: Source,
-    persons: Persons,
+    persons: PersonRows,
     like: Data | None,
     waves: Sequence[int] = (),
     taken: Sequence[int] = (),
-) -> list[Column]:
+) -> list[RawVariable]:
     """The source's variables on the persons' rows. `waves` are the outcome's columns, `taken` all fitted ones."""
     within("predictors and covariates", len(source.variables))
     for key in () if like else ("categorical", "continuous", "reference", "varying"):
@@ -84,7 +84,7 @@ def _places(name: str, header: list[str], source: Source, waves: Sequence[int]) 
     return locate([name], header)
 
 
-def _read(name: str, cells: pd.Series, table: RawTable, source: Source, like: Data | None) -> Column:
+def _read(name: str, cells: pd.Series, table: RawTable, source: Source, like: Data | None) -> RawVariable:
     heading, rows = str(cells.name), cells.index.to_numpy()
     mark, codes = decimal_mark([cells], table, source), table.missing_codes(heading, source.missing)
     values, text = parse(cells, mark, codes)
@@ -94,7 +94,7 @@ def _read(name: str, cells: pd.Series, table: RawTable, source: Source, like: Da
         values = numbers(cells, mark, codes, table)
         pooled = np.r_[values, like.values[:, like.variables.index(known)]] if like and known else values
         refuse_codes({heading: suspect_numbers(pooled)}, {heading: values}, rows, table, source)
-        return Column(Variable(name), values)
+        return RawVariable(Variable(name), values)
     if (distinct := cells.nunique()) > 2 * MAX_CATEGORIES:
         raise InputError(
             f"column `{heading}` has {distinct:,} different values, and a categorical variable may have "
@@ -106,7 +106,7 @@ def _read(name: str, cells: pd.Series, table: RawTable, source: Source, like: Da
     else:
         refuse_coded([item], rows, table, source)
     numbered = () if item.codes is None else tuple(map(text_of, item.codes))
-    return Column(Variable(name, item.categories), np.where(item.answers < 0, np.nan, item.answers), numbered)
+    return RawVariable(Variable(name, item.categories), np.where(item.answers < 0, np.nan, item.answers), numbered)
 
 
 def _is_categorical(name: str, heading: str, observed: Array, text: Array, table: RawTable, source: Source) -> bool:
@@ -120,7 +120,7 @@ def _is_categorical(name: str, heading: str, observed: Array, text: Array, table
     return heading in table.orders or (bool(labels) and set(np.unique(observed).tolist()) <= labels.keys())
 
 
-def _filled(name: str, values: Array, persons: Persons, table: RawTable) -> Array:
+def _filled(name: str, values: Array, persons: PersonRows, table: RawTable) -> Array:
     """A variable that never changes within a person need stand on only one of their rows."""
     own = pd.Series(values[:, 0]).groupby(persons.person)
     highest = own.transform("max").to_numpy()
@@ -131,7 +131,7 @@ def _filled(name: str, values: Array, persons: Persons, table: RawTable) -> Arra
     return highest[:, None]
 
 
-def complete(columns: list[Column], usable: Array, persons: Persons, table: RawTable) -> Array:
+def complete(columns: list[RawVariable], usable: Array, persons: PersonRows, table: RawTable) -> Array:
     """The (rows, waves) mask `usable` without what lacks a variable. Persons left with nothing count as dropped."""
     for (name, _), values, _ in columns:
         kept = usable & ~np.isnan(values)
@@ -147,7 +147,7 @@ def complete(columns: list[Column], usable: Array, persons: Persons, table: RawT
 
 
 def settled(
-    columns: list[Column], row: Array, wave: Array | int, source: Source, table: RawTable, *, fitted: bool
+    columns: list[RawVariable], row: Array, wave: Array | int, source: Source, table: RawTable, *, fitted: bool
 ) -> dict[str, Any]:
     """A data set's `variables` and `values` at the cells that are used. `fitted` variables keep their categories."""
     used = [column._replace(values=column.values[row, wave if column.values.shape[1] > 1 else 0]) for column in columns]
@@ -159,7 +159,7 @@ def settled(
     return {"variables": tuple(column.variable for column in used), "values": values}
 
 
-def with_reference(column: Column, source: Source) -> Column:
+def with_reference(column: RawVariable, source: Source) -> RawVariable:
     """With only the categories that occur, and the reference first. Refuses a variable that is constant."""
     (name, categories), values, codes = column
     distinct = np.unique(values[~np.isnan(values)])
@@ -177,4 +177,4 @@ def with_reference(column: Column, source: Source) -> Column:
             raise InputError(f"--reference: nobody used has `{chosen}` as their `{name}`; {hint}")
         order.sort(key=lambda k: k != spellings[folded(chosen)])
     renumbered = pd.Series(values).map({old: new for new, old in enumerate(order)}).to_numpy(float)
-    return Column(Variable(name, tuple(categories[k] for k in order)), renumbered)
+    return RawVariable(Variable(name, tuple(categories[k] for k in order)), renumbered)

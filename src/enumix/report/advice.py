@@ -9,13 +9,10 @@ from functools import cache
 from enumix.data.source import Source
 from enumix.families import FAMILIES
 from enumix.settings import Settings
+from enumix.shorthands import INNER_KEYS, SWITCHES, flag
 
-SHORTHANDS = ("chains", "warmup", "draws", "thin", "starts", "classes", "sensitivity", "seed", "cores")
-SWITCHES = {
-    "--ml-only": ("sampler", "none"),
-    "--no-ml": ("maximum_likelihood", "false"),
-    "--no-robust": ("robust_fallback", "false"),
-}
+OF_THE_CALL = ("classes", "sensitivity", "seed", "cores")  # keywords of `enumix.fit` that belong to no block
+_SWITCHED = {name: (switch.key, str(switch.value).lower()) for name, switch in SWITCHES.items()}  # as YAML has them
 _SETTING = re.compile(r"`(?:(?:sampler|maximum_likelihood)\.)?([a-z_]+)(?:: ([^`]+))?`")
 _FLAG = re.compile(r"(?<![\w-])--([a-z][a-z-]*[a-z])(?:=(\S*\w)| (-?\d[\d,.:-]*\d|\d)(?!\w))?")
 
@@ -23,7 +20,7 @@ _FLAG = re.compile(r"(?<![\w-])--([a-z][a-z-]*[a-z])(?:=(\S*\w)| (-?\d[\d,.:-]*\
 @cache
 def _keys() -> frozenset[str]:
     blocks: list[type[Settings]] = [Source, *(family.analysis for family in FAMILIES.values())]
-    return frozenset(key for block in blocks for key in block.model_fields).union(SHORTHANDS)
+    return frozenset(key for block in blocks for key in block.model_fields).union(INNER_KEYS, OF_THE_CALL)
 
 
 def as_typed(text: str, *, as_flags: bool) -> str:
@@ -40,18 +37,16 @@ def keywords_for(text: str) -> list[str]:
 
 
 def _flag(key: str, value: str | None) -> str:
-    name = key.replace("_", "-")
-    if switch := next((flag for flag, setting in SWITCHES.items() if setting == (key, value)), None):
-        return switch
-    if value in (None, "true"):
-        return f"--{name}"
+    if switch := next((name for name, setting in _SWITCHED.items() if setting == (key, value)), None):
+        return flag(switch)
+    if value is None or value == "true":
+        return flag(key)
     if value == "false" and key not in ("floor", "ceiling"):
-        return f"--no-{name}"
-    rows = re.findall(r"\[([^][]*)\]", value or "")
-    if rows:
-        within = ":" if (value or "").startswith("[[") else ","
+        return flag(f"no_{key}")
+    if rows := re.findall(r"\[([^][]*)\]", value):
+        within = ":" if value.startswith("[[") else ","
         value = ",".join(within.join(part.strip() for part in row.split(",")) for row in rows) or "none"
-    return f"--{name} {value}"
+    return f"{flag(key)} {value}"
 
 
 def _keyword(key: str, value: str | None) -> str:
@@ -68,7 +63,7 @@ def _keyword(key: str, value: str | None) -> str:
 
 def _flag_as_keyword(found: re.Match[str]) -> str:
     key = found[1].replace("-", "_")
-    if switch := SWITCHES.get(f"--{found[1]}"):
+    if switch := _SWITCHED.get(key):
         return _keyword(*switch)
     if key in _keys():
         return _keyword(key, found[2] or found[3])

@@ -32,8 +32,7 @@ def comparison_in_words(rows: Sequence[Compared], classes: int | None = None) ->
     """Each other fit's recommended solution against the first fit's, or against its solution with so many classes."""
     first, *others = (row for row in rows if row.recommended)
     first = next((row for row in rows if (row.fit, row.classes) == (first.fit, classes)), first)
-    chosen = [first, *others]
-    key = "bic" if any(isnan(row.loo) for row in chosen) else "loo"
+    key = "bic" if any(isnan(row.loo) for row in (first, *others)) else "loo"
     gaps = [getattr(row, key) - getattr(first, key) for row in others]
     parts = [
         f"{_name(row)} favoured {counted(row.classes, 'class')}, with a {key.upper()} "

@@ -4,8 +4,9 @@ import io
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from math import ceil
 from threading import RLock
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -17,6 +18,9 @@ from matplotlib.ticker import MaxNLocator
 
 from enumix.report import fonts
 from enumix.report.text import MINUS
+
+if TYPE_CHECKING:
+    from enumix.families.display import Curves
 
 WIDTH = 7.0  # inches: a journal's full text width
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#d9dee3"
@@ -108,8 +112,8 @@ def new_figure(height: float, width: float = WIDTH) -> Figure:
 
 def new_panels(count: int, columns: int, height: float, *, shared: bool = False) -> tuple[Figure, list[Axes]]:
     """A figure of `count` panels in even rows of at most `columns`. Each row is `height` inches high."""
-    rows = -(-count // columns)
-    columns = -(-count // rows)
+    rows = ceil(count / columns)
+    columns = ceil(count / rows)
     figure = new_figure(0.5 + rows * height)
     grid = figure.add_gridspec(rows, columns)
     panels: list[Axes] = []
@@ -121,14 +125,32 @@ def new_panels(count: int, columns: int, height: float, *, shared: bool = False)
     return figure, panels
 
 
+class RoundTicks(MaxNLocator):
+    """Multiples of 1, 2 or 5. Matplotlib would also make a tick beyond each end, at a cost, and never draw it."""
+
+    def __init__(self, most: int | Literal["auto"], *, integer: bool = False) -> None:
+        super().__init__(most, steps=[1, 2, 5, 10], integer=integer)
+
+    def tick_values(self, vmin: float, vmax: float) -> list[float]:
+        low, high = sorted((vmin, vmax))
+        slack = 1e-9 * (high - low)
+        return [tick for tick in super().tick_values(vmin, vmax) if low - slack <= tick <= high + slack]
+
+
 def plain_ticks(axis: Axis, most: int | Literal["auto"]) -> None:
     """Round ticks, each written in full: a common exponent above the axis would run into the panel's title."""
-    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(RoundTicks(most))
     axis.set_major_formatter(lambda value, _: f"{value:z.9g}".replace("-", MINUS))
+
+
+def draw_band(axes: Axes, curves: "Curves", line: int, **look: object) -> None:
+    """One of the lines, over its interval, in its class's colour."""
+    axes.fill_between(curves.x, curves.lower[line], curves.upper[line], color=colour(line), alpha=0.22, linewidth=0)
+    axes.plot(curves.x, curves.centre[line], color=colour(line))[0].set(**look)
 
 
 def class_legend(figure: Figure, labels: Sequence[str], *, markers: bool = False, extra: Sequence[Line2D] = ()) -> None:
     """Above the panels: each class's colour."""
     keys = [Line2D([], [], color=colour(k), marker=marker(k) * markers, label=text) for k, text in enumerate(labels)]
     entries = len(keys) + len(extra)
-    figure.legend(handles=[*keys, *extra], loc="outside upper center", ncols=-(-entries // -(-entries // 5)))
+    figure.legend(handles=[*keys, *extra], loc="outside upper center", ncols=ceil(entries / ceil(entries / 5)))

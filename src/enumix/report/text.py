@@ -75,6 +75,13 @@ def decimals_for(uncertainty: float) -> int:
     return max(0, 1 - math.floor(math.log10(uncertainty))) if 0 < uncertainty < math.inf else 2
 
 
+def odds(log_odds: float, lower: float, upper: float) -> tuple[str, str]:
+    """An odds ratio and its interval, from their logarithms, with enough decimals for a predictor in small units."""
+    ratio, low, high = (math.exp(min(value, 700)) for value in (log_odds, lower, upper))
+    decimals = min(6, max(2, decimals_for(high - low)))
+    return number(ratio, decimals), interval(low, high, decimals)
+
+
 def percent(share: float, decimals: int = 0) -> str:
     return ABSENT if math.isnan(share) else f"{number(100 * share, decimals)}%"
 

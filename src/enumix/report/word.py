@@ -3,9 +3,9 @@
 import io
 from collections.abc import Mapping, Sequence
 from functools import partial
+from html import escape
 from pathlib import Path
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
 import docx
 from docx.document import Document
@@ -72,6 +72,9 @@ def write_paper(
 
 def _document() -> Document:
     document = docx.Document()
+    for key, link in list(document.part.rels.items()):
+        if link.reltype.endswith("stylesWithEffects"):  # a second copy of the styles, and half of the template
+            del document.part.rels[key]
     document.core_properties.author = document.core_properties.comments = ""
     normal = document.styles["Normal"]
     normal.font.name, normal.font.size = "Times New Roman", Pt(_SIZE)

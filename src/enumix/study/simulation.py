@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from enumix.data.columns import to_columns
 from enumix.data.sets import Data
-from enumix.data.store import from_arrays, to_arrays, to_columns
+from enumix.data.store import from_arrays, to_arrays
 from enumix.errors import InputError
 from enumix.numerics.arrays import Array
 from enumix.plugins import PluginError

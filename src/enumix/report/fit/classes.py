@@ -8,18 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from enumix.families.display import Answers, Curves, Trajectories
 from enumix.families.profiles.display import Histograms, IndicatorMeans
 from enumix.numerics.arrays import Array
 from enumix.report import style
+from enumix.report.fit.axes import CHARACTER, name_axes, set_scale
 from enumix.report.fit.indicators import histograms_figure, indicators_figure
 from enumix.report.fit.view import View
 from enumix.report.text import counted, shorten
 
-CHARACTER = 0.072  # inches, at the size of tick labels
-MOST_TICKS = 50
 MOST_POINTS = 90
 
 
@@ -32,7 +30,7 @@ def classes_figure(view: View) -> Figure:
         case Answers() as answers:
             return _answers(answers, view.class_names)
         case IndicatorMeans() as means:
-            return indicators_figure(means, view.class_names, set_scale)
+            return indicators_figure(means, view.class_names)
         case curves:
             return _profiles(curves, view.class_names)
 
@@ -65,7 +63,7 @@ def comparison_figure(view: View) -> Figure:
     curves, names = comparison
     figure, (axes,) = style.new_panels(1, 1, 2.3)
     for line, name in enumerate(names):
-        draw_line(axes, curves, line, marker=style.marker(line), markersize=3.5, linewidth=0.6, label=name)
+        style.draw_band(axes, curves, line, marker=style.marker(line), markersize=3.5, linewidth=0.6, label=name)
     keys = [*axes.lines, Patch(color=style.MUTED, alpha=0.25, linewidth=0, label="Simulated data, 95%")]
     figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
     set_scale(axes, curves, style.WIDTH)
@@ -79,7 +77,9 @@ def _profiles(curves: Curves, names: list[str]) -> Figure:
     figure, panels = style.new_panels(len(names) if apart else 1, 1, 0.9 if apart else 2.9, shared=True)
     for line, name in enumerate(names):
         axes = panels[line * apart]
-        draw_line(axes, curves, line, marker=style.marker(line), markersize=4 - apart, linewidth=1.2, clip_on=False)
+        style.draw_band(
+            axes, curves, line, marker=style.marker(line), markersize=4 - apart, linewidth=1.2, clip_on=False
+        )
         if apart:
             axes.set_title(name, color=style.colour(line), fontweight="bold")
     for axes in panels:
@@ -104,7 +104,7 @@ def _trajectories(trajectories: Trajectories, names: list[str]) -> Figure:
         for other, centre in enumerate(means.centre):
             if other != line:
                 axes.plot(means.x, centre, color=style.colour(other), linewidth=0.9, linestyle=(0, (4, 2)))
-        draw_line(axes, means, line, linewidth=2)
+        style.draw_band(axes, means, line, linewidth=2)
         axes.set_title(name, color=style.colour(line), fontweight="bold")
         set_scale(axes, means, style.WIDTH)
     panels[0].set_ylim(_outcome_range(members))
@@ -179,36 +179,3 @@ def _label_segments(axes: Axes, answers: Answers, widths: Array, depth: Array, i
                     va="center_baseline",
                     in_layout=False,
                 )
-
-
-def draw_line(axes: Axes, curves: Curves, line: int, **look: object) -> None:
-    colour = style.colour(line)
-    axes.fill_between(curves.x, curves.lower[line], curves.upper[line], color=colour, alpha=0.22, linewidth=0)
-    axes.plot(curves.x, curves.centre[line], color=colour)[0].set(**look)
-
-
-def set_scale(axes: Axes, curves: Curves, inches: float, *, named: bool = True) -> None:
-    """Ticks and limits. Items' names stand upright if they would not fit side by side."""
-    if curves.limits:
-        axes.set_ylim(curves.limits)
-    style.plain_ticks(axes.yaxis, "auto")
-    if not curves.ticks:
-        axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=bool(np.ptp(curves.x) >= 2)))
-        return
-    step = -(-len(curves.ticks) // MOST_TICKS)
-    labels = [shorten(tick, 22) for tick in curves.ticks[::step]]
-    crowded = (max(map(len, labels)) + 1) * len(labels) * CHARACTER > inches - 0.7
-    axes.set_xticks(curves.x[::step] if named else [], labels if named else [], rotation=90 * crowded)
-    axes.set_xlim(-0.4, len(curves.ticks) - 0.6)
-    if crowded and named and (figure := axes.get_figure(root=True)) and axes is figure.axes[-1]:
-        figure.set_figheight(figure.get_figheight() + CHARACTER * max(map(len, labels)))
-
-
-def name_axes(figure: Figure, panels: Sequence[Axes], curves: Curves) -> None:
-    x_name, y_name = shorten(curves.x_name, 70), shorten(curves.y_name, 42)
-    if len(panels) == 1:
-        panels[0].set(xlabel=x_name, ylabel=y_name)
-        return
-    figure.supylabel(y_name, fontsize="medium")
-    if x_name:
-        figure.supxlabel(x_name, fontsize="medium")

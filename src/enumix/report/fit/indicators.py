@@ -1,6 +1,6 @@
 """Figures of a latent profile analysis: the profiles in two kinds of unit, and the indicators' distributions."""
 
-from collections.abc import Callable
+from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,18 +12,17 @@ from enumix.families.display import Curves
 from enumix.families.profiles.display import Histograms, IndicatorMeans
 from enumix.numerics.arrays import Array
 from enumix.report import style
+from enumix.report.fit.axes import set_scale
 from enumix.report.text import shorten
 
 ACROSS = 6  # small panels
 UPPER, LOWER, SMALL = 2.3, 2.0, 1.25  # inches
 
 
-def indicators_figure(
-    means: IndicatorMeans, names: list[str], set_scale: Callable[[Axes, Curves, float], None]
-) -> Figure:
+def indicators_figure(means: IndicatorMeans, names: list[str]) -> Figure:
     """Standardised above. Below, the raw values share one axis if their units allow, and else each has a panel."""
     raw, standardised, alike = means
-    rows = 1 if alike else -(-len(raw.x) // ACROSS)
+    rows = 1 if alike else ceil(len(raw.x) / ACROSS)
     heights = [UPPER + 0.05 * max(map(len, raw.ticks)) * (len(raw.x) > ACROSS), LOWER if alike else SMALL * rows]
     figure = style.new_figure(0.4 + sum(heights))
     upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
@@ -36,13 +35,13 @@ def indicators_figure(
         if curves is standardised:
             axes.axhline(0, color=style.MUTED, linewidth=0.7, zorder=1)
         set_scale(axes, curves, style.WIDTH)
-    columns = -(-len(raw.x) // rows)
+    columns = ceil(len(raw.x) / rows)
     for point, name in enumerate(() if alike else raw.ticks):
         axes = lower.add_subplot(rows, columns, point + 1, xlim=(0.4, len(names) + 0.6))
         for line in range(len(names)):
             _draw_points(axes, np.array([line + 1]), raw, line, slice(point, point + 1))
         axes.set_title(shorten(name, 100 // columns), fontsize=8)
-        axes.set_xticks(range(1, len(names) + 1, -(-len(names) // 6)))
+        axes.set_xticks(range(1, len(names) + 1, ceil(len(names) / 6)))
         axes.margins(y=0.12)
         axes.grid(axis="y")
         style.plain_ticks(axes.yaxis, 4)

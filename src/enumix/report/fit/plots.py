@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from enumix.enumeration import frames
+from enumix.enumeration.predictors import probability_curves
 from enumix.enumeration.results import Enumeration
 from enumix.families.display import REPLICATES
 from enumix.families.growth.display import GrowthDisplay
 from enumix.report import sensitivity_figures
-from enumix.report.fit import classes, criteria, predictors, rivals, traces
+from enumix.report.fit import classes, criteria, rivals, traces
 from enumix.report.fit.view import View
 from enumix.report.names import FIGURES
+from enumix.report.predictors import predictors_figure
 from enumix.report.sensitivity_findings import Findings
 from enumix.report.text import counted
 
@@ -62,7 +64,7 @@ def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> di
             "Class probabilities by predictor",
             "In each panel the other predictors are held at their means."
             + " Bands and bars are 95% credible intervals." * sampled,
-            lambda: predictors.predictors_figure(view),
+            lambda: predictors_figure(probability_curves(view.model, view.solution.theta), view.class_names),
         )
     if len(views) > 1:
         found["criteria"] = Plot(

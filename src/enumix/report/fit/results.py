@@ -1,6 +1,6 @@
 """A results section that can go into a paper. It leaves out no failed check, and gives the worst diagnostics."""
 
-from math import exp, inf, isnan
+from math import inf, isnan
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from enumix.report.fit import design
 from enumix.report.fit.search import nearest_rival_in_words
 from enumix.report.fit.view import View
 from enumix.report.sensitivity_findings import Findings
-from enumix.report.text import counted, interval, number, p_value, percent
+from enumix.report.text import counted, interval, number, odds, p_value, percent
 
 MOST_PARAMETERS = 4  # by which the text describes each class
 MOST_EFFECTS = 8
@@ -127,8 +127,8 @@ def _predictors(view: View) -> list[str]:
         for index in range(1, view.classes):
             lower, upper = estimates.lower[index, column], estimates.upper[index, column]
             if lower > 0 or upper < 0:
-                ratio, *ends = (exp(min(value, 99)) for value in (estimates.estimate[index, column], lower, upper))
-                clear.append(f"{term} in {names[index]} ({number(ratio)} {interval(ends[0], ends[1])})")
+                ratio, ends = odds(estimates.estimate[index, column], lower, upper)
+                clear.append(f"{term} in {names[index]} ({ratio} {ends})")
     if not clear:
         return ["No predictor's odds ratio had a 95% interval that excluded 1."]
     return [

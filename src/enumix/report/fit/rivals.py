@@ -12,7 +12,7 @@ from enumix.enumeration.replicated import summaries
 from enumix.families.display import Comparison
 from enumix.numerics.arrays import Array
 from enumix.report import style
-from enumix.report.fit.classes import name_axes
+from enumix.report.fit.axes import name_axes
 from enumix.report.fit.view import View
 from enumix.report.text import shorten
 

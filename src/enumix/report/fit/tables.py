@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from math import nan
+from math import ceil, nan
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from enumix.enumeration.checks import REJECTED_BELOW
 from enumix.errors import listing
 from enumix.report.fit.view import View
 from enumix.report.table import Column, Strong, Table, numbers
-from enumix.report.text import counted, decimals_for, interval, number, p_value, percent, shorten
+from enumix.report.text import counted, decimals_for, interval, number, odds, p_value, percent, shorten
 
 CLASSES_PER_TABLE, MAXIMA_PER_TABLE = 4, 6
 DOWNWEIGHTED_ROWS = 15
@@ -47,7 +47,7 @@ def estimates_tables(view: View) -> Iterator[Table]:
     title = f"Estimates of the {view.classes}-class model"
     shared = [name for name in view.labels if name in view.model.shared and view.classes > 1]
     own = [name for name in view.labels if name not in shared]
-    parts = -(-view.classes // (CLASSES_PER_TABLE if view.solution.fit else MAXIMA_PER_TABLE))
+    parts = ceil(view.classes / (CLASSES_PER_TABLE if view.solution.fit else MAXIMA_PER_TABLE))
     for part in np.array_split(np.arange(view.classes), parts):
         which = f": classes {listing(part + 1)}" * (parts > 1)
         yield _estimates(
@@ -83,12 +83,10 @@ def predictors_table(view: View) -> Table | None:
         rows.append([f"{view.names[index]} against {view.names[0]}"])
         for term, column in view.logits.items():
             logit, sd = estimates.estimate[index, column], estimates.sd[index, column]
-            ends = estimates.lower[index, column], estimates.upper[index, column]
-            ratio, lower, upper = np.exp(np.minimum([logit, *ends], 99))
-            decimals = max(2, decimals_for(sd))
-            cell = Strong if lower > 1 or upper < 1 else str
-            odds = cell(number(ratio, decimals)), interval(lower, upper, decimals)
-            rows.append([term, number(logit, decimals), number(sd, decimals), *odds])
+            lower, upper = estimates.lower[index, column], estimates.upper[index, column]
+            (ratio, ends), decimals = odds(logit, lower, upper), max(2, decimals_for(sd))
+            ratio = Strong(ratio) if lower > 0 or upper < 0 else ratio
+            rows.append([term, number(logit, decimals), number(sd, decimals), ratio, ends])
     headings = "Logit", "SD" if sampled else "SE", "Odds ratio", "95% interval"
     note = (
         "Each odds ratio is for one unit of a number, or for a category against the reference category, with the other "

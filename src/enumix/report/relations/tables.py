@@ -9,7 +9,7 @@ from enumix.errors import listing
 from enumix.relations.analysis import Relations
 from enumix.relations.effects import Effect, WaldTest, Z
 from enumix.report.table import Column, Table
-from enumix.report.text import decimals_for, interval, number, p_value
+from enumix.report.text import decimals_for, interval, number, odds, p_value
 
 TEST = [Column(heading, group="Classes differ") for heading in ("Wald", "df", "p")]
 LARGEST_WALD = 1000
@@ -31,9 +31,9 @@ def predictors_table(found: Relations, names: Sequence[str], variables: Sequence
     note = (
         f"Two-step odds ratios, with 95% intervals, of each class against {names[0]}, for one unit of a number, "
         f"with the other predictors held constant (n = {effects[0].persons:,}). "
-        + f"The reference is {listing(references, 100)}. "
-        * bool(references)
     )
+    if references:
+        note += f"The reference is {listing(references, 100)}. "
     return Table(
         "Odds ratios for the predictors of class",
         [Column("Predictor", numeric=False), *columns, *TEST],
@@ -119,13 +119,6 @@ def by_class(effect: Effect, k: int) -> list[str]:
     decimals = min(decimals, 3) if effect.kind == "proportion" else decimals
     cells = zip(effect.estimate[k], *(limit[k] for limit in effect.interval), strict=True)
     return [text for value, low, high in cells for text in (number(value, decimals), interval(low, high, decimals))]
-
-
-def odds(log_odds: float, lower: float, upper: float) -> tuple[str, str]:
-    """With enough decimals for a predictor in small units."""
-    ratio, low, high = np.exp(np.clip([log_odds, lower, upper], -700, 700))
-    decimals = min(6, max(2, decimals_for(high - low)))
-    return number(ratio, decimals), interval(low, high, decimals)
 
 
 def _within_one(difference: float) -> float:

@@ -10,8 +10,8 @@ from enumix.relations.analysis import Relation, Relations
 from enumix.relations.cautions import DEPENDENT, LEAST_ACCURACY, LEAST_ENTROPY
 from enumix.relations.effects import Effect, WaldTest
 from enumix.report.references import cited
-from enumix.report.relations.tables import by_class, odds, wald
-from enumix.report.text import number, p_value
+from enumix.report.relations.tables import by_class, wald
+from enumix.report.text import number, odds, p_value
 
 MOST_VALUES = 8  # of one variable, in the text. More are left to the tables.
 
