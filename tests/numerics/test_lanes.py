@@ -36,7 +36,7 @@ def test_the_rough_exponential_is_as_close_as_it_says():
             as_lanes(values)[k] = rough_exp(as_lanes(values)[k])
 
     values = np.linspace(-90, 80, 16_000, dtype=np.float32)
-    expected = np.exp(values.astype(float).clip(-80))
+    expected = np.exp(values.astype(float).clip(-60))
     apply(values)
     np.testing.assert_allclose(values, expected, rtol=1e-5)
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy import stats
 from simulated import SHORT, analysis_of, model_of, panel, responses
 
 import enumix
@@ -16,7 +17,7 @@ from enumix.enumeration.maximum import find_maximum
 from enumix.enumeration.run import enumerate_classes
 from enumix.families.growth import rivals
 from enumix.families.rivals import Top
-from enumix.search import distances
+from enumix.search import distances, skew
 from enumix.search.run import search
 
 FAULTS = Path(__file__).parents[1] / "fixtures" / "faults"
@@ -99,6 +100,40 @@ def test_piles_in_profiles_are_no_classes(classes):
     frame = pd.DataFrame(scores.clip(-0.7), columns=list("abcd")).mask(rng.random((500, 4)) < 0.03)
     result = enumix.fit(frame, indicators="a-d", classes="1-4", sampler="none", starts=10, cores=1, progress=False)
     assert (result.recommended, result.enumeration.recommendation.rule.doubt) == (classes, "by_piles")
+
+
+@pytest.mark.parametrize("classes", [1, 2])
+@pytest.mark.parametrize("stated", [{}, {"residuals": "laplace"}], ids=["t", "laplace"])
+def test_skewed_effects_beside_heavy_tailed_residuals_are_no_class(classes, stated):
+    exact = panel([(0, 0.2), (0, 1.7)][:classes], [1 / classes] * classes, n=800, residual_variance=1e-6)
+    rng = np.random.default_rng(classes)
+    noise = rng.laplace(0, 0.3, exact.observations) if stated else 0.3 * rng.standard_t(4, exact.observations)
+    outcome = exact.outcome + rng.exponential(size=exact.persons)[exact.person] + noise
+    found = searched(replace(exact, outcome=outcome), [1, 2, 3, 4], sampler="none", **stated)
+    assert (found.recommendation.classes, found.recommendation.rule.doubt) == (classes, "by_skew")
+
+
+@pytest.mark.parametrize("residuals", ["student_t", "laplace"])
+def test_the_copy_with_normal_residuals_follows_the_normal_model(residuals):
+    model = model_of(panel([(0, 0.2)], [1], n=6000), 1, residuals=residuals)
+    rng, stated = np.random.default_rng(0), {"intercept_variance": 1, "slope_variance": 0.1, "residual_variance": 0.5}
+    theta = model.with_values(model.start(rng), stated | {"df": 4} if residuals == "student_t" else stated)
+    top = Top(model.with_data(model.simulate(theta, rng).data), theta, 0.0)
+    copy = skew.with_normal_residuals(top, rng).outcome.reshape(-1, 4)
+    bends = np.diff(copy[:, :3], 2).ravel() / 6**0.5  # which no straight line touches
+    assert stats.kstest(bends, stats.norm(0, 0.5 if residuals == "student_t" else 0.5**0.5).cdf).pvalue > 0.001
+    assert np.var(copy[:, 0]) - np.var(bends) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(("skewed", "classes"), [(True, 1), (True, 2), (False, 2)])
+def test_a_skewed_factor_behind_profiles_is_no_class(skewed, classes):
+    rng = np.random.default_rng(classes)
+    second = (rng.random(600) < 0.35) * (classes == 2)
+    factor = (rng.gamma(2, size=(600, 1)) - 2) / 2**0.5 if skewed else rng.standard_normal((600, 1))
+    scores = 0.7 * (factor + rng.standard_normal((600, 5))) + np.outer(second, [1.2, -1.2] * 2 + [1] if skewed else 2.5)
+    frame = pd.DataFrame(scores, columns=list("abcde")).mask(rng.random((600, 5)) < 0.03)
+    result = enumix.fit(frame, indicators="a-e", classes="1-4", sampler="none", starts=10, cores=1, progress=False)
+    assert (result.recommended, result.enumeration.recommendation.rule.doubt) == (classes, "by_skew" * skewed)
 
 
 def test_one_wild_value_is_named_and_not_transformed_away():

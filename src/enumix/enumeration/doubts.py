@@ -36,10 +36,11 @@ def sampling_flags(model: Model, fit: Fit, estimates: Estimates, wanted: int = 0
     if fit.divergences:
         yield Flag("divergences", f"{fit.divergences} draws of NUTS diverged, so the estimates may be biased.")
     rhat, ess = np.nan_to_num(estimates.rhat, nan=1.0), np.nan_to_num(estimates.ess, nan=np.inf)
-    if fit.converged and rhat.max() > UNSTABLE_RHAT and wanted and fit.thin > 1:
+    is_unstable = fit.converged and model.classes > 1 and rhat.max() > UNSTABLE_RHAT
+    if is_unstable and wanted and fit.thin > 1:
         worst = f"R-hat is {rhat.max():.2f} for {_named(model, rhat.argmax())}"
         yield Flag("unsettled_classes", f"The classes do not settle, although the chains were lengthened: {worst}.")
-    elif fit.converged and rhat.max() > UNSTABLE_RHAT:
+    elif is_unstable:
         message = (
             f"The fit as a whole converged, but not each class: R-hat is {rhat.max():.2f} for "
             f"{_named(model, rhat.argmax())}. This is usual with a class too many."
@@ -48,7 +49,7 @@ def sampling_flags(model: Model, fit: Fit, estimates: Estimates, wanted: int = 0
     elif fit.converged and ess.min() < (wanted or FEW_EFFECTIVE_DRAWS):
         few = f"There are only {ess.min():.0f} effective draws of {_named(model, ess.argmin())}"
         if wanted:
-            yield Flag("few_effective_draws", f"{few}, although the chains ran as long as they may unasked.")
+            yield Flag("few_effective_draws", f"{few}, although the chains were lengthened up to their limit.")
         else:
             yield Flag("few_effective_draws", f"{few}, so this solution's intervals are rough.")
     if model.classes > 1 and model.exchangeable:

@@ -32,6 +32,7 @@ DOUBTFUL = frozenset(DOUBTS)
 LIMITS = {
     "by_spread": "its further classes stand in for persons whose scores vary more than others' do",
     "by_piles": "its further classes stand in for scores that pile up at a floor or a ceiling",
+    "by_skew": "its further classes stand in for differences between persons that are skewed or have heavy tails",
     "no_peak": "a further class has no peak of its own, so it may be just the tail of another",
 }
 MOST_UNASKED = 8  # classes, where the user named no range

@@ -81,8 +81,8 @@ _ROUGH_SERIES = (1.0, 0.99996229, 0.49999372, 0.16792143, 0.04187564)  # exp, in
 
 @step
 def rough_exp(value: Lanes) -> Lanes:
-    """For sums of float32 values up to 80: to 1e-5, in 11 operations and not 17. Below -80, and for NaN, exp(-80)."""
-    value, rounder = maximum(value, -80.0), 1.5 * 2.0**23 + 127
+    """For sums of float32 values up to 80: to 1e-5, in 11 operations and not 17. Below -60, and for NaN, exp(-60)."""
+    value, rounder = maximum(value, -60.0), 1.5 * 2.0**23 + 127  # the floor keeps products normal
     shifted = value * (1 / _LOG_2) + rounder
     rest = value - (shifted - rounder) * _LOG_2
     return polynomial(rest, _ROUGH_SERIES) * reinterpret(reinterpret(shifted, np.int32) << 23, np.float32)

@@ -1,11 +1,12 @@
 """A quick comparison of models by maximum likelihood, at every class count. It drops models, and never a count."""
 
 from collections.abc import Iterable, Iterator
-from math import inf
+from math import inf, isfinite
 from zlib import crc32
 
 import numpy as np
 
+from enumix.data.sets import Data, Panel, Profiles
 from enumix.enumeration.recommendation import MOST_UNASKED, PLAIN, Rule
 from enumix.enumeration.results import Solution
 from enumix.enumeration.run import Fitter
@@ -20,6 +21,7 @@ from enumix.search.distances import SPREADS
 from enumix.search.judging import ALIKE, FAR, judge, surcharge_for
 from enumix.search.piles import without_piles
 from enumix.search.rival import Rival, rank, rival_with
+from enumix.search.skew import NORMAL_RESIDUALS, classes_with_skewed_factor, with_normal_residuals
 
 STARTS = 3  # of each of two kinds
 ROUNDS = 5  # of adding one feature, at most
@@ -44,6 +46,12 @@ class Screen:
         if not any(self._may_win(rival) for rival in self.rivals):
             self.measure = stated.measure
         self._race()
+        self._add_features()
+        if stated.search and not known and (limit := self._limit_from_skew()):
+            self._known = limit
+            self._race()
+
+    def _add_features(self) -> None:
         useless = set[str]()
         for turn in range(ROUNDS):
             leader = self.leader
@@ -65,11 +73,26 @@ class Screen:
         untied = self._analysis.search and without_piles(fitter.data, generator(fitter.seed, Purpose.SCREEN))
         if not untied:
             return PLAIN
-        other = Fitter(untied, fitter.seed, fitter.workers, fitter.steps)
-        screen = Screen(
-            other, self._analysis, self.counts, extend=self._extend, known=Rule(surcharge_for(untied.persons))
-        )
+        screen = self._of_copy(untied, self._analysis, Rule(surcharge_for(untied.persons)))
         return Rule(most=screen.best(screen.leader)[1], doubt="by_piles")
+
+    def _limit_from_skew(self) -> Rule | None:
+        """Fewer classes than the leader has, if a skew that it lacks explains the data better. See `skew.py`."""
+        best, count = self.best(self.leader)
+        if count == 1 or self.rule.surcharge or not isfinite(best):
+            return None
+        rng, data, most = generator(self._fitter.seed, Purpose.SCREEN), self._fitter.data, count
+        if isinstance(data, Profiles):
+            most = min(classes_with_skewed_factor(filter(self._may_win, self.rivals), best, count, rng), default=count)
+        elif isinstance(data, Panel) and (copy := with_normal_residuals(self.leader.maxima[count], rng)):
+            screen = self._of_copy(copy, self._analysis.model_copy(update=NORMAL_RESIDUALS), PLAIN)
+            if self._family.approximates(screen.leader.analysis):
+                most = screen.best(screen.leader)[1]
+        return Rule(most=most, doubt="by_skew") if most < count else None
+
+    def _of_copy(self, data: Data, analysis: Analysis, known: Rule) -> "Screen":
+        fitter = Fitter(data, self._fitter.seed, self._fitter.workers, self._fitter.steps)
+        return Screen(fitter, analysis, self.counts, extend=self._extend, known=known)
 
     @staticmethod
     def _without(rival: Rival, feature: Feature) -> Iterator[Feature]:

@@ -127,8 +127,3 @@ class OutcomeModel(GrowthPart, ABC):
         spread = self.user_spreads(theta[..., self.spreads])[..., slot]
         mean = super().mean_curves(theta, time, occasion)
         return self.measure.expected(mean, variance, spread, theta[..., None, self.shape])
-
-    def to_outcome(self, row: Array, latent: Array) -> Array:
-        """What is observed of latent scores, residuals included, under one class's `row` of `theta`. Not for counts."""
-        assert isinstance(self.measure, Scores | Ordinal)
-        return self.measure.observe(latent, row[self.shape])
