@@ -52,6 +52,8 @@ factors:
     items_doublet_2: {population: {generator: untidy_items, shape: doublet}}
     profiles_correlated_1: {population: {generator: untidy_profiles, shape: correlated, classes: 1}}
     profiles_correlated_2: {population: {generator: untidy_profiles, shape: correlated, classes: 2}}
+    profiles_skewed_factor_1: {population: {generator: untidy_profiles, shape: skewed_factor, classes: 1}}
+    profiles_skewed_factor_2: {population: {generator: untidy_profiles, shape: skewed_factor, classes: 2}}
 
     # Untidy data that need the slower models. Their chains are short, so that the study runs on a laptop.
     items_trait_1:
@@ -61,6 +63,8 @@ factors:
     profiles_skewed_2: {population: {generator: untidy_profiles, shape: skewed, classes: 2}, analysis: *short}
     skewed_intercepts_1: {population: {generator: untidy_growth, shape: skewed_intercepts, classes: 1}, analysis: *short}
     skewed_intercepts_2: {population: {generator: untidy_growth, shape: skewed_intercepts, classes: 2}, analysis: *short}
+    skew_and_outliers_1: {population: {generator: untidy_growth, shape: skew_and_outliers, classes: 1}, analysis: *short}
+    skew_and_outliers_2: {population: {generator: untidy_growth, shape: skew_and_outliers, classes: 2}, analysis: *short}
     heavy_effects_1: {population: {generator: untidy_growth, shape: heavy_effects, classes: 1}, analysis: *short}
     heavy_effects_2: {population: {generator: untidy_growth, shape: heavy_effects, classes: 2}, analysis: *short}
     skewed_scores_1: {population: {generator: untidy_growth, shape: skewed_scores, classes: 1}, analysis: *short}

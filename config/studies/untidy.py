@@ -34,6 +34,9 @@ def untidy_growth(rng, shape, classes, n=500):
     standard, errors, scores = rng.standard_normal((n, 2)), rng.standard_normal((n, WAVES)), TIMES
     if shape == "skewed_intercepts":  # skewness 1.4
         standard[:, 0] = (rng.gamma(2, size=n) - 2) / 2**0.5
+    if shape == "skew_and_outliers":  # the same, and one score in 40 is off by 4
+        standard[:, 0] = (rng.gamma(2, size=n) - 2) / 2**0.5
+        errors += rng.choice([-1, 0, 1], (n, WAVES), p=[1 / 80, 39 / 40, 1 / 80]) * 4 / 0.7
     if shape == "heavy_effects":
         standard *= np.sqrt(3 / rng.chisquare(5, (n, 1)))
     if shape == "ar1":
@@ -99,8 +102,12 @@ def untidy_items(rng, shape, n=800, items=8):
 
 @generator("untidy_profiles")
 def untidy_profiles(rng, shape, classes, n=500, indicators=5):
-    """Scale scores that correlate by 0.45 within a class and, if `skewed`, have a skewness of about 1.3."""
+    """Scale scores that correlate by 0.45 within a class and, if `skewed`, have a skewness of about 1.3.
+
+    With `skewed_factor`, only what they have in common is skewed, by 1.4.
+    """
     second = (rng.random(n) < 0.35) * (classes == 2)
-    scores = 0.45**0.5 * rng.standard_normal((n, 1)) + 0.55**0.5 * rng.standard_normal((n, indicators))
+    factor = (rng.gamma(2, size=(n, 1)) - 2) / 2**0.5 if shape == "skewed_factor" else rng.standard_normal((n, 1))
+    scores = 0.45**0.5 * factor + 0.55**0.5 * rng.standard_normal((n, indicators))
     scores += np.outer(second, np.where(np.arange(indicators) % 2, -1.2, 1.2))
     return wide_frame(np.exp(0.4 * scores) if shape == "skewed" else scores, "x", 1 * second)

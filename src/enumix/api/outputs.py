@@ -38,7 +38,7 @@ def loading_writers(cores: int) -> Iterator[None]:
 def write_outputs(result: Contents, folder: Path, inputs: list[Path]) -> None:
     """Write into a claimed folder. If that fails, the folder stays as it was, and the error says where the fit is."""
     if result.recommended is None and (folder / ARCHIVE).exists():
-        raise FitError(f"no class count could be fitted, so the earlier fit in {folder} is kept")
+        raise FitError(f"no number of classes could be fitted, so the earlier fit in {folder} is kept")
     try:
         _write(result, folder, inputs)
     except (OSError, InputError) as error:

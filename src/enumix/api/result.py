@@ -52,7 +52,7 @@ class Result(Contents):
         """One count's solution. Raises InputError if it was not fitted or failed."""
         classes = self.chosen if classes is None else classes
         if classes is None:
-            raise InputError("no class count could be fitted")
+            raise InputError("no number of classes could be fitted")
         if (solution := self.solutions.get(classes)) is None:
             raise InputError(f"there is no fit with {classes} classes; the counts fitted are {listing(self.solutions)}")
         if solution.failure is not None:

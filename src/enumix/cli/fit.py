@@ -107,6 +107,6 @@ def run(options: argparse.Namespace) -> int:
         print(paragraph(note))
     print(printing.whereabouts(folder))
     if result.recommended is None:
-        print("enumix: no class count could be fitted; the table gives the reasons", file=sys.stderr)
+        print("enumix: no number of classes could be fitted; the table gives the reasons", file=sys.stderr)
         return 1
     return 0

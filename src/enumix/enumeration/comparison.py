@@ -60,7 +60,7 @@ def _check(fits: Mapping[str, Enumeration]) -> None:
         raise InputError("a comparison needs at least two different fits")
     for name, fit in fits.items():
         if fit.recommended is None:
-            raise InputError(f"{name} has no solution, as no class count could be fitted")
+            raise InputError(f"{name} has no solution, as no number of classes could be fitted")
     (first, one), *others = fits.items()
     for name, other in others:
         if cause := _unlike(one.data, other.data) or _other_measure(one, other):

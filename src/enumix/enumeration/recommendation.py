@@ -145,7 +145,7 @@ def recommend(
     criterion = "loo" if _values(ordered, "loo") else "bic"
     values = _values(ordered, criterion)
     if not values:
-        return Recommendation(None, criterion, "none", (), (), False, ("No class count could be fitted.",))
+        return Recommendation(None, criterion, "none", (), (), False, ("No number of classes could be fitted.",))
     margin, moderate, strong = _thresholds(ordered, criterion, rule.surcharge)
     doubts = {candidate.classes: candidate.flags & DOUBTFUL for candidate in ordered}
     doubts |= {count: kinds | {rule.doubt} for count, kinds in doubts.items() if not rule.allows(count)}
@@ -178,9 +178,9 @@ def recommend(
         notes.append(Caveat(f"There is no fit with {others} to compare it with, and that might do better.", "weak"))
     notes += _short_of_strong({candidate.classes: candidate for candidate in ordered}, chosen, ahead, strong <= lead)
     if try_more:
-        notes.append(Caveat("The largest count tried won, so there may be more classes."))
+        notes.append(Caveat("The largest number of classes tried won, so there may be more."))
     if try_more and chosen >= MOST_UNASKED:
-        notes.append(Caveat("A count that keeps rising usually means differences of degree, not of kind.", "weak"))
+        notes.append(Caveat("A number that keeps rising usually means differences of degree, not of kind.", "weak"))
 
     by_lead: Strength = "weak" if lead < moderate else "strong" if strong <= lead < inf else "moderate"
     strength = min([by_lead if ahead else "none", *(note.at_most for note in notes)], key=STRENGTHS.index)
@@ -209,8 +209,10 @@ def _short_of_strong(
 def _headline(answer: str, model: str, strength: Strength, lead: float, label: str, *, larger: bool) -> list[str]:
     having = f", with {model}" if model else ""
     if strength == "none":
-        return [f"Only the solution with {answer}{having}{',' * bool(model)} has a value, so no counts were compared."]
-    grounds = [f"its marginal {label} is {lead:.1f} below that of any smaller count"] if 0 < lead < inf else []
+        return [f"Only the solution with {answer}{having}{',' * bool(model)} has a value, so nothing was compared."]
+    grounds = (
+        [f"its marginal {label} is {lead:.1f} below that of any solution with fewer classes"] if 0 < lead < inf else []
+    )
     if larger:
         grounds.append("no sound solution with more classes does clearly better")
     reasons = ", and ".join(grounds)

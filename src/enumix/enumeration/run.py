@@ -137,7 +137,7 @@ def _check(data: Data, analysis: Analysis, counts: list[int]) -> None:
     """Refuse, before anything is fitted, what is wrong with the request and not with one count's fit."""
     stated = analysis.sampler.start_classes if analysis.sampler else None
     if stated is not None and stated not in counts:
-        raise InputError(f"sampler.start has values for {stated} classes, which is not among the counts tried")
+        raise InputError(f"sampler.start has values for {stated} classes, which is not among the numbers tried")
     for count in counts:
         analysis.check(count)
     family_of(analysis).model(data, analysis, counts[0])

@@ -105,7 +105,7 @@ def with_tests(solution: Solution, workers: Workers = SERIAL) -> Solution:
     except InputError as error:
         reason = str(error)
     if reason:
-        flag = Flag("not_tested", f"This count could not be tested against one more: {reason}.")
+        flag = Flag("not_tested", f"This solution could not be tested against one more class: {reason}.")
         return replace(solution, flags=(*solution.flags, flag))
     return replace(solution, tests=calibrated_tests(solution, larger, workers))
 

@@ -44,7 +44,7 @@ def from_held_models(screen: Screen, chosen: Rival, count: int) -> Iterator[Cave
         if rival.analysis.measure != screen.measure:
             verdict = "would suit such scores better"
         elif own - value > FAR:
-            verdict = f"fits far better, by {own - value:,.0f} in priced deviance,"
+            verdict = f"fits far better, by {own - value:,.0f} in penalised deviance,"
         else:
             continue
         sentence = (

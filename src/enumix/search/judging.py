@@ -26,7 +26,7 @@ def judge(rivals: list[Rival], counts: list[int], persons: int, known: Rule) -> 
     limits = [(known.most, known.doubt)] if known.most else []
     if surcharge > known.surcharge:
         limits += [(most, "no_peak") for most in _with_peaks(rivals, counts, surcharge, persons)]
-    elif any(feature.spreads for feature in front.features):
+    elif front.spreads:
         limits += [
             (most, "by_spread") for most in _with_peaks([front], [each for each in counts if each > 1], 0, persons)
         ]

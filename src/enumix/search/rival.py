@@ -16,9 +16,9 @@ from enumix.search.distances import SPREADS, groups_apart, peaks, squared_distan
 
 STATED = "as stated"
 OVERFIT = 1.0  # what a needless class gains at the maximum, beyond what it gains in LOO
-PEAKLESS = 6.0  # for each class after the second that has no peak of its own, as when one class is split in two
-# Two classes with one peak are a skewed shape themselves. The more skew there is, the more two such shapes differ in
-# fit by chance, so this share of what the classes gain beyond SURE_GAIN does not count.
+PEAKLESS = 6.0  # for each class that has no peak of its own, as when one class is split in two; but see DISCOUNT
+# Two classes with one peak and one spread are a skewed shape themselves. The more skew there is, the more two such
+# shapes differ in fit by chance, so in their case this share of what the classes gain beyond SURE_GAIN does not count.
 DISCOUNT, SURE_GAIN = 0.25, 25.0
 PERSONS_PER_SPREAD = 3
 UNSCALED_PRIORS = {"shares", "logits", "df"}
@@ -45,6 +45,11 @@ class Rival:
         phrases = [each.phrase for each in [each for each in self.features if each.ignored] or self.features]
         return ", and ".join(phrases) if any("," in phrase for phrase in phrases) else listing(phrases)
 
+    @property
+    def spreads(self) -> bool:
+        """Whether the search has let its classes differ in spread."""
+        return any(feature.spreads for feature in self.features)
+
     def value(self, count: int, surcharge: float = 0.0) -> float:
         """The priced deviance: AIC, plus a margin for each class and each feature, so that ties go to the plainer."""
         if count not in self.maxima:
@@ -52,8 +57,8 @@ class Rival:
         model, _, log_likelihood = self.maxima[count]
         per_class = (model.free_parameters - self.maxima[1].model.free_parameters) / max(count - 1, 1)
         margins = price(count, MARGIN_PER_ROOT * sqrt(per_class) + OVERFIT + surcharge)
-        margins += PEAKLESS * max(count - max(self.peaks.get(count, count), 2), 0)
-        if count == 2 and self.peaks.get(count) == 1 and not any(each.spreads for each in self.features):
+        margins += PEAKLESS * (count - max(self.peaks.get(count, count), 1 if self.spreads else min(count, 2)))
+        if count == 2 and self.peaks.get(count) == 1 and not self.spreads:
             margins += DISCOUNT * max(2 * (log_likelihood - self.maxima[1].log_likelihood) - SURE_GAIN, 0)
         return -2 * log_likelihood + 2 * model.free_parameters + margins + sum(each.margin for each in self.features)
 
@@ -66,7 +71,7 @@ class Rival:
             self.peaks.pop(count, None)
             if not has_tiny_class(top):
                 apart = squared_distances(top), top.theta[:, 0]
-                self.groups[count] = groups_apart(*apart) if any(each.spreads for each in self.features) else count
+                self.groups[count] = groups_apart(*apart) if self.spreads else count
                 self.peaks[count] = peaks(*apart)
 
     def is_sound(self, count: int) -> bool:

@@ -113,7 +113,9 @@ def _with_predictors(fitter: Fitter, found: Enumeration, analysis: Analysis) -> 
 
     advice, given = found.recommendation, refitted(found)
     solutions = fitter.with_enough_draws(given, advice.classes).solutions
-    notes = ["The model and the count were chosen without the predictors, which were then added to every solution."]
+    notes = [
+        "The model and the number of classes were chosen without the predictors, which were then added to every solution."
+    ]
     for count, solution in solutions.items():
         shifts = tuple(caveats.shift_flags(found.solutions[count], solution))
         solutions[count] = replace(solution, flags=(*solution.flags, *shifts))

@@ -11,7 +11,7 @@ from enumix.parts.outcomes import records as r
 from enumix.parts.outcomes.records import Blocks
 
 
-class Persons(NamedTuple):
+class ByPerson(NamedTuple):
     """Observations sorted by person, in the kernels' units.
 
     Each person's dearest come first, since a row of a block costs as much as its dearest observation.

@@ -14,7 +14,7 @@ from enumix.numerics.lanes import WIDTH, lane_zeros
 from enumix.parts.growth.spec import GrowthKeys, PriorKeys
 from enumix.parts.outcomes import hamiltonian as h
 from enumix.parts.outcomes import records as r
-from enumix.parts.outcomes.arrangement import Persons
+from enumix.parts.outcomes.arrangement import ByPerson
 from enumix.parts.outcomes.chain import Chain
 from enumix.parts.outcomes.climber import OutcomeClimber
 from enumix.parts.outcomes.model import Effects, OutcomeModel
@@ -83,7 +83,7 @@ class OutcomePart(OutcomeModel):
         return np.lexsort((coded.open_below | coded.open_above, coded.exact, self.data.person))
 
     @cached_property
-    def _persons(self) -> Persons:
+    def _persons(self) -> ByPerson:
         order, first, person = self._order, self.observations.first, self.data.person
         design, slot = self.observations.design[order], self.observations.slot[order]
         coded, values = self.measure.coded(self.data.outcome[order]), np.ones((len(slot), r.DATA_FIELDS))
@@ -95,7 +95,7 @@ class OutcomePart(OutcomeModel):
         tier = tiers_of(person, coded.exact, coded.open_below, coded.open_above)
         closed = ~(coded.exact | coded.open_below | coded.open_above)
         costs = np.array([np.bincount(person, ~coded.exact), np.bincount(person, closed)])
-        return Persons(first, values, design * (self.units.scale / self._unit), constant, tier, costs)
+        return ByPerson(first, values, design * (self.units.scale / self._unit), constant, tier, costs)
 
     @cached_property
     def places(self) -> Array:  # type: ignore[override]
