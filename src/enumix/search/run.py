@@ -113,9 +113,7 @@ def _with_predictors(fitter: Fitter, found: Enumeration, analysis: Analysis) -> 
 
     advice, given = found.recommendation, refitted(found)
     solutions = fitter.with_enough_draws(given, advice.classes).solutions
-    notes = [
-        "The model and the number of classes were chosen without the predictors, which were then added to every solution."
-    ]
+    notes = ["The model and the number of classes were chosen without the predictors, which were then added."]
     for count, solution in solutions.items():
         shifts = tuple(caveats.shift_flags(found.solutions[count], solution))
         solutions[count] = replace(solution, flags=(*solution.flags, *shifts))
