@@ -4,15 +4,11 @@ Times are CPU seconds. The peers need `Rscript` with lcmm, rjags and jsonlite, a
 """
 
 import json
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import ROOT, data_file, growth, seconds
+from benchmarks.measure import growth, peer, seconds
 from enumix.enumeration.maximum import find_maximum
 from enumix.families import FAMILIES
 from enumix.families.model import Model, State
@@ -37,19 +33,11 @@ def model_of(classes: int, **keys: Any) -> Model:
     return GROWTH.model(data, GROWTH.analysis.parse(ANALYSIS | keys), classes)
 
 
-def peer(script: str, *arguments: object) -> bytes | None:
-    if not shutil.which("Rscript"):
-        return None
-    with tempfile.TemporaryDirectory() as folder:
-        data_file(POPULATION, file := Path(folder) / "data.csv")
-        return subprocess.check_output(["Rscript", ROOT / "benchmarks" / script, file, *map(str, arguments)])
-
-
 def search(classes: int) -> None:
     tops = []
     ours = seconds(lambda: tops.append(find_maximum(model_of(classes), 1, STARTS).log_likelihood))
     line = f"{classes} classes, {STARTS} starts: {ours:.3f} s"
-    if printed := peer("covariates.R", classes, STARTS):
+    if printed := peer("covariates.R", POPULATION, classes, STARTS):
         theirs, top = map(float, printed.split()[-2:])
         line += f"; lcmm {theirs:.1f} s, {theirs / ours:.0f} times as long. Our maximum is {tops[0] - top:+z.3f} higher"
     print(line)
@@ -62,7 +50,7 @@ def draws() -> None:
     diagnosis, effects = diagnose(values), [record.kind == "effect" for record in model.records]
     rate = np.nanmin(diagnosis.ess) / took
     line = f"Effective draws a second, for the slowest parameter: {rate:,.0f}"
-    if printed := peer("jags/covariates.R", WARMUP, DRAWS):
+    if printed := peer("jags/covariates.R", POPULATION, WARMUP, DRAWS):
         theirs = json.loads(printed)
         slower = theirs["smallest_ess"] / theirs["seconds"]
         gaps = values[0, :, 0][:, effects].mean(axis=0) - theirs["mean"]

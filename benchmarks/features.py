@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import enumix
-from benchmarks.measure import ENUMIX, cost, data_file, fit_command, growth, lca, seconds, snakemake
+from benchmarks.measure import ENUMIX, cost, data_file, fit_command, growth, lca, profiles, seconds, snakemake
 from enumix.settings import to_yaml
 
 
@@ -24,15 +24,11 @@ class Case(NamedTuple):
 
 
 OUTLIERS = {"outliers": {"share": 0.1, "shifts": [5, 8]}}
+VARIABLES = {"covariates": {"stress": {"effect": 0.3, "varying": True}}, "predictors": {"age": {"logits": [0, 0.7]}}}
 SEARCH = {"search": True}
 UNBOUNDED = {"means": [[0, 0.3], [1.5, -0.3]], "covariance": [[0.3, 0], [0, 0.02]], "residual_variance": None}
 RATINGS = UNBOUNDED | {"outcome_type": "ordinal", "thresholds": [0, 1, 2, 3]}
 COUNTS = UNBOUNDED | {"outcome_type": "poisson"}
-
-
-def profiles(persons: int, indicators: int = 6) -> dict[str, Any]:
-    means = [[1.5 * (k % 2 == g) for k in range(indicators)] for g in range(2)]
-    return {"family": "profiles", "n": persons, "shares": [0.6, 0.4], "means": means, "covariance": 1}
 
 
 CASES = {
@@ -53,9 +49,11 @@ CASES = {
     "floor": Case(growth(500, floor=9), {"floor": 9}),
     "ordinal": Case(growth(500, **RATINGS), {"outcome_type": "ordinal"}),
     "poisson": Case(growth(500, **COUNTS), {"outcome_type": "poisson"}),
+    "negative binomial": Case(growth(500, **COUNTS), {"outcome_type": "negative_binomial"}),
     "transform": Case(growth(500), {"transform": True}),
     "skewed effects": Case(growth(500), {"effects": "skewed"}),
     "ar1": Case(growth(500), {"residual_correlation": "ar1"}),
+    "covariates and a predictor": Case(growth(1000, **VARIABLES), {"covariates": "stress", "predictors": "age"}),
     "ML alone": Case(growth(1000), {"sampler": "none"}),
     "bootstrap of 100": Case(growth(500), {"bootstrap": 100}, (2, 3)),
     "pymc, 2 classes": Case(growth(300), {"engine": "pymc", "sampler": {"chains": 2, "draws": 500}}, (2,)),
@@ -64,12 +62,18 @@ CASES = {
     "lca, N 20,000": Case(lca(20_000)),
     "lca, 40 items, 6 classes": Case(lca(1000, 40, 6, missing=0.03), classes=(6,)),
     "trait": Case(lca(1000), {"trait": True}),
+    "dependent items": Case(lca(1000), {"dependent": [["u1", "u2"]]}),
     "profiles, N 1,000": Case(profiles(1000)),
     "profiles, N 20,000": Case(profiles(20_000)),
+    "profiles, correlated": Case(profiles(1000), {"correlated": True, "class_specific": ["covariance"]}),
+    "profiles, transformed": Case(profiles(1000), {"transform": True}),
     "search, normal, N 500": Case(growth(500), SEARCH),
     "search, normal, N 5,000": Case(growth(5000), SEARCH),
+    "search, 20 individual times": Case(growth(1000, 20, time_jitter=0.1, dropout=0.05), SEARCH),
+    "search, outliers, N 500": Case(growth(500, **OUTLIERS), SEARCH),
     "search, floor, N 500": Case(growth(500, floor=9), SEARCH),
     "search, counts, N 500": Case(growth(500, **COUNTS), SEARCH),
+    "search, ratings, N 5,000": Case(growth(5000, **RATINGS), SEARCH),
     "search, items, N 1,000": Case(lca(1000), SEARCH),
     "search, profiles, N 1,000": Case(profiles(1000), SEARCH),
 }

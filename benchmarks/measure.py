@@ -1,6 +1,7 @@
 """Timing a function or a command, and the simulated data to time it on."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -72,6 +73,12 @@ def lca(persons: int, items: int = 8, classes: int = 2, **more: Any) -> dict[str
     return {"family": "lca", "n": persons, "shares": [1 / classes] * classes, "probabilities": chances} | more
 
 
+def profiles(persons: int, indicators: int = 6, **more: Any) -> dict[str, Any]:
+    """A population of two classes, each of which is high on every other indicator."""
+    means = [[1.5 * (k % 2 == g) for k in range(indicators)] for g in range(2)]
+    return {"family": "profiles", "n": persons, "shares": [0.6, 0.4], "means": means, "covariance": 1} | more
+
+
 def data_file(population: dict[str, Any], path: Path) -> dict[str, str]:
     """Write one data set, and give the options that read it."""
     data = FAMILIES[population["family"]].population.parse(population).data_set(1, 1).data
@@ -80,6 +87,15 @@ def data_file(population: dict[str, Any], path: Path) -> dict[str, str]:
     if named := {key: ",".join(names) for key in ("items", "indicators") if (names := getattr(data, key, None))}:
         return {"id": "id", **named}
     return {"id": "id", "time": "time", "outcome": "y"}
+
+
+def peer(script: str, population: dict[str, Any], *arguments: object) -> bytes | None:
+    """What an R script in this folder prints for one data set, or None where R is not installed."""
+    if not shutil.which("Rscript"):
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        data_file(population, file := Path(folder) / "data.csv")
+        return subprocess.check_output(["Rscript", ROOT / "benchmarks" / script, file, *map(str, arguments)])
 
 
 def fit_command(file: Path, options: dict[str, Any], *flags: object) -> list[object]:

@@ -6,8 +6,6 @@ Times are CPU seconds. The peers need `Rscript` with flexmix, lcmm, rjags and js
 """
 
 import json
-import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -15,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import ROOT, cost, data_file, fit_command, growth, seconds
+from benchmarks.measure import cost, data_file, fit_command, growth, peer, seconds
 from enumix.enumeration.maximum import find_maximum
 from enumix.families import FAMILIES
 from enumix.families.model import Model, State
@@ -39,14 +37,6 @@ def population(persons: int, waves: int = 5, **keys: Any) -> dict[str, Any]:
 
 def model_of(stated: dict[str, Any], analysis: dict[str, Any]) -> Model:
     return GROWTH.model(GROWTH.population.parse(stated).data_set(1, 1).data, GROWTH.analysis.parse(analysis), 2)
-
-
-def peer(script: str, stated: dict[str, Any], *arguments: object) -> bytes | None:
-    if not shutil.which("Rscript"):
-        return None
-    with tempfile.TemporaryDirectory() as folder:
-        data_file(stated, file := Path(folder) / "data.csv")
-        return subprocess.check_output(["Rscript", ROOT / "benchmarks" / script, file, *map(str, arguments)])
 
 
 def search(name: str, keys: dict[str, Any], analysis: dict[str, Any]) -> None:

@@ -18,6 +18,10 @@ MODELS: dict[str, dict[str, Any]] = {
     "free loadings": {"loadings": "free"},
     "Student t": {"residuals": "student_t"},
     "Laplace": {"residuals": "laplace"},
+    "floor": {"floor": 9},
+    "floor with covariates": {"floor": 9},
+    "transformed": {"transform": True},
+    "skewed effects": {"effects": "skewed"},
 }
 
 
@@ -48,7 +52,7 @@ def sizes(folder: Path) -> None:
 def growth_models(folder: Path) -> None:
     def timed(persons: int, waves: int, covariates: int, **analysis: Any) -> float:
         stated = {f"x{k}": {"effect": 0.2, "varying": k % 2 == 1} for k in range(covariates)}
-        population = growth(persons, waves, covariates=stated)
+        population = growth(persons, waves, covariates=stated, floor=analysis.get("floor"))
         return fit_seconds(population, 500, folder / "data.csv", covariates=list(stated), **analysis)
 
     for name, analysis in MODELS.items():
