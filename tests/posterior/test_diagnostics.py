@@ -30,6 +30,13 @@ def test_one_chain_is_judged_by_its_halves():
     assert np.isnan([found.rhat[2], found.ess[2]]).all()
 
 
+def test_units_change_nothing_and_rounding_noise_is_no_trend():
+    values = awkward_chains(2, 1000)
+    for changed in (values * 1e-200, -values, values + 1e6):
+        np.testing.assert_allclose(diagnose(changed)[:2], diagnose(values)[:2], rtol=2e-3)
+    assert np.isnan(diagnose(1.1 + np.spacing(1.1) * values[..., 4]).rhat)
+
+
 def test_scale_reduction_by_hand():
     draws = np.array([[0.0, 2, 0, 2], [2, 4, 2, 4]])  # W = 1 and B = 2
     assert scale_reduction(draws) == pytest.approx(np.sqrt(3))

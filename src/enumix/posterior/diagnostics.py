@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from enumix.numerics.arrays import Array
-from enumix.numerics.jit import jit, step
+from enumix.numerics.jit import jit
 from enumix.posterior.blocks import spans
+
+_SIGN = -(2**63)  # the bit of a float64
 
 
 class Diagnostics(NamedTuple):
@@ -48,7 +50,9 @@ def _diagnose(series: Array) -> Diagnostics:
     """`series` is (quantities, chains, draws)."""
     flat = series.reshape(len(series), -1)
     scores = np.empty((2, *flat.shape), np.float32)
-    _score_ranks(flat, flat.argsort(axis=1), _normal_scores(flat.shape[1]), scores)
+    with np.errstate(invalid="ignore", over="ignore"):
+        median = _score_ranks(flat, scores[0])
+        _score_ranks(np.abs(flat - median), scores[1])
     scores = scores.reshape(2, *series.shape)
     length = series.shape[2]
     means = scores.mean(axis=3, keepdims=True)
@@ -56,7 +60,7 @@ def _diagnose(series: Array) -> Diagnostics:
     within = np.einsum("kqcd,kqcd->kq", scores, scores).astype(np.float64) / (series.shape[1] * (length - 1))
     pooled = within * (length - 1) / length + means[..., 0].var(axis=2, ddof=1, dtype=np.float64)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        varies = np.where(flat.min(axis=1) < flat.max(axis=1), 1.0, np.nan)
+        varies = np.where((pooled[0] > 0) & ~np.isnan(flat.max(axis=1)), 1.0, np.nan)
         ess = varies * _effective_size(scores[0], within[0], pooled[0])
         return Diagnostics(varies * np.sqrt(np.fmax(*pooled / within)), ess, flat.std(axis=1, ddof=1) / np.sqrt(ess))
 
@@ -66,8 +70,12 @@ def _effective_size(centred: Array, within: Array, pooled: Array) -> Array:
     quantities, chains, length = centred.shape
     padded = 1 << (2 * length - 1).bit_length()
     padded = next(size for size in (padded * 5 // 8, padded * 3 // 4, padded) if size >= 2 * length - 1)
-    spectrum = np.fft.rfft(centred, padded)
-    covariance = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=1), padded) / length
+    # NumPy transforms several rows at once, and in single precision, only if it need not pad them and has a `norm`.
+    longer = np.zeros((quantities, chains, padded), np.float32)
+    longer[..., :length] = centred
+    spectrum = np.fft.rfft(longer, norm="ortho")
+    power = (spectrum * spectrum.conj()).sum(axis=1)
+    covariance = np.fft.irfft(power) * (padded / (chains * length))
     pairs = max((length - 1) // 2, 1)
     correlation = 1 - (within[:, None] - covariance[:, : 2 * pairs]) / pooled[:, None]
     correlation[:, 0] = 1
@@ -87,33 +95,45 @@ def _normal_scores(count: int) -> Array:
     return np.concatenate([lower, -lower[-2::-1]])
 
 
-@step
-def _assign(ascending: Array, places: Array, table: Array, into: Array) -> None:
-    """Give each of `places` the score of its rank."""
-    first = 0
-    for last in range(len(ascending)):
-        if last + 1 == len(ascending) or ascending[last + 1] != ascending[last]:
-            for rank in range(first, last + 1):
-                into[places[rank]] = table[first + last]
-            first = last + 1
+def _score_ranks(values: Array, scores: Array) -> Array:
+    """Set `scores` to the normal scores of each row's ranks. Gives the rows' medians, of an even number of values.
+
+    A value's lowest bits are replaced by its place, so that a sort does the work of `argsort` in a third of the time.
+    Three or more values that differ only in those bits count as tied.
+    """
+    count, keys = values.shape[1], np.empty(values.shape, np.int64)
+    place_bits = count.bit_length()
+    _fill_keys(values.view(np.int64), place_bits, keys)
+    keys.sort(axis=1)
+    _assign_scores(values, keys, place_bits, _normal_scores(count), scores)
+    middle = keys[:, count // 2 - 1 : count // 2 + 1] % 2**place_bits
+    return np.take_along_axis(values, middle, axis=1).mean(axis=1, keepdims=True)
 
 
 @jit
-def _score_ranks(values: Array, order: Array, table: Array, scores: Array) -> None:
-    """The normal scores of each row's values, and of their distances from the median, which need no second sort."""
-    count = values.shape[1]
-    ascending, distances, places = np.empty(count), np.empty(count), np.empty(count, np.int64)
-    for row in range(len(values)):
-        for rank in range(count):
-            ascending[rank] = values[row, order[row, rank]]
-        _assign(ascending, order[row], table, scores[0, row])
-        median = (ascending[count // 2 - 1] + ascending[count // 2]) / 2
-        low, high = 0, count - 1
-        for rank in range(count - 1, -1, -1):
-            below, above = median - ascending[low], ascending[high] - median
-            from_below = below > above
-            distances[rank] = below if from_below else above
-            places[rank] = order[row, low if from_below else high]
-            low += from_below
-            high -= not from_below
-        _assign(distances, places, table, scores[1, row])
+def _fill_keys(bits: Array, place_bits: int, keys: Array) -> None:
+    """Without its sign, a float's bits are in the order of its size."""
+    for row in range(len(bits)):
+        for place in range(bits.shape[1]):
+            size = (bits[row, place] & ~_SIGN) >> place_bits
+            keys[row, place] = ((-size if bits[row, place] < 0 else size) << place_bits) | place
+
+
+@jit
+def _assign_scores(values: Array, keys: Array, place_bits: int, table: Array, scores: Array) -> None:
+    count, place_mask = keys.shape[1], (1 << place_bits) - 1
+    for row in range(len(keys)):
+        own, rank = keys[row], 0
+        while rank < count:
+            last = rank
+            while last + 1 < count and own[last + 1] >> place_bits == own[rank] >> place_bits:
+                last += 1
+            if last == rank + 1:  # as with the two distances of the middle values from their mean
+                one, other = values[row, own[rank] & place_mask], values[row, own[last] & place_mask]
+                if one > other:
+                    own[rank], own[last] = own[last], own[rank]
+                last -= one != other
+            score = table[rank + last]
+            while rank <= last:
+                scores[row, own[rank] & place_mask] = score
+                rank += 1

@@ -48,14 +48,18 @@ def moments(values: Array, weights: Array, wanted: int) -> Moments:
 
 
 @step
-def _extent(row: Lanes) -> tuple[Single, Single, Single]:
-    """The least, the greatest, and a value near the mean."""
-    least = greatest = row[0]
+def _take_in(source: Array, row: Lanes, flat: Array) -> tuple[Single, Single, Single]:
+    """Copy a point's values, and pad them with infinity. Gives the least, the greatest, and a value near the mean."""
+    whole = as_lanes(source)
+    for draw in range(len(whole) * WIDTH, len(flat)):
+        flat[draw] = source[draw if draw < len(source) else 0]
+    least = greatest = convert(source[0], np.float32)
     summed = convert(0.0, np.float32)
     for vector in range(len(row)):
-        least, greatest = minimum(least, row[vector]), maximum(greatest, row[vector])
-        summed += row[vector]
-    return -largest(-least), largest(greatest), np.float32(total(summed) / (len(row) * WIDTH))
+        row[vector] = value = whole[vector] if vector < len(whole) else row[vector]
+        least, greatest, summed = minimum(least, value), maximum(greatest, value), summed + value
+    flat[len(source) :] = np.inf
+    return -largest(-least), largest(greatest), np.float32(total(summed) / len(flat))
 
 
 @step
@@ -93,19 +97,26 @@ def _find_bound(row: Lanes, least: Single, greatest: Single, guess: Single, want
 
 
 @step
-def _collect(row: Lanes, flat: Array, bound: Single, into: Array) -> int:
-    """Copy the entries below `bound`, and fill up with `bound`."""
-    count = 0
+def _collect(row: Lanes, flat: Array, bound: Single, queue: Array, into: Array) -> int:
+    """Copy the entries below `bound`, and fill up with `bound`.
+
+    The queue holds each word's first draw and the mask of its entries still to copy. A word gives up one entry and,
+    if it has more, joins the queue again. So no branch depends on the values, which would be mispredicted.
+    """
+    count = end = 0
     for first in range(0, len(row), WORD):
         bits = 0
         for part in range(WORD):
             bits |= mask_bits(row[first + part] < bound) << (part * WIDTH)
-        while bits:
-            into[count] = flat[first * WIDTH + trailing_zeros(bits)]
-            count += 1
-            bits &= bits - 1
-    for place in range(count, len(into)):
-        into[place] = bound
+        queue[end, 0], queue[end, 1] = first * WIDTH, bits
+        end += bits != 0
+    while count < end:
+        draw, bits = queue[count, 0], queue[count, 1]
+        into[count] = flat[draw + trailing_zeros(bits)]
+        bits &= bits - 1
+        queue[end, 0], queue[end, 1] = draw, bits
+        count, end = count + 1, end + (bits != 0)
+    into[count:] = bound
     return count
 
 
@@ -125,16 +136,9 @@ def _reduce(
     draws = values.shape[1]
     row, likelihoods, ratios = as_lanes(work[0]), as_lanes(work[1]), as_lanes(work[2])
     totals, zero = as_lanes(series), convert(0.0, np.float32)
+    queue = np.empty((lowest.shape[1] + 1, 2), np.int64)
     for point in range(len(values)):
-        source = values[point]
-        for draw in range(draws):
-            flat[draw] = source[draw]
-        for draw in range(draws, len(flat)):
-            flat[draw] = source[0]
-        least, greatest, centre = _extent(row)
-        for draw in range(draws, len(flat)):
-            flat[draw] = np.inf
-
+        least, greatest, centre = _take_in(values[point], row, flat)
         first = second = likelihood = ratio = zero
         for vector in range(len(row)):
             value = row[vector]
@@ -150,7 +154,7 @@ def _reduce(
         mean_likelihood, mean_ratio = total(likelihood) / draws, total(ratio) / draws
 
         bound = _find_bound(row, least, greatest, centre - 1.75 * math.sqrt(variance), wanted, lowest.shape[1])
-        collected[point] = _collect(row, flat, bound, lowest[point])
+        collected[point] = _collect(row, flat, bound, queue, lowest[point])
 
         weight, others = weights[point], zero
         per_likelihood, per_ratio = np.float32(weight / mean_likelihood), np.float32(weight / mean_ratio)
