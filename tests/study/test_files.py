@@ -11,6 +11,7 @@ from enumix.study import pointwise
 from enumix.study.cells import Series
 from enumix.study.design import load_study, parse_study
 from enumix.study.records import Record, read_records, write_records
+from enumix.study.spares import keeping_spares, over_spare
 
 
 def test_records_come_back(tmp_path):
@@ -59,6 +60,30 @@ def test_blocks_come_back_and_read_as_documented(tmp_path):
     matrix = values["value"].to_numpy()[np.repeat(wanted, points["draws"])].reshape(wanted.sum(), -1)
     np.testing.assert_array_equal(matrix, np.concatenate([cells[3][0].values, cells[3][2].values]))
     assert points["point"][wanted].tolist() == list(range(1, 73))
+
+
+def test_a_large_block_comes_back_in_pieces_with_its_excess_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(pointwise, "PIECE_VALUES", 250)
+    rng, files = np.random.default_rng(2), (tmp_path / "values", tmp_path / "points")
+    whole = Block("conditional", rng.random((7, 100), "f4"), np.arange(1, 8), rng.random(7), rng.random(100))
+    with pointwise.writing(*files) as writer:
+        writer.add(1, [whole])
+    _, *columns, excesses = zip(*pointwise.Reader(*files).blocks(1), strict=True)
+    np.testing.assert_equal(list(map(np.concatenate, columns)), whole[1:4])
+    np.testing.assert_equal(excesses, [whole.excess, None, None, None])
+
+
+def test_only_a_deleted_file_is_written_over_and_no_spare_is_left(tmp_path):
+    def write(name, text):
+        with over_spare(tmp_path / name) as file:
+            file.write(text)
+        return (tmp_path / name).stat().st_ino
+
+    with keeping_spares(tmp_path):
+        first, second = write("first", b"a long first text"), write("second", b"second")
+        (tmp_path / "first").unlink()
+        assert write("third", b"third") == first != second
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"second": b"second", "third": b"third"}
 
 
 def test_a_batch_without_draws_has_empty_files(tmp_path):

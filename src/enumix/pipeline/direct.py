@@ -18,6 +18,7 @@ from enumix.pipeline.plan import Batch, Plan
 from enumix.pipeline.progress import CellCount
 from enumix.pipeline.sizes import Capacity
 from enumix.process import tune_memory
+from enumix.study.spares import keeping_spares
 
 MOST_PROCESSES = 61  # that Windows lets a pool have
 
@@ -36,7 +37,8 @@ def run_directly(study: Path, out: Path, cores: int, replicates: int | None = No
         checks.check_disk(plan, local=True)
         checks.check_models(plan)
         if plan.pending:
-            _run_batches(plan, jobs)
+            with keeping_spares(plan.temporary):
+                _run_batches(plan, jobs)
         tables, figures, report = map(jobs.stamp, SUMMARY_STAGES)
         _run(plan.folder, "aggregate", "", jobs.summary_settings(), tables)
         _run(plan.folder, "figures", "", "null", figures)

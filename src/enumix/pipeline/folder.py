@@ -15,6 +15,7 @@ from enumix.data.writing import whole
 from enumix.errors import InputError, listing
 from enumix.pipeline.calling import BATCH_STAGES, SUMMARY_STAGES
 from enumix.report.study.captions import CAPTIONS
+from enumix.study.spares import SPARES
 
 TABLES = (
     *("criteria.parquet", "fits.parquet", "estimates.parquet", "selections.parquet"),
@@ -82,7 +83,8 @@ def remove_leftovers(folder: Path, temporary: Path, needed: Collection[Path] = (
     """Of a run that was killed: half-written files, and intermediates that no job of this run reads."""
     places = ("", "figures/", "plugins/", ".stamps/", "data/", "draws/", "loglik/", "points/", "cells/*/")
     hidden = [*(path for place in places for path in folder.glob(f"{place}.*")), *temporary.glob(".*")]
-    leftovers = {path for path in hidden if PARTIAL.fullmatch(path.name)} | {*folder.glob(".stamps/redo-*")}
+    leftovers = {path for path in hidden if PARTIAL.fullmatch(path.name) or path.name == SPARES}
+    leftovers.update(folder.glob(".stamps/redo-*"))
     for path in (leftovers | {path for path in temporary.glob("*") if INTERMEDIATE.fullmatch(path.name)}) - {*needed}:
         _remove(path)
 

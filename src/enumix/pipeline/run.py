@@ -23,6 +23,7 @@ from enumix.pipeline.plan import Plan
 from enumix.pipeline.sizes import Capacity
 from enumix.pipeline.workers import workers
 from enumix.process import tune_memory
+from enumix.study.spares import keeping_spares
 
 INTERRUPTED = 130
 
@@ -71,6 +72,7 @@ class StudyRun:
             remove_leftovers(plan.folder, plan.temporary, {Path(file) for job in jobs for file in job.input})
             checks.check_disk(plan, local=workflow.local_exec)
             if workflow.local_exec and not self._conda:
+                self._held.enter_context(keeping_spares(plan.temporary))
                 summaries = [name for stage, name in SUMMARY_STAGES.items() if self.jobs.stamp(stage) in outputs]
                 self._start_workers(list(BATCH_STAGES.values()), min(workflow.cores, len(last_steps)))
                 self._start_workers(summaries, 1)

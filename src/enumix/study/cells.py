@@ -182,8 +182,13 @@ class Series:
         for count in self.counts:
             self.model(data, count)
 
+    @cached_property
+    def _population_digest(self) -> str:
+        assert self.population
+        return self.population.digest()
+
     def cell_seed(self, replicate: int) -> int:
         """The seed of a cell's fit. It ignores the analysis, so analyses are compared on common random numbers."""
-        data = self.origin.content(replicate) if isinstance(self.origin, GivenData) else self.origin.digest()
+        data = self.origin.content(replicate) if isinstance(self.origin, GivenData) else self._population_digest
         key = f"fit:{self.seed}:{replicate}:{data}:{self.classes}"
         return int.from_bytes(hashlib.sha256(key.encode()).digest()[:SEED_BYTES])

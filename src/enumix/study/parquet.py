@@ -25,14 +25,11 @@ def as_column(values: Array) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))])
 
 
-def as_array(column: pa.ChunkedArray, dtype: type) -> Array:
-    """A column of numbers without nulls, not copied if it is in one piece."""
-    parts: list[Array] = [
-        np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
-        for chunk in column.chunks
-        if len(chunk)
-    ]
-    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
+def as_array(column: pa.Array, dtype: type) -> Array:
+    """A column of numbers without nulls, not copied."""
+    if not len(column):
+        return np.empty(0, dtype)
+    return np.frombuffer(column.buffers()[1], dtype, column.offset + len(column))[column.offset :]
 
 
 def write_columns(path: Path, parts: Iterable[Mapping[str, Array]], metadata: Mapping[str, str] = {}) -> None:

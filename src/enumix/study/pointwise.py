@@ -15,12 +15,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from enumix.data.writing import whole
+from enumix.numerics.arrays import Array
 from enumix.posterior.blocks import Block
 from enumix.study.parquet import FORMAT_TAG, as_array, as_column, write_columns
+from enumix.study.spares import over_spare
 
 SCHEMA = pa.schema([pa.field("value", pa.float32(), nullable=False)], metadata=FORMAT_TAG)
 PAGE_BYTES = 1 << 18  # A page stays in the processor's cache between the copies that Parquet makes of it.
+HEADER_BYTES = 1 << 10  # A buffer that holds only a page's header lets the page itself be read without one.
+PIECE_VALUES = 1 << 19  # So many are still in the cache when the criteria come to them.
 PLAIN: dict[str, Any] = {
     "compression": "none",
     "use_dictionary": False,
@@ -66,7 +69,7 @@ class Writer:
 
 @contextmanager
 def writing(values: Path, points: Path) -> Iterator[Writer]:
-    with whole(values) as partial, pq.ParquetWriter(partial, SCHEMA, **PLAIN) as file:
+    with over_spare(values) as sink, pq.ParquetWriter(sink, SCHEMA, **PLAIN) as file:
         writer = Writer(file)
         yield writer
     names = ("replicate", "likelihood", "point", "weight", "plug_in", "draws", "row_group")
@@ -78,19 +81,27 @@ class Reader:
     """Gives a cell's blocks back."""
 
     def __init__(self, values: Path, points: Path) -> None:
-        self._file = pq.ParquetFile(values, buffer_size=PAGE_BYTES, pre_buffer=False)
+        self._file = pq.ParquetFile(values, buffer_size=HEADER_BYTES, pre_buffer=False)
         table = pq.ParquetFile(points).read(["weight", "plug_in"], use_threads=False)
-        self._weights, self._plug_in = as_array(table["weight"], np.int64), as_array(table["plug_in"], np.float64)
+        self._weights = as_array(table["weight"].combine_chunks(), np.int64)
+        self._plug_in = as_array(table["plug_in"].combine_chunks(), np.float64)
         self._blocks, failures = json.loads(table.schema.metadata[b"index"])
         self.failures: dict[int, str] = dict(failures)
 
     def blocks(self, replicate: int) -> Iterator[Block]:
         end = 0
         for group, (owner, likelihood, points, has_plug_in, excess) in enumerate(self._blocks):
-            rows = slice(end, end := end + points)
-            if owner == replicate:
-                values = as_array(self._file.read_row_group(group, use_threads=False)["value"], np.float32)
+            first, end = end, end + points
+            if owner != replicate:
+                continue
+            for values in self._pieces(group, points):
+                rows = slice(first, first := first + len(values))
                 plug_in = self._plug_in[rows] if has_plug_in else None
-                yield Block(
-                    likelihood, values.reshape(points, -1), self._weights[rows], plug_in, excess and np.array(excess)
-                )
+                yield Block(likelihood, values, self._weights[rows], plug_in, excess and np.array(excess))
+                excess = None  # It is that of the whole row group.
+
+    def _pieces(self, group: int, points: int) -> Iterator[Array]:
+        """A row group's (points, draws), a few points at a time."""
+        draws = self._file.metadata.row_group(group).num_rows // points
+        for piece in self._file.iter_batches(max(1, PIECE_VALUES // draws) * draws, [group], use_threads=False):
+            yield as_array(piece["value"], np.float32).reshape(-1, draws)

@@ -150,12 +150,13 @@ def _reordered(solution: Solution, model: Model, order: Array) -> Solution:
 
 
 def _with_draws(series: Series, data: Path, draws: Path) -> Iterator[tuple[Model, Record]]:
-    """The fits that have draws, each with its model."""
-    data_sets = read_records(data)
-    for record in read_records(draws):
-        if record.arrays:
-            given = next(each for each in data_sets if each.notes["replicate"] == record.notes["replicate"])
-            yield series.model(from_arrays(given.arrays)), record
+    """The fits that have draws, each with its model.
+
+    The models are made together, in half the time that they take between large arrays, which empty the caches.
+    """
+    fitted = {notes["replicate"] for notes, arrays in read_records(draws) if arrays}
+    models = [series.model(from_arrays(arrays)) for notes, arrays in read_records(data) if notes["replicate"] in fitted]
+    return zip(models, (record for record in read_records(draws) if record.arrays), strict=True)
 
 
 def _draw_tables(series: Series, data: Path, draws: Path) -> Iterator[dict[str, Array]]:
