@@ -29,7 +29,11 @@ from enumix.report.style import print_style
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAVED, ANSWERS = FIXTURES / "saved", FIXTURES / "messy" / "lca_clean.csv"
 QUICK = ["fit", str(ANSWERS), "--items", "u1-u4", "--ml-only", "--no-search", "--starts", "3", "--cores", "1"]
-NOT_STORED = {"model", "blocks"}  # of a solution: made again on loading, or of use only while fitting
+NOT_STORED = {
+    "model",
+    "blocks",
+    "membership",
+}  # of a solution or its fit: made again on loading, or of use only while fitting
 
 
 def files(folder):

@@ -71,7 +71,7 @@ def test_a_copy_of_a_class_is_its_twin_or_is_empty(share, expected):
     theta = np.tile(find_maximum(model_of(model.data, 1), 1, 2).theta, (2, 1))
     theta[:, 0] = 1 - share, share
     theta[1, 1] += 0.01  # so that equal shares do not tie
-    assert kinds(doubts.class_flags(model, classify(model, theta[None]))) == expected
+    assert kinds(doubts.class_flags(model, classify(model, model.membership(theta[None])))) == expected
 
 
 def test_a_maximum_that_one_start_reached_is_not_trusted():

@@ -6,6 +6,7 @@ from enumix.errors import FitError, InputError
 from enumix.posterior.diagnostics import diagnose, scale_reduction
 from enumix.sampling import starting
 from enumix.sampling.driver import sample
+from enumix.sampling.fit import pooled, thinned
 from enumix.sampling.labels import relabel
 from enumix.sampling.workers import working
 
@@ -27,6 +28,12 @@ def test_the_same_seed_gives_the_same_draws_on_any_number_of_cores(data):
         shared = sample(model, 5, workers)
     np.testing.assert_array_equal(sample(model, 5).theta, shared.theta)
     assert not np.array_equal(sample(model, 6).theta, shared.theta)
+
+
+def test_a_fit_knows_the_class_probabilities_at_its_judged_draws():
+    model = model_of(panel(), 2)
+    fit = sample(model, 1)
+    np.testing.assert_allclose(fit.membership, model.membership(pooled(thinned(fit.theta))), atol=1e-6)
 
 
 def test_relabelling_undoes_any_permutation_and_puts_the_largest_class_first():

@@ -42,7 +42,7 @@ def reordered(solution: Solution, order: list[int]) -> Solution:
     assert model is not None and old is not None
     if fit and not model.exchangeable:
         raise InputError("these priors differ by class, which fixes the classes' order; they can still be named")
-    fit = fit and replace(fit, theta=np.ascontiguousarray(fit.theta[:, :, order]))
+    fit = fit and replace(fit, theta=np.ascontiguousarray(fit.theta[:, :, order]), membership=None)
     maximum = maximum and maximum._replace(theta=maximum.theta[order])
     # The estimates are made afresh, since some, such as the predictors' logits, are relative to the first class.
     if fit:

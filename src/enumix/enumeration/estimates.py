@@ -37,9 +37,9 @@ def of_posterior(model: Model, fit: Fit, maximum: Maximum | None) -> Estimates:
     return Estimates(point, mean, sd, median, lower, upper, diagnostics.mcse, diagnostics.rhat, diagnostics.ess, ml)
 
 
-def classify(model: Model, theta: Array) -> Classification:
-    """With class probabilities averaged over the draws `theta` (draws, classes, columns)."""
-    membership, weights = model.membership(np.ascontiguousarray(theta)), model.weights
+def classify(model: Model, membership: Array) -> Classification:
+    """From the class probabilities (points, classes)."""
+    weights = model.weights
     members = (membership.argmax(axis=1) == np.arange(model.classes)[:, None]) * weights
     assigned = members.sum(axis=1)
     table = members @ membership / np.where(assigned > 0, assigned, np.nan)[:, None]

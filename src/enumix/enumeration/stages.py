@@ -21,7 +21,7 @@ from enumix.posterior.blocks import Block
 from enumix.posterior.criteria import MAXIMUM, Peak, rows
 from enumix.posterior.reduction import reduce_blocks, rows_of
 from enumix.sampling.driver import lengthened, sample
-from enumix.sampling.fit import Fit, pooled, thinned
+from enumix.sampling.fit import Fit
 from enumix.sampling.labels import aligned
 from enumix.sampling.seeds import Purpose, generator
 from enumix.sampling.workers import SERIAL, Workers
@@ -166,7 +166,8 @@ def _described(
 ) -> Solution:
     """A solution with its classification, the doubts about its classes, and the criteria of its maximum."""
     solution = Solution(model.classes, seed, model, fit=fit, maximum=maximum, estimates=estimates)
-    classification = classify(model, pooled(thinned(fit.theta)) if fit else solution.theta)
+    known = fit.membership if fit else None
+    classification = classify(model, model.membership(solution.theta) if known is None else known)
     flags, criteria = [*flags, *doubts.class_flags(model, classification), *model.flags(solution.theta)], []
     if maximum:
         flags += doubts.maximum_flags(model, maximum, beside_posterior=fit is not None)

@@ -1,5 +1,6 @@
 """The marginal and conditional log-likelihood of each person, and the class probabilities, at any draws."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from enumix.errors import FitError
 from enumix.mixture.arrays import Table
 from enumix.mixture.part import Part
 from enumix.mixture.points import Points
-from enumix.mixture.pointwise import Request, Results, fill_results
+from enumix.mixture.pointwise import RUN, Request, Results, fill_results
 from enumix.numerics import interrupts
 from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH, lane_zeros
@@ -18,7 +19,8 @@ from enumix.posterior.blocks import Block, spans
 from enumix.posterior.thinning import evenly, exactly
 
 CHECKED_PERSONS = 32  # of each kind: spread evenly, and worst fitted
-RMS_ERROR, LARGEST_ERROR = 1e-3, 1e-2  # in a person's log-likelihood
+RECHECKED_PERSONS = 512
+RMS_ERROR, LARGEST_ERROR, LEAST_BIAS = 1e-3, 1e-2, 2e-5  # in a person's log-likelihood
 MOST_DRAWN, COPIES = 20_000, 16  # past so many persons, a row of counts is drawn for only so many times
 
 
@@ -27,6 +29,11 @@ def _rows(rows: int, draws: int) -> Array:
     memory = np.empty(rows * draws + WIDTH, np.float32)
     skip = -memory.ctypes.data % 64 // memory.itemsize
     return memory[skip : skip + rows * draws].reshape(rows, draws)
+
+
+def _beyond_rounding(coarse: Array, fine: Array) -> Array:
+    rounding = 2 * np.spacing(np.abs(fine))
+    return coarse - fine - np.clip(coarse - fine, -rounding, rounding)
 
 
 class Evaluation(NamedTuple):
@@ -71,10 +78,19 @@ class Pointwise:
             for part, own in zip(self._parts, self._table.views(store), strict=True)
         )
         order = self._parts[-1].visiting_order(visits)
+        runs = self._runs(visits[order], conditional=stream is not None)
         copies = np.append(0, np.cumsum(np.bincount(visit))), np.argsort(visit, kind="stable")
         stream = np.zeros(1, np.uint64) if stream is None else stream
-        fill_results(scorers, Request(theta, self._table.index, store, visits, order, *copies, stream), results)
+        fill_results(scorers, Request(theta, self._table.index, store, visits, order, runs, *copies, stream), results)
         return Evaluation(results, scorers, visits)
+
+    def _runs(self, points: Array, *, conditional: bool) -> Array:
+        """Where each run of these points begins, and the last ends. For `conditional`, a run keeps to one pattern."""
+        begins = np.arange(len(points) + 1) % RUN == 0
+        for part in self._parts[1:] if conditional else ():
+            begins[1:-1] |= np.diff(part.scoring_patterns[points]) != 0
+        begins[-1] = True
+        return np.flatnonzero(begins)
 
     def _marginal(self, points: Array, theta: Array) -> Array:
         return self.evaluate(points, theta).results.marginal
@@ -82,6 +98,7 @@ class Pointwise:
     def _refine(self, levels: int) -> None:
         """Take the coarsest quadrature that a finer one confirms, on a sample of persons and draws."""
         everyone, sizes = self._everyone, self._parts[-1].sizes
+        bias = max(self._parts[-1].total_error / self._points.weights.sum(), LEAST_BIAS)
         theta = exactly(self.theta, WIDTH)
         fit = self._marginal(everyone, theta).mean(axis=1) / sizes
         typical = evenly(everyone, CHECKED_PERSONS)
@@ -90,13 +107,12 @@ class Pointwise:
         for finer in range(1, levels):
             self.level = finer
             fine = self._marginal(who, theta)
-            rounding = 2 * np.spacing(np.abs(fine))
-            error = coarse - fine - np.clip(coarse - fine, -rounding, rounding)
+            error = _beyond_rounding(coarse, fine)
             usual = error[np.isin(who, typical)]
             if (
                 np.sqrt(np.mean(usual**2)) <= RMS_ERROR
                 and np.abs(error).max() <= LARGEST_ERROR
-                and abs(usual.mean()) <= max(self._parts[-1].total_error / self._points.weights.sum(), 2e-5)
+                and (abs(usual.mean()) <= bias or abs(self._mean_error(theta)) <= bias)
             ):
                 self.level -= 1
                 return
@@ -104,14 +120,22 @@ class Pointwise:
         if not np.abs(error).max() <= LARGEST_ERROR:
             raise FitError("the quadrature of the marginal likelihood does not settle, even at its finest")
 
+    def _mean_error(self, theta: Array) -> float:
+        """Of the next coarser rule, in more persons, since that of a few is often too large by chance."""
+        who, coarser = evenly(self._everyone, RECHECKED_PERSONS), copy.copy(self)
+        coarser.level -= 1
+        return float(_beyond_rounding(coarser._marginal(who, theta), self._marginal(who, theta)).mean())
+
+    def marginal_with_membership(self) -> Iterator[tuple[Block, Array]]:
+        """Blocks that lack a plug-in, each with its class probabilities (points, classes), averaged over the draws."""
+        for span in spans(len(self._everyone), max(len(self.theta), WIDTH * self._table.size)):
+            results = self.evaluate(self._everyone[span], self.theta, membership=True).results
+            chances = results.membership.sum(axis=-1)
+            chances /= chances.sum(axis=1, keepdims=True)
+            yield Block("marginal", results.marginal, self._points.weights[span], None), chances
+
     def membership(self) -> Array:
-        """(points, classes), averaged over the draws."""
-        sums = [
-            self.evaluate(self._everyone[span], self.theta, marginal=False, membership=True).results.membership
-            for span in spans(len(self._everyone), max(len(self.theta), WIDTH * self._table.size))
-        ]
-        chances = np.concatenate(sums).sum(axis=-1)
-        return chances / chances.sum(axis=1, keepdims=True)
+        return np.concatenate([chances for _, chances in self.marginal_with_membership()])
 
     def blocks(self, rng: np.random.Generator | None) -> Iterator[Block]:
         """Marginal points are the mixture's. Conditional ones are persons: the ids, each repeated by its count."""

@@ -88,6 +88,11 @@ class Part(ABC):
         """(points,) how many observations each has, where that varies and matters to the quadrature."""
         return np.ones(len(self.data.ids))
 
+    @property
+    def scoring_patterns(self) -> Array:
+        """(points,) equal where `add_point_density` of one point leaves a scorer ready for another's `conditional`."""
+        return np.arange(len(self.data.ids))
+
     def visiting_order(self, points: Array) -> Array:
         """The permutation of these points in which a scorer handles them fastest."""
         return np.arange(len(points))

@@ -12,9 +12,12 @@ from enumix.numerics.functions import double, log, single
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, lane_numbers, scratch, where
 from enumix.numerics.methods import generic, on_each
+from enumix.numerics.prefetch import prefetch
 
 prepare, add_point_density, conditional, tally = map(on_each, ("prepare", "add_point_density", "conditional", "tally"))
 expected_conditional = on_each("expected_conditional")
+
+RUN = 16  # visits at most
 
 
 class Request(NamedTuple):
@@ -23,6 +26,7 @@ class Request(NamedTuple):
     store: Array  # (size, 16) the scorers' `theta`
     visits: Array  # the points
     order: Array  # in which to take the visits
+    first_visit: Array  # (runs + 1,) where each run begins in `order`
     first_copy: Array  # (visits + 1,) where each visit's rows begin in `copies`
     copies: Array  # rows of `Results.conditional`
     stream: Array
@@ -40,6 +44,7 @@ class Results(NamedTuple):
 @step
 def _store(out: Array, block: int, value: Lanes) -> None:
     if (block + 1) * WIDTH <= len(out):
+        prefetch(out, (block + 2) * WIDTH)  # Every other row is written before this one is met again.
         as_lanes(out)[block] = single(value)
     else:
         for draw in range(block * WIDTH, len(out)):
@@ -57,36 +62,59 @@ def _load(request: Request, block: int) -> None:
                 request.store[index[g, column], place] = draw[g, column]
 
 
+@step
+def _set_chances(odds: Lanes, mass: Lanes, counted: Lanes, chances: Lanes) -> None:
+    share = counted * double(1.0 / mass)
+    for g in range(len(chances)):
+        chances[g] = share * double(odds[g])
+
+
+@step
+def _add_membership(results: Results, visit: int, odds: Lanes, mass: Lanes, counted: Lanes) -> None:
+    chances = scratch(double(0.0), MAX_CLASSES)[: len(odds)]
+    _set_chances(odds, mass, counted, chances)
+    for g in range(len(odds)):
+        as_lanes(results.membership)[visit, g] += chances[g]
+
+
 @generic
 def fill_results(scorers: tuple[Any, ...], request: Request, results: Results) -> None:
+    """Each step is done for a whole run of visits before the next begins.
+
+    One visit is a long chain of steps that wait for each other, and only in short loops can the processor overlap them.
+    """
     draws, classes, _ = request.theta.shape
-    density, chances = scratch(double(0.0), MAX_CLASSES)[:classes], scratch(double(0.0), MAX_CLASSES)[:classes]
-    member, odds = scratch(double(0.0), MAX_CLASSES)[:classes], scratch(single(0.0), MAX_CLASSES)[:classes]
+    density = scratch(double(0.0), (MAX_CLASSES, RUN))[:classes]
+    odds = scratch(single(0.0), (MAX_CLASSES, RUN))[:classes]
+    top, mass = scratch(double(0.0), RUN), scratch(single(0.0), RUN)
+    chances, member = scratch(double(0.0), MAX_CLASSES)[:classes], scratch(double(0.0), MAX_CLASSES)[:classes]
     member[0] = 1.0
     for block in range((draws + WIDTH - 1) // WIDTH):
         _load(request, block)
         prepare(scorers)
         counted = where(lane_numbers() < draws - block * WIDTH, 1.0, 0.0)
-        for visit in request.order:
-            point = request.visits[visit]
-            add_point_density(scorers, point, density)
-            top, mass = to_odds(density, odds)
-            if len(results.marginal):
-                _store(results.marginal[visit], block, top + double(log(mass)))
-            if not len(results.membership) + len(results.conditional):
-                continue
-            share = counted * double(1.0 / mass)
-            for g in range(classes):
-                chances[g] = share * double(odds[g])
-            for g in range(classes if len(results.membership) else 0):
-                as_lanes(results.membership)[visit, g] += chances[g]
-            if not len(results.conditional):
-                continue
-
-            for copy in request.copies[request.first_copy[visit] : request.first_copy[visit + 1]]:
+        for run in range(len(request.first_visit) - 1):
+            visits = request.order[request.first_visit[run] : request.first_visit[run + 1]]
+            for k in range(len(visits)):
+                add_point_density(scorers, request.visits[visits[k]], density[:, k])
+            for k in range(len(visits)):
                 if classes > 1:
-                    draw_class(odds, mass, double(1.0), request.stream, member)
-                _store(results.conditional[copy], block, conditional(scorers, point, member, request.stream))
-            if len(results.expected):
-                _store(results.expected[visit], block, double(expected_conditional(scorers, point, chances)))
-            tally(scorers, visit, point, chances, counted)
+                    top[k], mass[k] = to_odds(density[:, k], odds[:, k])
+                else:
+                    top[k], mass[k], odds[0, k] = density[0, k], single(1.0), single(1.0)
+            for k in range(len(visits) if len(results.marginal) else 0):
+                _store(results.marginal[visits[k]], block, top[k] + double(log(mass[k])) if classes > 1 else top[k])
+            for k in range(len(visits) if len(results.membership) else 0):
+                _add_membership(results, visits[k], odds[:, k], mass[k], counted)
+
+            for k in range(len(visits) if len(results.conditional) else 0):
+                visit, point = visits[k], request.visits[visits[k]]
+                for copy in range(request.first_copy[visit], request.first_copy[visit + 1]):
+                    if classes > 1:
+                        draw_class(odds[:, k], mass[k], double(1.0), request.stream, member)
+                    value = conditional(scorers, point, member, request.stream)
+                    _store(results.conditional[request.copies[copy]], block, value)
+                _set_chances(odds[:, k], mass[k], counted, chances)
+                if len(results.expected):
+                    _store(results.expected[visit], block, double(expected_conditional(scorers, point, chances)))
+                tally(scorers, visit, point, chances, counted)

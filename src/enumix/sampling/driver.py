@@ -30,6 +30,7 @@ class _Attempt(NamedTuple):
     run: Run
     sampler: Sampler
     deviance: Array
+    membership: Array
     places: tuple[modes.Place, ...]
     rhat: float
     ess: float
@@ -71,17 +72,19 @@ def sample(model: Model, seed: int, workers: Workers = SERIAL, most_restarts: in
     run = last.run
     converged = last.settled and (asked.until is None or (run.psr or 1) < asked.until.psr)
     verdict = converged, restarts, last.rhat, last.ess, last.deviance
-    fit = Fit(run.theta, seed, *verdict, run.warmup, last.sampler.thin, run.psr, rivals, run.divergences)
+    fit = Fit(
+        run.theta, seed, *verdict, run.warmup, last.sampler.thin, run.psr, rivals, run.divergences, last.membership
+    )
     return lengthened(model, fit, asked.effective_draws or 0, workers)
 
 
 def _attempt(model: Model, sampler: Sampler, starts: list[Array], seed: int, workers: Workers) -> _Attempt:
     run = run_chains(model, sampler, starts, seed, workers)
-    deviances, places = zip(*workers.map(partial(modes.survey, model), thinned(run.theta)), strict=True)
+    deviances, memberships, places = zip(*workers.map(partial(modes.survey, model), thinned(run.theta)), strict=True)
     deviance, leader = np.array(deviances), modes.best(places)
     rhat, ess = _judge(model, run.theta, deviance)
     settled = rhat <= RHAT_BOUND and not any(modes.apart(model, leader, place) for place in places)
-    return _Attempt(run, sampler, deviance, places, rhat, ess, settled)
+    return _Attempt(run, sampler, deviance, np.mean(memberships, axis=0), places, rhat, ess, settled)
 
 
 def lengthened(model: Model, fit: Fit, wanted: int, workers: Workers = SERIAL) -> Fit:
@@ -100,7 +103,7 @@ def lengthened(model: Model, fit: Fit, wanted: int, workers: Workers = SERIAL) -
         more = _attempt(model, longer, list(fit.theta[:, -1]), child_seed(fit.seed, Purpose.CHAIN, 0, thin), workers)
         fit = replace(fit, converged=more.settled, rhat=more.rhat, ess=more.ess, deviance=more.deviance)
         warmup = fit.warmup + draws * fit.thin + longer.warmup
-        fit = replace(fit, theta=more.run.theta, warmup=warmup, thin=thin)
+        fit = replace(fit, theta=more.run.theta, warmup=warmup, thin=thin, membership=more.membership)
     return fit
 
 

@@ -32,6 +32,7 @@ class Fit:
     psr: float | None = None  # the largest, where the stopping rule was used
     rivals: tuple[Rival, ...] = ()
     divergences: int = 0
+    membership: Array | None = None  # (points, classes) at `thinned(theta)`; not saved
 
     @property
     def draws(self) -> Array:

@@ -23,16 +23,26 @@ class Place(NamedTuple):
     theta: Array  # (draws, classes, columns)
 
 
-def survey(model: Model, theta: Array) -> tuple[Array, Place]:
-    """The deviance of each of one chain's draws (draws, classes, columns), and where the chain ended up."""
-    half, deviance, spread, means = len(theta) // 2, np.zeros(len(theta)), 0.0, []
-    for block in model.pointwise(np.ascontiguousarray(theta)):
+class Survey(NamedTuple):
+    """What one pass over the data tells of a chain."""
+
+    deviance: Array  # (draws,)
+    membership: Array  # (points, classes) the class probabilities, averaged over the draws
+    place: Place
+
+
+def survey(model: Model, theta: Array) -> Survey:
+    """Of one chain's draws (draws, classes, columns)."""
+    half, deviance, spread, means, membership = len(theta) // 2, np.zeros(len(theta)), 0.0, [], []
+    for block, chances in model.likelihood(theta).marginal_with_membership():
+        membership.append(chances)
         deviance -= 2 * np.einsum("p,pd->d", block.weights.astype(np.float64), block.values)
         means.append(block.values[:, half:].mean(axis=1))
         spread += float(block.weights @ block.values[:, half:].var(axis=1))
     if not np.isfinite(deviance).all():
         raise FitError("the likelihood is not finite at some draws")
-    return deviance, Place(float(deviance[half:].mean()), np.concatenate(means), spread, theta[half:].copy())
+    place = Place(float(deviance[half:].mean()), np.concatenate(means), spread, theta[half:].copy())
+    return Survey(deviance, np.concatenate(membership), place)
 
 
 def apart(model: Model, one: Place, other: Place) -> bool:
@@ -80,4 +90,4 @@ def scout(model: Model, rng: np.random.Generator, runs: int) -> Array:
 
 def settle(model: Model, rng: np.random.Generator, start: Array) -> Place:
     """Where a chain from `start` is after a run that is long enough to compare with others."""
-    return survey(model, model.gibbs(rng, State(start), 0, 8 * SCOUT_DRAWS, SCOUT_THIN)[0])[1]
+    return survey(model, model.gibbs(rng, State(start), 0, 8 * SCOUT_DRAWS, SCOUT_THIN)[0]).place

@@ -58,6 +58,10 @@ class PooledGrowth(ContinuousGrowth):
     def places(self) -> Array:
         return self._arranged[1]
 
+    @property
+    def scoring_patterns(self) -> Array:
+        return self.moments.pattern
+
     def visiting_order(self, points: Array) -> Array:
         return np.argsort(self.moments.pattern[points], kind="stable")
 
