@@ -25,6 +25,7 @@ INNER_KEYS = {
     "thin": InnerKey("sampler", "Iterations for each kept draw."),
     "starts": InnerKey("maximum_likelihood", "Random starts for maximum likelihood."),
 }
+OF_THE_CALL = ("classes", "sensitivity", "seed", "cores")  # keywords of `enumix.fit` that belong to no block
 SWITCHES = {
     "ml_only": Switch("sampler", "none", "Fit by maximum likelihood alone."),
     "no_ml": Switch("maximum_likelihood", False, "Skip maximum likelihood, and with it AIC and BIC."),

@@ -1,5 +1,6 @@
 """From a saved fit to the user's own choice of classes, in their own frame and in their paper."""
 
+import pickle
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -100,6 +101,19 @@ def test_classes_join_the_users_frame_whatever_the_type_of_its_ids(result, kind)
         np.testing.assert_array_equal(merged["probability_1"], frame["id"].map(by_id))
     with pytest.raises(enumix.InputError, match="give a `prefix`"):
         result.add_classes(merged)
+
+
+def test_classes_may_be_named_by_number(result):
+    assert result.choose(2, names={2: "High", 1: "Low"}).choice.names == ("Low", "High")
+    for wrong in ({0: "Low", 1: "High"}, 2):
+        with pytest.raises(enumix.InputError, match="name"):
+            result.choose(2, names=wrong)
+
+
+def test_a_result_and_its_figures_can_be_pickled_after_use(result):
+    figure = result.figure(result.figure_names[0])
+    assert pickle.loads(pickle.dumps(result)).recommendation == result.recommendation
+    assert len(pickle.loads(pickle.dumps(figure)).axes) == len(figure.axes)
 
 
 def test_fits_of_the_same_data_are_compared_and_others_refused(result):

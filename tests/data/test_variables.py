@@ -121,3 +121,14 @@ def test_constant_and_duplicated_indicators_are_refused():
     ]:
         with pytest.raises(InputError, match=message):
             of_frame({"a": a, "b": b}, indicators="a,b")
+
+
+def test_a_value_that_the_fit_took_as_real_stays_so_unless_new_persons_pile_up_on_it():
+    ages = np.r_[-1, np.arange(79) % 20 + 1]
+    frame = pd.DataFrame({"id": np.arange(80).repeat(5), "time": np.tile(range(5), 80), "age": ages.repeat(5)})
+    frame["y"] = np.random.default_rng(0).normal(size=400)
+    source = Source.parse({"outcome": "y", "variables": "age"})
+    fitted, _ = read(source, frame)
+    assert np.array_equal(read(source, frame, like=fitted)[0].values, fitted.values)
+    with pytest.raises(InputError, match="-1 looks like a missing-value code"):
+        read(source, frame.assign(age=frame["age"].where(frame["id"] > 9, -1)), like=fitted)

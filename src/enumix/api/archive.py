@@ -120,6 +120,8 @@ def read_archive[C: Contents](folder: Path, kind: type[C]) -> C:
 def _record(folder: Path) -> Record:
     """In the present format. The ZIP file's own checksums reveal any damage."""
     path = folder / ARCHIVE
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, and a saved fit is a folder. Name the one that `enumix fit` wrote")
     if not path.is_file():
         raise InputError(f"{folder} is not a saved fit: it has no {ARCHIVE}. Name the folder that `enumix fit` wrote")
     stored = io.BytesIO(path.read_bytes())

@@ -1,7 +1,7 @@
 """The user's own choice of a solution: its classes named, and put in another order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,11 @@ from enumix.report.text import counted
 LONGEST_NAME = 60
 
 
-def class_names(names: str | Sequence[str], classes: int) -> tuple[str, ...]:
+def class_names(names: str | Sequence[str] | Mapping[int, str], classes: int) -> tuple[str, ...]:
+    if isinstance(names, Mapping):
+        if set(names) != set(range(1, classes + 1)):
+            raise InputError(f"a mapping of names needs each class's number as a key, from 1 to {classes}")
+        names = [names[number] for number in sorted(names)]
     found = tuple(str(name).strip() for name in _parts(names))
     if len(found) != classes:
         raise InputError(f"the solution has {counted(classes, 'class')}, so give a name for each, not {len(found)}")
@@ -32,8 +36,8 @@ def class_order(order: str | Sequence[int], classes: int) -> list[int]:
     return [int(number) - 1 for number in numbers]
 
 
-def _parts(given: str | Sequence[object]) -> Sequence[object]:
-    return given.split(",") if isinstance(given, str) else given
+def _parts(given: object) -> Iterable[object]:
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else str(given).split(",")
 
 
 def reordered(solution: Solution, order: list[int]) -> Solution:

@@ -13,7 +13,7 @@ from enumix.errors import InputError, suggestion
 from enumix.families import FAMILIES, family_for
 from enumix.families.analysis import MAX_CLASSES, Analysis
 from enumix.settings import merged, read_yaml
-from enumix.shorthands import INNER_KEYS
+from enumix.shorthands import INNER_KEYS, OF_THE_CALL
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +34,7 @@ def prepare(table: Tabular, analysis: AnalysisLike = None, **options: Any) -> Pr
     options = _in_full({key: value for key, value in options.items() if value is not None or key == "sampler"})
     analysis_keys = {key for family in FAMILIES.values() for key in family.analysis.model_fields}
     for key in options.keys() - analysis_keys - Source.model_fields.keys():
-        known = [*Source.model_fields, *sorted(analysis_keys), *INNER_KEYS]
+        known = [*Source.model_fields, *sorted(analysis_keys), *INNER_KEYS, *OF_THE_CALL]
         raise InputError(f"there is no option `{key}`; {suggestion(key, known)}")
     source, frame = located(table, {key: value for key, value in options.items() if key not in analysis_keys})
     block = family_for(source.kind, source.family).analysis

@@ -1,7 +1,7 @@
 """What `enumix.fit` gives and `enumix.load` gives back."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -54,7 +54,7 @@ class Result(Contents):
         if classes is None:
             raise InputError("no number of classes could be fitted")
         if (solution := self.solutions.get(classes)) is None:
-            raise InputError(f"there is no fit with {classes} classes; the counts fitted are {listing(self.solutions)}")
+            raise InputError(f"there is no fit with {classes!r} classes, only with {listing(self.solutions)}")
         if solution.failure is not None:
             raise InputError(f"the fit with {classes} classes failed: {solution.failure}")
         return solution
@@ -63,7 +63,7 @@ class Result(Contents):
         self,
         classes: int | None = None,
         *,
-        names: str | Sequence[str] | None = None,
+        names: str | Sequence[str] | Mapping[int, str] | None = None,
         order: str | Sequence[int] | None = None,
         beside: Fits | None = None,
     ) -> Self:
@@ -71,7 +71,7 @@ class Result(Contents):
 
         Args:
             classes: The count to write up.
-            names: A name for each class, in the new order.
+            names: A name for each class, in the new order, or by its new number.
             order: The classes' present numbers in the order wanted: `[3, 1, 2]` puts class 3 first.
             beside: Fits of other models that were tried, as for `enumix.compare`. The write-up then reports them.
         """

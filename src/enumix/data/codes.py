@@ -1,6 +1,7 @@
 """Missing-value codes: those that were declared, and those that were forgotten."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -149,6 +150,16 @@ def suspect_numbers(values: Array) -> list[float]:
         return suspects(observed)
     found = suspect_categories(distinct, distinct)
     return found if np.isin(found, LONG_CODES).any() or np.isin(observed, found).sum() >= 3 else []  # or a count's tail
+
+
+def suspects_among_new(find: Callable[[Array], list[float]], new: Array, fitted: Array | None) -> list[float]:
+    """What `find` suspects in a table's values. New persons may be few, so they are judged beside the fitted ones.
+
+    A value that the fit took as real is suspected only if the new persons alone give cause.
+    """
+    if fitted is None:
+        return find(new)
+    return [code for code in find(np.r_[new, fitted]) if code not in fitted or code in find(new)]
 
 
 def _tail(ordered: Array, customary: Array) -> range:

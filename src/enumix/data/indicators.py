@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from enumix.data.codes import suspect_numbers
+from enumix.data.codes import suspect_numbers, suspects_among_new
 from enumix.data.names import as_fitted
 from enumix.data.numbers import numbers, refuse_codes
 from enumix.data.persons import PersonRows
@@ -27,8 +27,11 @@ def read_scores(
     scores = np.empty((len(persons.rows), count))
     for k, column in enumerate(columns):
         scores[:, k] = numbers(column, mark, table.missing_codes(str(column.name), source.missing), table)
-    pooled = np.vstack([scores, like.scores]) if isinstance(like, Profiles) else scores
-    suspected = {str(column.name): suspect_numbers(pooled[:, k]) for k, column in enumerate(columns)}
+    fitted = list(like.scores.T) if isinstance(like, Profiles) else [None] * count
+    suspected = {
+        str(column.name): suspects_among_new(suspect_numbers, scores[:, k], fitted[k])
+        for k, column in enumerate(columns)
+    }
     refuse_codes(suspected, dict(zip(suspected, scores.T, strict=True)), persons.rows, table, source)
     return names, scores
 

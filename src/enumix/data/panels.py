@@ -7,7 +7,7 @@ from os.path import commonprefix
 import numpy as np
 import pandas as pd
 
-from enumix.data.codes import LONG_CODES, numeric, suspects
+from enumix.data.codes import LONG_CODES, numeric, suspects, suspects_among_new
 from enumix.data.limits import within
 from enumix.data.names import expand, id_spellings, locate, position
 from enumix.data.numbers import decimal_mark, numbers, refuse_codes
@@ -136,8 +136,8 @@ def _outcomes(columns: list[pd.Series], mark: str, table: RawTable, source: Sour
     observed = outcome[~np.isnan(outcome)]
     if not len(observed):
         raise InputError(f"every value of {listing(f'`{name}`' for name in values)} is missing")
-    pooled = observed if like is None else np.r_[observed, like.outcome]
-    refuse_codes(dict.fromkeys(values, suspects(pooled)), values, columns[0].index.to_numpy(), table, source)
+    codes = suspects_among_new(suspects, observed, like.outcome if like else None)
+    refuse_codes(dict.fromkeys(values, codes), values, columns[0].index.to_numpy(), table, source)
     if like is None:
         _check_outcomes(values, observed, table, source)
     return outcome

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from enumix.data.categories import read_item, refuse_coded
-from enumix.data.codes import suspect_numbers
+from enumix.data.codes import suspect_numbers, suspects_among_new
 from enumix.data.design import Variable
 from enumix.data.limits import MAX_CATEGORIES, within
 from enumix.data.names import folded, locate, position
@@ -92,8 +92,9 @@ def _read(name: str, cells: pd.Series, table: RawTable, source: Source, like: Da
     known = next((variable for variable in like.variables if variable.name == name), None) if like else None
     if not (known.categories if known else _is_categorical(name, heading, observed, text, table, source)):
         values = numbers(cells, mark, codes, table)
-        pooled = np.r_[values, like.values[:, like.variables.index(known)]] if like and known else values
-        refuse_codes({heading: suspect_numbers(pooled)}, {heading: values}, rows, table, source)
+        fitted = like.values[:, like.variables.index(known)] if like and known else None
+        suspected = suspects_among_new(suspect_numbers, values, fitted)
+        refuse_codes({heading: suspected}, {heading: values}, rows, table, source)
         return RawVariable(Variable(name), values)
     if (distinct := cells.nunique()) > 2 * MAX_CATEGORIES:
         raise InputError(

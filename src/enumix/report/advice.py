@@ -9,9 +9,8 @@ from functools import cache
 from enumix.data.source import Source
 from enumix.families import FAMILIES
 from enumix.settings import Settings
-from enumix.shorthands import INNER_KEYS, SWITCHES, flag
+from enumix.shorthands import INNER_KEYS, OF_THE_CALL, SWITCHES, flag
 
-OF_THE_CALL = ("classes", "sensitivity", "seed", "cores")  # keywords of `enumix.fit` that belong to no block
 _SWITCHED = {name: (switch.key, str(switch.value).lower()) for name, switch in SWITCHES.items()}  # as YAML has them
 _SETTING = re.compile(r"`(?:(?:sampler|maximum_likelihood)\.)?([a-z_]+)(?:: ([^`]+))?`")
 _FLAG = re.compile(r"(?<![\w-])--([a-z][a-z-]*[a-z])(?:=(\S*\w)| (-?\d[\d,.:-]*\d|\d)(?!\w))?")

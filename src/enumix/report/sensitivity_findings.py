@@ -97,7 +97,7 @@ class Findings:
         note = (
             f"Shifts are of the {self.model.classes}-class estimates, in posterior SDs of the first row. Bold marks "
             f"another choice of classes, or a shift of {NOTABLE_SHIFT} or more. "
-            "\N{GREEK CAPITAL LETTER DELTA}LOO is each count's distance from the best in its row."
+            "\N{GREEK CAPITAL LETTER DELTA}LOO is each solution's distance from the best in its row."
         )
         return Table.of_columns("Sensitivity to the priors", columns, note, highlight=0)
 

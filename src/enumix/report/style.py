@@ -140,7 +140,11 @@ class RoundTicks(MaxNLocator):
 def plain_ticks(axis: Axis, most: int | Literal["auto"]) -> None:
     """Round ticks, each written in full: a common exponent above the axis would run into the panel's title."""
     axis.set_major_locator(RoundTicks(most))
-    axis.set_major_formatter(lambda value, _: f"{value:z.9g}".replace("-", MINUS))
+    axis.set_major_formatter(_in_full)
+
+
+def _in_full(value: float, _: float) -> str:
+    return f"{value:z.9g}".replace("-", MINUS)
 
 
 def draw_band(axes: Axes, curves: "Curves", line: int, **look: object) -> None:

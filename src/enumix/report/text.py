@@ -40,6 +40,11 @@ def latex(text: str) -> str:
     return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))  # two hyphens would become a dash
 
 
+def sentence_case(text: str) -> str:
+    """With a capital, unless the first word is a symbol, as in `t residuals`."""
+    return text if text[1:2] == " " and text[0] != "a" else text[:1].upper() + text[1:]
+
+
 def shorten(text: str, width: int) -> str:
     """A label of at most `width` characters. The middle goes, because names in a series differ at their ends."""
     text = printable(text)

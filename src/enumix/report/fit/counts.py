@@ -35,12 +35,12 @@ def enumeration_table(
         columns[Column(label(name))] = numbers(frame[name], 1, best=True)
     if "loo" in frame:
         columns[Column(f"{DELTA}LOO (SE)")] = list(map(with_error, frame["loo_difference"], frame["loo_difference_se"]))
-        notes.append(f"LOO is leave-one-person-out cross-validation, and {DELTA}LOO its distance from the best count.")
+        notes.append(f"LOO is leave-one-person-out cross-validation, and {DELTA}LOO its distance from the best row.")
     tests = {name: words for name, words in P_VALUES.items() if name in frame and frame[name].notna().any()}
     for name, (heading, _) in tests.items():
         columns[Column(heading)] = [p_value(frame[name].get(count - 1, nan)) for count in solutions]
     if tests:
-        notes.append(f"{', and '.join(meaning for _, meaning in tests.values())}, of a count against one class fewer.")
+        notes.append(f"{', and '.join(meaning for _, meaning in tests.values())}, against one class fewer.")
     columns[Column("Entropy")] = numbers(frame["entropy"], 2)
     columns[Column("Smallest class")] = [percent(share, int(share < 0.095)) for share in frame["smallest_share"]]
     verdicts = [_verdicts(solution) for solution in solutions.values()]

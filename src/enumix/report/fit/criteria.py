@@ -39,9 +39,7 @@ def criteria_figure(table: pd.DataFrame, criterion: str, recommended: int | None
     axes.set_yticks([0, 5, *(step * 10**power for power in range(1, int(np.log10(highest)) + 1) for step in steps)])
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.yaxis.set_minor_locator(NullLocator())
-    axes.set(
-        xticks=counts, ylim=(-0.6, highest * 1.2), xlabel="Number of classes", ylabel="Distance from the best count"
-    )
+    axes.set(xticks=counts, ylim=(-0.6, highest * 1.2), xlabel="Number of classes", ylabel="Distance from the best")
     axes.grid(axis="y")
     figure.legend(loc="outside right center")
     return figure

@@ -55,12 +55,12 @@ class Report:
 
     @property
     def figure_names(self) -> tuple[str, ...]:
-        return tuple(self._own_plots)
+        return tuple(self._plots(self.view))
 
     def figure(self, name: str = "classes", classes: int | None = None) -> "Figure":
         """A figure of the solution that is written up, or of the one with so many classes."""
         if classes is not None and classes not in self.enumeration.solutions:
-            raise InputError(f"no model with {classes} classes was fitted")
+            raise InputError(f"no model with {classes!r} classes was fitted")
         view = self.view if classes is None else self._views.get(classes)
         if view is None:
             raise InputError("that fit failed, so it has no figures")
@@ -143,19 +143,20 @@ class Report:
     def html(self) -> str:
         from enumix.report.rendering import render
 
-        return self._page({name: render(plot.draw(), ["svg"]) for name, plot in self._own_plots.items()})
+        plots = self._plots(self.view)
+        return self._page(plots, {name: render(plot.draw(), ["svg"]) for name, plot in plots.items()})
 
     def write(self, folder: Path) -> None:
         """`report.html`, `writeup.docx`, `tables.docx`, `tables.tex`, `figures/*.pdf` and any sensitivity tables."""
         from enumix.report import rendering, style, word
 
-        plots = self._own_plots
+        plots = self._plots(self.view)
         with style.print_style():
             figures = {
                 name: rendering.publish(plot.draw(), folder, name, bitmap=name in MAIN_FIGURES)
                 for name, plot in plots.items()
             }
-        (folder / "report.html").write_text(self._page(figures), encoding="utf-8", errors="replace")
+        (folder / "report.html").write_text(self._page(plots, figures), encoding="utf-8", errors="replace")
         every = [table for group in self.tables.values() for table in group]
         word.write_word(every, folder / "tables.docx")
         write_latex(every, folder / "tables.tex")
@@ -180,10 +181,6 @@ class Report:
     def _findings(self) -> Findings | None:
         return Findings(self.sensitivity, self.view.model) if self.sensitivity and self.view else None
 
-    @cached_property
-    def _own_plots(self) -> "dict[str, Plot]":
-        return self._plots(self.view)
-
     def _typed(self, text: str) -> str:
         return as_typed(text, as_flags=bool(self.command))
 
@@ -197,11 +194,9 @@ class Report:
         values = {"advice": advice, "view": self.view, "findings": self._findings, "typed": self._typed}
         return values | {"conditional": self.conditional_in_words}
 
-    def _page(self, figures: "Mapping[str, Mapping[Format, bytes]]") -> str:
+    def _page(self, plots: "Mapping[str, Plot]", figures: "Mapping[str, Mapping[Format, bytes]]") -> str:
         view = self.view
-        pictures = {
-            name: Picture(figures[name]["svg"], plot.title, plot.note) for name, plot in self._own_plots.items()
-        }
+        pictures = {name: Picture(figures[name]["svg"], plot.title, plot.note) for name, plot in plots.items()}
         others = [
             (
                 other,

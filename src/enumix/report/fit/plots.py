@@ -69,7 +69,7 @@ def plots(enumeration: Enumeration, view: View, findings: Findings | None) -> di
     if len(views) > 1:
         found["criteria"] = Plot(
             "Marginal criteria by number of classes",
-            "Each criterion is 0 at the count that it prefers, and the recommended count is shaded. "
+            "Each criterion is 0 at the number that it prefers, and the recommended number is shaded. "
             f"The scale is logarithmic above {criteria.LINEAR_UP_TO}.",
             lambda: criteria.criteria_figure(frames.enumeration_table(solutions), advice.criterion, advice.classes),
         )

@@ -4,7 +4,7 @@ from math import inf, isfinite
 
 from enumix.enumeration.results import Search, Tried
 from enumix.report.table import Column, Strong, Table
-from enumix.report.text import ABSENT, counted, number
+from enumix.report.text import ABSENT, counted, number, sentence_case
 from enumix.search.screen import ALIKE
 
 MOST_MODELS = 12
@@ -34,7 +34,7 @@ def models_table(search: Search) -> Table | None:
             rows.append([MEASURES.get(measure, measure) + ": not comparable with the rows above" * bool(rows)])
         for name in block:
             highlight = len(rows) if name == search.model else highlight
-            rows.append([name[0].upper() + name[1:], *(_cell(models[name].get(count), best) for count in counts)])
+            rows.append([sentence_case(name), *(_cell(models[name].get(count), best) for count in counts)])
     note = (
         "Each cell is a model's priced deviance less the best one's in its block. That is the deviance at the maximum, "
         "plus 2 for each parameter and a margin for each class and each added feature. Smaller is better, and the "

@@ -11,7 +11,7 @@ from enumix.enumeration.checks import REJECTED_BELOW
 from enumix.errors import listing
 from enumix.report.fit.view import View
 from enumix.report.table import Column, Strong, Table, numbers
-from enumix.report.text import counted, decimals_for, interval, number, odds, p_value, percent, shorten
+from enumix.report.text import counted, decimals_for, interval, number, odds, p_value, percent, sentence_case, shorten
 
 CLASSES_PER_TABLE, MAXIMA_PER_TABLE = 4, 6
 DOWNWEIGHTED_ROWS = 15
@@ -98,7 +98,7 @@ def predictors_table(view: View) -> Table | None:
 def priors_table(view: View) -> Table | None:
     if view.solution.fit is None:
         return None
-    rows = [[subject[0].upper() + subject[1:], words] for subject, words in view.priors.items()]
+    rows = [[sentence_case(subject), words] for subject, words in view.priors.items()]
     columns = [Column("Parameters", numeric=False), Column("Prior", numeric=False)]
     return Table(f"Priors of the {view.classes}-class model", columns, rows, view.display.priors_origin())
 
