@@ -8,10 +8,12 @@ import sys
 import tempfile
 from itertools import product
 from pathlib import Path
+from statistics import median
 
 import enumix
 from benchmarks.measure import ENUMIX, cost, data_file, fit_command, growth, lca, snakemake
 
+IMPORTS = [sys.executable, "-c", "import numba, pandas, matplotlib"]
 PROFILES = {"family": "profiles", "n": 300, "shares": [0.5, 0.5], "means": [[0] * 4, [2] * 4], "covariance": [1] * 4}
 
 
@@ -20,7 +22,7 @@ def least_wall(*command: object) -> float:
 
 
 def small_fit(folder: Path) -> None:
-    """300 persons, with search and report. The commands take turns, and the best of three counts."""
+    """300 persons, with search and report. Each command takes turns with the imports, and the median counts."""
     compileall.compile_dir(Path(enumix.__file__).parent, quiet=1)  # as installing does, for us and for the libraries
     populations = {"growth": growth(300), "lca": lca(300), "profiles": PROFILES}
     fit, classes, profiles = (
@@ -29,17 +31,16 @@ def small_fit(folder: Path) -> None:
         for file in [folder / name / "data.csv"]
     )
     commands = {
-        "import numba, pandas, matplotlib": [sys.executable, "-c", "import numba, pandas, matplotlib"],
         "enumix fit": fit,
         "enumix fit --no-search": [*fit, "--no-search"],
         "enumix report": [*ENUMIX, "report", folder / "growth" / "fit"],
         "enumix fit --items": classes,
         "enumix fit --indicators": profiles,
     }
-    rounds = [[cost(*command).cpu for command in commands.values()] for _ in range(3)]
-    best = list(map(min, *rounds))
-    for name, cpu in zip(commands, best, strict=True):
-        print(f"{name}: {cpu:.2f} CPU seconds, {cpu / best[0]:.1f} times the first")
+    for name, command in commands.items():
+        cost(*command)  # compiles any kernel that is new
+        ours, imports = map(median, zip(*((cost(*command).cpu, cost(*IMPORTS).cpu) for _ in range(3)), strict=True))
+        print(f"{name}: {ours:.2f} CPU seconds, {ours / imports:.1f} times the imports' {imports:.2f}")
 
 
 def waits(folder: Path) -> None:
