@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -83,3 +84,14 @@ def test_the_program_ends_with_its_output_and_a_plugins_open_file_written(tmp_pa
         done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=buffered)
         assert done.returncode == 0 and done.stdout.endswith("gives the version.\n")
     assert (tmp_path / "log.txt").read_text() == "loaded"
+
+
+def test_a_plain_growth_fit_imports_no_library_that_it_can_do_without(tmp_path):
+    file = Path(__file__).parents[1] / "fixtures" / "messy" / "growth_clean.csv"
+    arguments = ["fit", file, "--outcome=y", "--classes=1-2", "--draws=100", "--no-search", "--out", tmp_path]
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "enumix", *arguments], capture_output=True, text=True
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "docx" in imported
+    assert not imported & {"matplotlib.pyplot", "seaborn", "xarray", "scipy.stats", "scipy.optimize", "rich"}

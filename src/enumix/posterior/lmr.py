@@ -8,6 +8,7 @@ docs/criteria.md gives the level that was measured.
 from collections.abc import Mapping
 from math import log, nan
 
+from enumix.posterior.chi_square import chi_square_tail
 from enumix.posterior.criteria import Peak
 
 
@@ -17,10 +18,8 @@ def lmr_p_values(peaks: Mapping[int, Peak]) -> dict[int, float]:
 
 
 def _p_value(smaller: Peak, larger: Peak) -> float:
-    from scipy.special import chdtrc
-
     added = larger.parameters - smaller.parameters
     if added < 1:
         return nan
     ratio = max(smaller.min_deviance - larger.min_deviance, 0.0)  # the larger model contains the smaller
-    return float(chdtrc(added, ratio / (1 + 1 / (added * log(larger.persons)))))
+    return chi_square_tail(added, ratio / (1 + 1 / (added * log(larger.persons))))
