@@ -109,10 +109,11 @@ class Climber:
         """
         interrupts.check()
         reached, tolerance = -np.inf, max(part.tolerances[self._polish] for part in self._parts)
+        cycles = min(part.em_cycles for part in self._parts)
+        is_em_only = not self._polish and cycles >= SHORT_EM
         if self._by_em:
-            cycles = min(part.em_cycles for part in self._parts) if self._polish else SHORT_EM
-            reached = ascend(self._records, self._ascent, True, cycles, tolerance)
-        if not self._by_em or (self._polish and self._sound(reached)):
+            reached = ascend(self._records, self._ascent, True, SHORT_EM if is_em_only else cycles, tolerance)
+        if not self._by_em or (not is_em_only and self._sound(reached)):
             before = self._ascent.path[0].copy()
             higher = self._quasi_newton(self.position(), LONG_NEWTON if self._polish else SHORT_NEWTON, tolerance)
             if not higher > reached:

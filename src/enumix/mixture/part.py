@@ -60,7 +60,7 @@ class Part(ABC):
     exchangeable = True  # False when priors differ by class, which fixes the labels
     simulates_crowds = False  # whether `simulate` takes rows that stand for many persons
     climbs_in_lanes = False  # whether it has a `lane_climber`
-    em_cycles = 5000  # in a climb to the top, before quasi-Newton steps take over; few where EM crawls
+    em_cycles = 5000  # after which quasi-Newton steps take over; few where EM crawls
     tolerances = (1e-3, 1e-8)  # the gains in log-likelihood at which a short climb and a climb to the top stop
     fineness: tuple[float, ...] = (1.0,)  # the quadrature rules that `scorer` offers, coarsest first
     total_error = 0.1  # that a rule may have in the sum of the log-likelihoods, as judged from a sample of persons

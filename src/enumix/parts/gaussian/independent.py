@@ -12,7 +12,7 @@ from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, log
 from enumix.numerics.jit import step, subroutine
-from enumix.numerics.lanes import Lanes, as_lanes, total, where
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, scratch, total, where
 from enumix.numerics.matrices import clear
 from enumix.parts.gaussian.draws import Prior, draw_above_floor
 from enumix.parts.gaussian.scoring import (
@@ -20,43 +20,61 @@ from enumix.parts.gaussian.scoring import (
     Pulls,
     Scores,
     Tallies,
-    add_constants,
     add_point_density,
     conditional,
     tally,
 )
 from enumix.priors.steps import add_normal_prior, draw_normal, log_normal
 
+TOGETHER = 4  # classes, whose sums stay in registers while a value is loaded once for them all
+BATCH = 32  # blocks, whose members stay in the fastest cache
+
 
 @subroutine
-def _add_log_density(scores: Scores, theta: Array, density: Array) -> None:
-    size = len(scores.values)
-    add_constants(scores, density)
-    for j in range(size):
-        values = as_lanes(scores.values[j])
-        for g in range(len(density)):
-            row, mean, variance = as_lanes(density[g]), theta[g, j], theta[g, size + j]
-            weight, log_sd = 0.5 / variance, 0.5 * math.log(variance)
-            for block in range(len(row)):
-                residual = values[block] - mean
-                row[block] -= where(values[block] == values[block], weight * residual * residual + log_sd, 0.0)
+def _add_log_density(scores: Scores, theta: Array, terms: Array, density: Array) -> None:
+    """`terms` (classes, indicators, 3) is room for the coefficients of each log density in 1, x and x^2."""
+    size, last, sums = len(scores.values), len(density) - 1, scratch(double(0.0), TOGETHER)
+    for g in range(len(density)):
+        for j in range(size):
+            mean, variance = theta[g, j], theta[g, size + j]
+            terms[g, j, 0] = -0.5 * (mean * mean / variance + math.log(variance))
+            terms[g, j, 1], terms[g, j, 2] = mean / variance, -0.5 / variance
+    for first in range(0, len(density), TOGETHER):
+        for block in range(density.shape[1] // WIDTH):
+            for k in range(TOGETHER):
+                sums[k] = as_lanes(scores.constants)[block]
+            for j in range(size):
+                value = as_lanes(scores.values[j])[block]
+                for k in range(TOGETHER):
+                    own = terms[min(first + k, last), j]
+                    sums[k] = where(value == value, sums[k] + own[0] + value * (own[1] + value * own[2]), sums[k])
+            for k in range(TOGETHER):
+                if first + k <= last:
+                    as_lanes(density[first + k])[block] += sums[k]
 
 
 @subroutine
 def _set_moments(scores: Scores, members: Array, moments: Array) -> None:
     """`moments` (classes, indicators, 3): the number, sum and sum of squares of each class's observed values."""
-    for j in range(len(scores.values)):
-        values = as_lanes(scores.values[j])
-        for g in range(len(members)):
-            weights = as_lanes(members[g])
-            number = first = second = double(0.0)
-            for block in range(len(values)):
-                seen = values[block] == values[block]
-                value = where(seen, values[block], 0.0)
-                number += where(seen, weights[block], 0.0)
-                first += weights[block] * value
-                second += weights[block] * value * value
-            moments[g, j, 0], moments[g, j, 1], moments[g, j, 2] = total(number), total(first), total(second)
+    blocks, last, sums = members.shape[1] // WIDTH, len(members) - 1, scratch(double(0.0), (TOGETHER, 3))
+    for g in range(len(members)):
+        clear(moments[g], len(scores.values), 3)
+    for first in range(0, len(members), TOGETHER):
+        for start in range(0, blocks, BATCH):
+            for j in range(len(scores.values)):
+                clear(sums, TOGETHER, 3)
+                for block in range(start, min(start + BATCH, blocks)):
+                    value = as_lanes(scores.values[j])[block]
+                    seen = value == value
+                    value = where(seen, value, 0.0)
+                    for k in range(TOGETHER):
+                        weight = as_lanes(members[min(first + k, last)])[block]
+                        sums[k, 0] = where(seen, sums[k, 0] + weight, sums[k, 0])
+                        sums[k, 1] += weight * value
+                        sums[k, 2] += weight * (value * value)
+                for k in range(TOGETHER):
+                    for power in range(3 if first + k <= last else 0):
+                        moments[first + k, j, power] += total(sums[k, power])
 
 
 @step
@@ -92,7 +110,7 @@ class IndependentSampler(NamedTuple):
 
     @step
     def add_log_density(self, density: Array) -> None:
-        _add_log_density(self.scores, self.theta, density)
+        _add_log_density(self.scores, self.theta, self.moments, density)
 
     @step
     def update(self, members: Array, rng: np.random.Generator, stream: Array) -> None:
@@ -136,7 +154,7 @@ class IndependentClimber(NamedTuple):
 
     @step
     def add_log_density(self, density: Array) -> None:
-        _add_log_density(self.scores, self.climb.theta, density)
+        _add_log_density(self.scores, self.climb.theta, self.moments, density)
 
     @step
     def place(self) -> None:

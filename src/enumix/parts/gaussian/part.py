@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from enumix.data.sets import Data, Profiles
+from enumix.mixture.climbing import SHORT_EM
 from enumix.mixture.part import Parameter, Part, Simulated
 from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
@@ -37,10 +38,11 @@ class Gaussian(Part):
     """With `own`, each class has its own variances and, if `correlated`, covariances."""
 
     data: Profiles
-    em_cycles = 300
 
     def __init__(self, data: Profiles, classes: int, priors: IndicatorPriors, *, correlated: bool, own: bool) -> None:
         self.classes, self.own, self.units = classes, own, Units.of(data.scores)
+        # Where classes overlap, quasi-Newton steps are faster. But EM finds higher maxima of classes' own variances.
+        self.em_cycles = SHORT_EM if own else 4
         self.layout = layout = Layout(len(data.indicators), correlated)
         self.prior = GaussianPrior.resolved(priors, layout, classes, self.units, own=own)
         self.exchangeable = self.prior.means.exchangeable and self.prior.covariance.exchangeable

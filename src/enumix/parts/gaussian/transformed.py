@@ -25,11 +25,10 @@ if TYPE_CHECKING:
 class TransformedGaussian(Gaussian):
     """The means and covariances are those of the transformed indicators, which keep about their mean and SD."""
 
-    em_cycles = 100
-
     def __init__(self, data: Profiles, classes: int, priors: IndicatorPriors, *, correlated: bool, own: bool) -> None:
         self._observed = data.scores
         super().__init__(data, classes, priors, correlated=correlated, own=own)
+        self.em_cycles = 100
         self.bend_variance = priors.transform.variance if priors.transform else BEND_VARIANCE
         self.priors["transform"] = {"variance": self.bend_variance}
 
