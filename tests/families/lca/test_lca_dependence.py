@@ -15,6 +15,7 @@ from enumix.families.informed import from_posterior, with_plain_priors
 from enumix.families.lca.pairs import unexplained_pairs
 from enumix.families.model import State
 from enumix.parts.trait.sampler import CROWD
+from enumix.validation.geweke import geweke
 
 LCA = FAMILIES["lca"]
 GRID = np.linspace(-9, 9, 1801)
@@ -149,6 +150,13 @@ def test_the_traits_of_crowds_give_the_posterior_of_a_large_sample():
     excess = [2 * (top.log_likelihood - model.weights @ model.log_likelihoods(draw)) for draw in theta]
     assert model.weights.min() < CROWD < model.weights.max()
     assert np.mean(excess) == pytest.approx(9, abs=4 * np.sqrt(2 * 9 / 300))
+
+
+def test_the_sweep_keeps_the_joint_distribution_with_many_steep_items(model_of):
+    """More items than lanes, and so many nodes that each person's sum leaves some out."""
+    sizes, priors = [2, 3] * 9, {"thresholds": {"variance": 2}, "loadings": {"mean": 3.5, "variance": 0.5}}
+    model, rng = model_of(random_answers(30, sizes), sizes, 2, priors, trait=True), np.random.default_rng(0)
+    assert geweke(model, rng, 400).passed
 
 
 def test_twin_items_stop_at_the_limit_of_a_loading_and_are_flagged(model_of):

@@ -28,6 +28,7 @@ from enumix.parts.categorical.steps import Layout, Work, new_work
 if TYPE_CHECKING:
     from enumix.mixture.graphs import Graph
 
+MAX_COMBINATIONS = 256  # of the answers to a group of items: few enough for their table to stay in the fastest cache
 RUNAWAY = 30.0  # no sample could tell a threshold beyond this from an infinite one
 MODERATE_VARIANCE = 5.0
 
@@ -50,7 +51,7 @@ class Categorical(ItemPart):
 
     @cached_property
     def _layout(self) -> Layout:
-        return layout(self.patterns, self.items)
+        return layout(self.patterns, self.items, min(MAX_COMBINATIONS, len(self.data.ids) // 4))
 
     def _work(self) -> Work:
         return new_work(self._layout, self.patterns.missing + 1, self.classes)

@@ -10,8 +10,6 @@ from enumix.numerics.lanes import WIDTH
 from enumix.parts.categorical.items import Items
 from enumix.parts.categorical.steps import Layout
 
-MAX_COMBINATIONS = 256  # per group of items: few enough for their table to stay in the fastest cache
-
 
 class Patterns(NamedTuple):
     answers: Array  # (points, joint items) uint32 the number of each answer
@@ -38,11 +36,12 @@ def numbered(given: Array, items: Items) -> Patterns:
     return Patterns(answers.astype(np.uint32), np.vstack([np.empty((0, 2), np.int64), *partial]), number)
 
 
-def layout(patterns: Patterns, items: Items) -> Layout:
+def layout(patterns: Patterns, items: Items, most: int) -> Layout:
+    """With at most so many combinations in a group of items, unless one item has more."""
     answers, points = patterns.answers, len(patterns.answers)
     ranks = np.where(answers == patterns.missing, 0, answers - (items.spans[:, 0] - 1))
     levels = np.array([np.count_nonzero(np.bincount(column)) for column in ranks.T])
-    groups = _number_of_groups(levels, min(MAX_COMBINATIONS, points // 4))
+    groups = _number_of_groups(levels, most)
     codes, first = np.zeros((groups, -(-points // WIDTH) * WIDTH), np.uint32), 0
     combinations = []
     for group, own in enumerate(codes):

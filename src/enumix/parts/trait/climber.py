@@ -8,19 +8,19 @@ import math
 from typing import NamedTuple
 
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, exp, maximum
+from enumix.numerics.functions import double, maximum
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import as_lanes, total
+from enumix.numerics.lanes import Lanes, as_lanes, total
+from enumix.numerics.matrices import clear
 from enumix.parts.trait.steps import (
     END,
     FIRST,
     Grid,
-    Layout,
+    Integrals,
     add_log_density,
     cell_odds,
-    clear_counts,
+    joint,
     loading_column,
-    product,
     threshold_column,
 )
 from enumix.priors.dirichlet import set_softmax
@@ -31,31 +31,34 @@ NOBODY = 1e-12  # persons
 
 
 @step
-def _expect_counts(members: Array, layout: Layout, grid: Grid, masses: Array, counts: Array) -> None:
-    """By node, class and answer."""
-    clear_counts(counts, grid.rows[0])
-    for g in range(len(members)):
-        for row in range(grid.rows[0]):
-            chances, own = as_lanes(grid.table)[row, g], as_lanes(counts)[row, g]
-            for place in range(members.shape[1]):
-                if members[g, place] > NOBODY and grid.windows[g, place, FIRST] <= row < grid.windows[g, place, END]:
-                    answers = layout.answers[place]
-                    persons = product(chances, answers) * (members[g, place] / masses[g, place])
-                    for item in range(len(answers) - 1):
-                        own[answers[item]] += persons
+def _expect_counts(integrals: Integrals, members: Array, g: int, by_combination: Lanes, counts: Lanes) -> None:
+    """`counts` (rows, answers) of one class's members."""
+    (_, codes, combinations), windows, rows = integrals.layout, integrals.windows[g], integrals.grid.rows[0]
+    clear(by_combination, rows, len(combinations))
+    clear(counts, rows, counts.shape[1])
+    for row in range(rows):
+        own = by_combination[row]
+        for place in range(len(members)):
+            if members[place] > NOBODY and windows[place, FIRST] <= row < windows[place, END]:
+                persons = joint(integrals, g, row, place) * (members[place] / integrals.masses[g, place])
+                for group in range(codes.shape[1]):
+                    own[codes[place, group]] += persons
+        for k in range(len(combinations)):
+            for item in range(combinations.shape[1]):
+                counts[row, combinations[k, item]] += own[k]
 
 
 @step
 def _cell_score(
-    theta: Array, bounds: Array, grid: Grid, counts: Array, g: int, item: int, cell: int
+    own: Array, bounds: Array, grid: Grid, counts: Lanes, item: int, cell: int
 ) -> tuple[float, float, float]:
     """The slopes of one cell's expected log-likelihood: in the thresholds below and above it, and in the loading."""
-    below, above = cell_odds(theta[g], bounds, item, cell)
+    below, above = cell_odds(own, bounds, item, cell)
     narrowness = below * above / maximum(1.0 - below * above, 1e-16)
     lower = upper = loading = double(0.0)
     for row in range(grid.rows[0]):
-        nodes, persons = as_lanes(grid.nodes)[row], as_lanes(counts)[row, g, cell]
-        factor = exp(nodes * theta[0, loading_column(bounds, item)])
+        nodes, persons = as_lanes(grid.nodes)[row], counts[row, cell]
+        factor = as_lanes(grid.factors)[item, row]
         under, over = below / (factor + below), factor * above / (1.0 + factor * above)
         lower -= persons * (under + narrowness)
         upper += persons * (over + narrowness)
@@ -67,18 +70,17 @@ class TraitClimber(NamedTuple):
     theta: Array  # its cells hold the probabilities at a trait of 0, until the climb is over
     free: Array
     score: Array
-    layout: Layout
-    grid: Grid
-    masses: Array  # (classes, places)
-    counts: Array  # like the grid's table
+    integrals: Integrals
+    by_combination: Array  # (rows, combinations) lanes: one class's expected members
+    counts: Array  # (rows, answers) likewise
 
     @step
     def add_log_density(self, density: Array) -> None:
-        add_log_density(self.theta, self.layout, self.grid, self.masses, density)
+        add_log_density(self.theta, self.integrals, density)
 
     @step
     def place(self) -> None:
-        bounds = self.layout.bounds
+        bounds = self.integrals.layout.bounds
         for g in range(len(self.theta)):
             theta = self.theta[g]
             for item in range(len(bounds) - 1):
@@ -95,13 +97,13 @@ class TraitClimber(NamedTuple):
 
     @step
     def add_score(self, members: Array) -> None:
-        _expect_counts(members, self.layout, self.grid, self.masses, self.counts)
-        bounds, theta = self.layout.bounds, self.theta
+        bounds, theta, counts = self.integrals.layout.bounds, self.theta, as_lanes(self.counts)
         for g in range(len(members)):
+            _expect_counts(self.integrals, members[g], g, as_lanes(self.by_combination), counts)
             for item in range(len(bounds) - 1):
                 first, last, angle, from_below = bounds[item], bounds[item + 1], bounds[-1] + item, 0.0
                 for cell in range(first, last):
-                    lower, upper, loading = _cell_score(theta, bounds, self.grid, self.counts, g, item, cell)
+                    lower, upper, loading = _cell_score(theta[g], bounds, self.integrals.grid, counts, item, cell)
                     self.score[g, angle] += loading * math.cos(self.free[g, angle] / STEEPEST)
                     if cell > first:  # the threshold below it is the log of a sum of cells over the sum of the rest
                         odds = math.exp(theta[g, threshold_column(bounds, item, cell - 1)])

@@ -1,7 +1,7 @@
 """Each class has its own thresholds, and all share the loadings. `steps.py` gives the model and `theta`'s columns."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,18 +14,21 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH, lane_zeros
 from enumix.parts.categorical.base import OFF_BOUNDARY, ItemPart
 from enumix.parts.categorical.items import PART, TINY, Items, distribution
+from enumix.parts.categorical.patterns import Patterns, layout
 from enumix.parts.categorical.simulation import divide_crowds, pooled
 from enumix.parts.trait import graded
 from enumix.parts.trait.climber import STEEPEST, TraitClimber
+from enumix.parts.trait.item_draws import new_item_lanes
 from enumix.parts.trait.prior import TraitPrior
 from enumix.parts.trait.sampler import TraitSampler
-from enumix.parts.trait.scorer import TraitScorer
-from enumix.parts.trait.steps import MOST_NODES, Grid, Layout, new_grid
+from enumix.parts.trait.scorer import TOGETHER, TraitScorer
+from enumix.parts.trait.steps import MOST_NODES, Layout, new_grid, new_integrals
 from enumix.priors.tables import alike
 
 if TYPE_CHECKING:
     from enumix.mixture.graphs import Graph
 
+MAX_COMBINATIONS = 128  # of the answers to a group of items. Each takes a row of nodes in the cache
 LOGISTIC_VARIANCE = 1.7**2  # that of the normal which is closest to the logistic
 
 
@@ -121,36 +124,52 @@ class Trait(ItemPart):
         return np.hstack([np.log(np.maximum(cells, TINY)), angles])
 
     @cached_property
-    def _layout(self) -> Layout:
-        items, given = self.items, self.data.answers
-        answers = np.full((-(-len(given) // WIDTH) * WIDTH, len(items.names) + 1), items.cells, np.uint32)
-        answers[: len(given), :-1] = np.where(given < 0, items.cells, given + items.bounds[:-1])
-        answers[:, -1] += 1
-        return Layout(items.bounds, answers)
+    def _answers(self) -> Array:
+        """(points, items) the number of each."""
+        given = self.data.answers
+        return np.where(given < 0, self.items.cells, given + self.items.bounds[:-1]).astype(np.uint32)
 
-    def _room(self) -> tuple[Layout, Grid, Array, Array]:
-        grid = new_grid(self._layout, self.classes, MOST_NODES // WIDTH)
-        return (
-            self._layout,
-            grid,
-            np.empty((self.classes, len(self._layout.answers))),
-            lane_zeros(*grid.table.shape[:3]),
-        )
+    @cached_property
+    def _layout(self) -> Layout:
+        patterns = Patterns(self._answers, np.empty((0, 2), int), self.items.cells)
+        grouped = layout(patterns, self.items, min(MAX_COMBINATIONS, len(self._answers) // 12))
+        return Layout(self.items.bounds, grouped.codes.T.copy(), grouped.combinations.T.copy())
+
+    def visiting_order(self, points: Array) -> Array:
+        """By their likely traits, so that neighbours need the same nodes."""
+        given = self.data.answers[points]
+        return np.argsort(np.where(given < 0, 0.5, given / np.maximum(self.items.sizes - 1, 1)) @ self._component)
 
     def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> TraitSampler:
-        prior = self.prior
+        prior, integrals, given = self.prior, new_integrals(self._layout, self.classes), self.data.answers
         mean = self._columns(prior.threshold_mean[:, self._owners], prior.loading_mean)
         precision = self._columns(1 / prior.threshold_variance[:, self._owners], 1 / prior.loading_variance)
-        nodes = lane_zeros(4, MOST_NODES // WIDTH).reshape(4, -1)
-        return TraitSampler(theta, *self._room(), nodes[:2], nodes[2], nodes[3], mean, precision)
+        items = new_item_lanes(self._columns_by_item(), mean, precision, integrals.grid.nodes.reshape(-1))
+        blocks, categories, _ = items.columns.shape
+        entries = np.where(given < 0, categories, given) * np.int64(blocks * WIDTH) + np.arange(given.shape[1])
+        reached = lane_zeros(MOST_NODES, dtype=np.float32).reshape(WIDTH, -1)
+        room = np.empty(len(self._layout.codes) + 1, np.uint32), reached, np.zeros(MOST_NODES)
+        return TraitSampler(theta, integrals, items, entries.astype(np.uint32), *room, mean, precision)
+
+    def _columns_by_item(self) -> Array:
+        """(items, categories): each one's loading and then its thresholds, filled up with -1."""
+        columns, each = np.full((len(self.items.names), self.items.sizes.max()), -1), np.arange(self.columns)
+        columns[:, 0] = self.loadings(each)
+        columns[self._owners, self.items.category[graded.cells_below(self.items)] + 1] = self.thresholds(each)
+        return columns
 
     def climber(self, climb: Climb, *, polish: bool) -> TraitClimber:
-        return TraitClimber(climb.theta, climb.free, climb.score, *self._room())
+        integrals = new_integrals(self._layout, self.classes)
+        rows, _, combinations, _ = integrals.table.shape
+        counts = lane_zeros(rows, combinations), lane_zeros(rows, self.items.cells + 1)
+        return TraitClimber(climb.theta, climb.free, climb.score, integrals, *counts)
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> TraitScorer:
-        room = lane_zeros(MOST_NODES, self.classes), lane_zeros(self.classes)
-        grid, tallies = new_grid(self._layout, self.classes, MOST_NODES), lane_zeros(len(visits), len(self.items.names))
-        return TraitScorer(theta, self._layout, grid, *room, tallies)
+        bounds, classes, zeros = self.items.bounds, self.classes, partial(lane_zeros, dtype=np.float32)
+        tables = *zeros(2, MOST_NODES // TOGETHER, classes, self.items.cells + 1, TOGETHER), zeros(MOST_NODES)
+        room = *zeros(2, classes, MOST_NODES), zeros(classes), zeros(len(visits), len(self.items.names))
+        grid, windows = new_grid(bounds, MOST_NODES), np.zeros((classes, 3), int)
+        return TraitScorer(theta, bounds, self._answers, grid, windows, *tables, *room)
 
     def _by_node(self, theta: Array) -> tuple[Array, Array]:
         """At one `theta`, the probabilities (classes times nodes, cells) on a fine grid, and the nodes' weights."""

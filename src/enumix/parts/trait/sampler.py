@@ -1,199 +1,141 @@
 """The trait's step in a Gibbs sweep.
 
-Each person's trait is drawn among the nodes, given their class, and only the counts by node, class and answer are kept.
+Each person's trait is drawn among the nodes, given their class, and only the counts by class, node and answer are kept.
 That is as accurate as the quadrature. The parameters' updates then cost the same whatever the number of persons.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from enumix.numerics.arrays import Array
 from enumix.numerics.binomial import binomial
-from enumix.numerics.functions import double, exp, log
-from enumix.numerics.jit import step, subroutine
-from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, mask_bits, total, where
+from enumix.numerics.functions import double, single
+from enumix.numerics.jit import step
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, scratch, total, where
 from enumix.numerics.variates import uniform
-from enumix.parts.trait.steps import (
-    END,
-    FIRST,
-    Grid,
-    Layout,
-    add_log_density,
-    clear_counts,
-    loading_column,
-    product,
-    threshold_column,
-)
+from enumix.parts.trait.item_draws import ItemLanes, clear_counts, draw_items
+from enumix.parts.trait.steps import END, FIRST, Integrals, add_log_density, joint, loading_column, threshold_column
 
 CROWD = 500  # persons with one pattern and class, from which a multinomial costs less than a draw for each
-SHRINKINGS = 100  # of a slice, at most
 
 
 class TraitSampler(NamedTuple):
     theta: Array
-    layout: Layout
-    grid: Grid
-    masses: Array  # (classes, places)
-    counts: Array  # like the grid's table
-    reached: Array  # (2, nodes) one point's posterior, summed up to each node: without it, and with it
-    drawn: Array  # (nodes,) that posterior, and then the point's persons
-    factors: Array  # (nodes,) exp(loading trait) for the item in hand
+    integrals: Integrals
+    items: ItemLanes
+    entries: Array  # (places, items) uint32 where each answer stands among one class's counts at one node
+    occupied: Array  # (places + 1,) room for the places that have members of one class
+    reached: Array  # (16, nodes) float32: some points' posteriors, summed up to each node
+    drawn: Array  # (nodes,) one point's persons
     mean: Array  # (classes, columns) of the normal priors
     precision: Array
 
     @step
     def add_log_density(self, density: Array) -> None:
-        add_log_density(self.theta, self.layout, self.grid, self.masses, density)
+        add_log_density(self.theta, self.integrals, density)
 
     @step
     def update(self, members: Array, rng: np.random.Generator, stream: Array) -> None:
-        clear_counts(self.counts, self.grid.rows[0])
+        clear_counts(self.items)
         for g in range(len(members)):
-            _draw_traits(self, members, g, stream)
-        for item in range(len(self.layout.bounds) - 1):
-            _draw_item(self, item, rng)
+            _draw_traits(self, members[g], g, rng, stream)
+        draw_items(self.items, self.theta, rng.random(), stream)
         _shift_and_stretch(self, rng)
 
     @step
     def log_prior(self, g: int, label: int) -> float:
-        result = 0.0
-        for column in range(self.layout.bounds[-1], loading_column(self.layout.bounds, 0)):
+        bounds, result = self.integrals.layout.bounds, 0.0
+        for column in range(bounds[-1], loading_column(bounds, 0)):
             result -= 0.5 * self.precision[label, column] * (self.theta[g, column] - self.mean[label, column]) ** 2
         return result
 
 
-class Scope(NamedTuple):
-    """One threshold or loading, and what its conditional density needs to know of the counts."""
+@intrinsic
+def _running_total(typing: Any, value: Any) -> Any:
+    """In each lane, the sum up to it: the lanes are added to themselves, moved up by 1, 2, 4 and 8."""
 
-    item: int
-    g: int
-    cell: int  # the one below the threshold, or -1 for the loading
-    column: int
-    persons: float  # on whom it bears
-    slope: (
-        float  # for a threshold, the persons in the cell below; for the loading, the traits of those above the lowest
-    )
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result, order = values[0], ir.VectorType(ir.IntType(32), WIDTH)
+        for shift in (1, 2, 4, 8):
+            moved = order([k - shift if k >= shift else WIDTH for k in range(WIDTH)])
+            result = builder.fadd(result, builder.shuffle_vector(result, result.type(None), moved))
+        return result
 
-
-@step
-def _draw_traits(sampler: TraitSampler, members: Array, g: int, stream: Array) -> None:
-    """Of one class's members, into the counts."""
-    reached, drawn, uniforms, used = sampler.reached, sampler.drawn, double(0.0), WIDTH
-    for place in range(members.shape[1]):
-        persons, answers = int(members[g, place]), sampler.layout.answers[place]
-        if not persons:
-            continue
-        first, end, mass = sampler.grid.windows[g, place, FIRST], sampler.grid.windows[g, place, END], 0.0
-        for row in range(first, end):
-            as_lanes(drawn)[row] = product(as_lanes(sampler.grid.table)[row, g], answers)
-            for node in range(row * WIDTH, (row + 1) * WIDTH):
-                reached[0, node], reached[1, node] = mass, mass + drawn[node]
-                mass += drawn[node]
-            as_lanes(drawn)[row] = double(0.0)
-        for _ in range(persons if persons < CROWD else 0):
-            if used == WIDTH:
-                uniforms, used = double(uniform(stream)), 0
-            target, used = lane(uniforms, used) * mass, used + 1
-            for row in range(first, end):
-                is_here = (as_lanes(reached[0])[row] <= target) & (as_lanes(reached[1])[row] > target)
-                as_lanes(drawn)[row] += where(is_here, 1.0, 0.0)
-        if persons >= CROWD:
-            for node in range(end * WIDTH - 1, first * WIDTH - 1, -1):
-                if persons and reached[1, node] > 0.0:
-                    chance = 1.0 - reached[0, node] / reached[1, node]
-                    drawn[node] = lane(binomial(stream, double(float(persons)), double(chance)), 0)
-                    persons -= int(drawn[node])
-        for row in range(first, end):
-            counts, added = as_lanes(sampler.counts)[row, g], as_lanes(drawn)[row]
-            for item in range(len(answers) if mask_bits(added > 0.0) else 0):
-                counts[answers[item]] += added
+    return value(value), lower
 
 
 @step
-def _persons(sampler: TraitSampler, g: int, cell: int) -> float:
-    persons = double(0.0)
-    for row in range(sampler.grid.rows[0]):
-        persons += as_lanes(sampler.counts)[row, g, cell]
-    return total(persons)
+def _set_posterior(integrals: Integrals, g: int, place: int, reached: Lanes) -> None:
+    """Of one point's trait in class g, summed up to each node of its window."""
+    scale, before = 1.0 / integrals.masses[g, place], np.float32(0.0)
+    for row in range(integrals.windows[g, place, FIRST], integrals.windows[g, place, END]):
+        within = _running_total(single(joint(integrals, g, row, place) * scale))
+        reached[row], before = within + before, before + lane(within, WIDTH - 1)
 
 
 @step
-def _set_factors(sampler: TraitSampler, item: int) -> None:
-    loading = sampler.theta[0, loading_column(sampler.layout.bounds, item)]
-    for row in range(sampler.grid.rows[0]):
-        as_lanes(sampler.factors)[row] = exp(as_lanes(sampler.grid.nodes)[row] * loading)
+def _quantile(reached: Array, window: Array, chance: float) -> int:
+    """The first node at which the posterior reaches so much."""
+    target, passed = np.float32(chance) * reached[window[END] * WIDTH - 1], single(0.0)
+    for row in range(window[FIRST], window[END]):
+        passed += where(as_lanes(reached)[row] < target, single(1.0), 0.0)
+    return window[FIRST] * WIDTH + int(total(passed))
 
 
 @step
-def _draw_item(sampler: TraitSampler, item: int, rng: np.random.Generator) -> None:
-    """Each class's thresholds, and then the loading."""
-    bounds, everyone, traits = sampler.layout.bounds, 0.0, double(0.0)
-    _set_factors(sampler, item)
-    for g in range(len(sampler.theta)):
-        above = _persons(sampler, g, bounds[item])
-        everyone += above
-        for cell in range(bounds[item], bounds[item + 1] - 1):
-            below, above = above, _persons(sampler, g, cell + 1)
-            _slice(sampler, Scope(item, g, cell, threshold_column(bounds, item, cell), below + above, below), rng)
-            everyone += above
-            for row in range(sampler.grid.rows[0]):
-                traits += as_lanes(sampler.counts)[row, g, cell + 1] * as_lanes(sampler.grid.nodes)[row]
-    _slice(sampler, Scope(item, 0, -1, loading_column(bounds, item), everyone, total(traits)), rng)
+def _divide(reached: Array, window: Array, persons: int, rng: np.random.Generator, stream: Array, drawn: Array) -> None:
+    """Set `drawn` to multinomial counts. Of a crowd, each node from the top takes a binomial of those left."""
+    first, end = window[FIRST] * WIDTH, window[END] * WIDTH
+    for node in range(first, end):
+        drawn[node] = 0.0
+    if persons < CROWD:
+        for _ in range(persons):
+            drawn[_quantile(reached, window, rng.random())] += 1.0
+        return
+    for node in range(end - 1, first, -1):
+        if persons and reached[node] > 0.0:
+            chance = 1.0 - float(reached[node - 1]) / float(reached[node])
+            drawn[node] = lane(binomial(stream, double(float(persons)), double(chance)), 0)
+            persons -= int(drawn[node])
+    drawn[first] = persons
 
 
 @step
-def _at_threshold(sampler: TraitSampler, g: int, cell: int, threshold: float) -> Lanes:
-    """The term of the log-likelihood in which a threshold meets the trait. The cells on both its sides have it."""
-    counts, odds, result = as_lanes(sampler.counts), math.exp(threshold), double(0.0)
-    for row in range(sampler.grid.rows[0]):
-        result -= (counts[row, g, cell] + counts[row, g, cell + 1]) * log(as_lanes(sampler.factors)[row] + odds)
-    return result
+def _add_persons(sampler: TraitSampler, g: int, node: int, place: int, persons: float) -> None:
+    counts, entries = sampler.items.counts[g, node], sampler.entries[place]
+    sampler.items.sizes[g, node] += persons
+    for item in range(len(entries)):
+        counts[entries[item]] += persons
 
 
 @step
-def _log_gap(persons: float, gap: float) -> float:
-    """The term of a cell between two thresholds, which must stay in order."""
-    return persons * math.log(max(-math.expm1(-gap), 1e-16)) if gap >= -1e-12 else -math.inf
+def _draw_traits(sampler: TraitSampler, members: Array, g: int, rng: np.random.Generator, stream: Array) -> None:
+    """Of one class's members, into the counts.
 
-
-@subroutine
-def _log_posterior(sampler: TraitSampler, scope: Scope, value: float) -> float:
-    """Put `value` in place, and give its log density, given the traits and the other parameters.
-
-    Between thresholds s and t, a cell has the probability (1 - e^(s - t)) e^t f / ((f + e^s) (f + e^t)), where f is
-    the factor exp(loading trait).
+    A person's stages wait for one another, so each stage is done for a batch of persons, whose work can overlap.
     """
-    theta, bounds, (item, g, cell, column, persons, slope) = sampler.theta, sampler.layout.bounds, scope
-    result = slope * value - 0.5 * sampler.precision[g, column] * (value - sampler.mean[g, column]) ** 2
-    theta[g, column] = value
-    if cell >= 0:
-        result += _log_gap(slope, value - theta[g, column - 1]) if cell > bounds[item] else 0.0
-        result += _log_gap(persons - slope, theta[g, column + 1] - value) if cell + 2 < bounds[item + 1] else 0.0
-        return result + total(_at_threshold(sampler, g, cell, value))
-    _set_factors(sampler, item)
-    terms = double(0.0)
-    for g in range(len(theta)):
-        theta[g, column] = value
-        for cell in range(bounds[item], bounds[item + 1] - 1):
-            terms += _at_threshold(sampler, g, cell, theta[g, threshold_column(bounds, item, cell)])
-    return result + total(terms)
-
-
-@subroutine
-def _slice(sampler: TraitSampler, scope: Scope, rng: np.random.Generator) -> None:
-    """Neal's (2003) slice sampler. The interval is a few rough SDs wide, and now and then far wider."""
-    at = scope.g, scope.column
-    width = min(3.0 / math.sqrt(0.15 * scope.persons + sampler.precision[at]) / (1.0 - rng.random()), 20.0)
-    value = sampler.theta[at]
-    level, low = _log_posterior(sampler, scope, value) - rng.standard_exponential(), value - width * rng.random()
-    high = low + width
-    for attempt in range(SHRINKINGS + 1):
-        trial = low + (high - low) * rng.random() if attempt < SHRINKINGS else value
-        if _log_posterior(sampler, scope, trial) >= level:
-            break
-        low, high = (trial, high) if trial < value else (low, trial)
+    windows, reached, places, nodes = sampler.integrals.windows[g], sampler.reached, 0, scratch(0, WIDTH)
+    for place in range(len(members)):  # listed first, since a branch on each could not be foreseen
+        sampler.occupied[places] = place
+        places += members[place] > 0.0
+    for first in range(0, places, WIDTH):
+        batch, chances = sampler.occupied[first : min(first + WIDTH, places)], uniform(stream)
+        for k in range(len(batch)):
+            _set_posterior(sampler.integrals, g, batch[k], as_lanes(reached[k]))
+        for k in range(len(batch)):
+            nodes[k] = _quantile(reached[k], windows[batch[k]], lane(chances, k))
+        for k in range(len(batch)):
+            place, window = batch[k], windows[batch[k]]
+            _add_persons(sampler, g, nodes[k], place, 1.0)
+            if members[place] > 1.0:
+                _divide(reached[k], window, int(members[place]) - 1, rng, stream, sampler.drawn)
+                for node in range(window[FIRST] * WIDTH, window[END] * WIDTH):
+                    if sampler.drawn[node]:
+                        _add_persons(sampler, g, node, place, sampler.drawn[node])
 
 
 @step
@@ -203,12 +145,12 @@ def _shift_and_stretch(sampler: TraitSampler, rng: np.random.Generator) -> None:
     Given many items, each pins the other down, and the steps above alone would crawl (Liu and Sabatti 2000). Each
     class's traits shift with its thresholds, by a normal. Then all stretch by c, or -c, while the loadings shrink.
     """
-    theta, bounds, mean, precision = sampler.theta, sampler.layout.bounds, sampler.mean, sampler.precision
+    theta, bounds, mean, precision = sampler.theta, sampler.integrals.layout.bounds, sampler.mean, sampler.precision
     everyone = squares = 0.0
     for g in range(len(theta)):
         persons = summed = 0.0
-        for row in range(sampler.grid.rows[0]):
-            nodes, counts = as_lanes(sampler.grid.nodes)[row], as_lanes(sampler.counts)[row, g, bounds[-1] + 1]
+        for row in range(sampler.integrals.grid.rows[0]):
+            nodes, counts = as_lanes(sampler.items.nodes)[row], as_lanes(sampler.items.sizes[g])[row]
             persons, summed = persons + total(counts), summed + total(counts * nodes)
             squares += total(counts * nodes * nodes)
         curvature, slope = persons + 1e-12, -summed

@@ -1,91 +1,132 @@
-"""The likelihoods with a trait, at sixteen draws. The conditional one is given the class and the trait."""
+"""The likelihoods with a trait, at sixteen draws. The conditional one is given the class and the trait.
+
+The tables are large, and reading them takes most of the time. So they are in float32, as the results are, and hold
+logarithms, since a product in float32 would soon vanish.
+"""
 
 import math
 from typing import NamedTuple
 
-from enumix.mixture.allocation import of_drawn_class
+from enumix.mixture.allocation import MAX_CLASSES, of_drawn_class
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, log, maximum
+from enumix.numerics.functions import double, exp, log, maximum, single
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, lane_numbers, largest, mask_bits, where
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, lane_numbers, largest, mask_bits, scratch, where
 from enumix.numerics.variates import uniform
-from enumix.parts.trait.steps import END, FIRST, LEAST, PEAK, RANGE, Grid, Layout, product, spacing, tabulate
+from enumix.parts.trait.steps import END, FIRST, LEAST, PEAK, RANGE, Grid, set_chances, set_weights, spacing
 
-NEGLIGIBLE = 1e-7  # of the sum so far. The results are kept in float32
-
-
-@step
-def _mass(scorer: "TraitScorer", g: int, point: int) -> Lanes:
-    """The point's probability in class g. It sets `joint`, with 0 outside the window of rows that count at any draw."""
-    table, joint, rows = as_lanes(scorer.grid.table), as_lanes(scorer.joint), scorer.grid.rows[0]
-    window, mass, most = scorer.grid.windows[g, point], double(0.0), 0.0
-    for row in range(rows):
-        joint[row, g] = 0.0
-    start = min(window[PEAK], rows - 1)
-    for direction in (1, -1):
-        row = start if direction > 0 else start - 1
-        while 0 <= row < rows:
-            joint[row, g] = term = product(table[row, g], scorer.layout.answers[point])
-            mass += term
-            window[PEAK], most = row if lane(term, 0) > most else window[PEAK], max(lane(term, 0), most)
-            row += direction
-            if not mask_bits(term >= NEGLIGIBLE * mass):
-                break
-        window[END if direction > 0 else FIRST] = row if direction > 0 else row + 1
-    return mass + LEAST
+TOGETHER = 4  # nodes, which form a tile
+NEGLIGIBLE = 1e-7  # of the highest term, or of a person
 
 
 class TraitScorer(NamedTuple):
     theta: Array
-    layout: Layout
+    bounds: Array
+    answers: Array  # (points, items) uint32
     grid: Grid
-    joint: Array  # (rows, classes) lanes: the latest point's probability at each node, times the node's weight
-    masses: Array  # (classes,) lanes: their sums
-    tallies: Array  # (visits, items) lanes: the probability of each answer given, summed over draws
+    windows: Array  # (classes, 3) FIRST, END and PEAK, in tiles, of the latest point
+    # All in float32 lanes:
+    chances: Array  # (tiles, classes, answers, TOGETHER)
+    logs: Array  # their logarithms
+    log_weights: Array  # (nodes,)
+    given: Array  # (classes, nodes) the latest point's log probability at each node in its window
+    odds: Array  # likewise: its posterior, up to a factor
+    masses: Array  # (classes,) the sums of the odds
+    tallies: Array  # (visits, items) the probability of each answer given, summed over draws
 
     @step
     def prepare(self) -> None:
         """Each lane has its nodes offset by its own sixteenth of the spacing, so drawn traits fill the line."""
         theta, grid = as_lanes(self.theta), self.grid
-        width = spacing(theta[0], self.layout.bounds)
-        rows = grid.rows[0] = min(math.ceil(largest(RANGE / width)), len(grid.nodes))
-        for row in range(rows):
-            as_lanes(grid.nodes)[row] = ((double(lane_numbers()) + 0.5) / WIDTH + (row - 0.5 * rows)) * width
-        tabulate(theta, self.layout.bounds, grid, width)
+        width = spacing(theta[0], self.bounds)
+        nodes = grid.rows[0] = min(TOGETHER * math.ceil(largest(RANGE / width) / TOGETHER), len(grid.nodes))
+        for node in range(nodes):
+            as_lanes(grid.nodes)[node] = ((double(lane_numbers()) + 0.5) / WIDTH + (node - 0.5 * nodes)) * width
+        set_weights(theta[0], self.bounds, grid, width)
+        for node in range(nodes):
+            as_lanes(self.log_weights)[node] = single(log(maximum(as_lanes(grid.weights)[node], LEAST)))
+        for g in range(len(theta)):
+            set_chances(theta[g], self.bounds, grid)
+            for node in range(nodes):
+                for answer in range(grid.chances.shape[1]):
+                    at, chance = (
+                        (node // TOGETHER, g, answer, node % TOGETHER),
+                        single(as_lanes(grid.chances)[node, answer]),
+                    )
+                    as_lanes(self.chances)[at], as_lanes(self.logs)[at] = chance, log(maximum(chance, 1e-37))
 
     @step
     def add_point_density(self, point: int, density: Lanes) -> None:
+        given, odds, log_weights = as_lanes(self.given), as_lanes(self.odds), as_lanes(self.log_weights)
         for g in range(len(density)):
-            as_lanes(self.masses)[g] = mass = _mass(self, g, point)
-            density[g] += log(mass)
+            top, mass = _find_window(self, g, self.answers[point]), single(0.0)
+            for node in range(self.windows[g, FIRST] * TOGETHER, self.windows[g, END] * TOGETHER):
+                odds[g, node] = term = exp(given[g, node] + log_weights[node] - top)
+                mass += term
+            as_lanes(self.masses)[g] = mass
+            density[g] += double(top) + double(log(mass))
 
     @step
     def conditional(self, point: int, member: Lanes, stream: Array) -> Lanes:
-        left = double(uniform(stream)) * of_drawn_class(as_lanes(self.masses), member)
-        drawn, weight = double(LEAST), double(1.0)
-        for row in range(self.grid.rows[0]):
-            joint = of_drawn_class(as_lanes(self.joint)[row], member)
-            reached = (left > 0.0) & (joint > 0.0)
-            drawn, weight = where(reached, joint, drawn), where(reached, as_lanes(self.grid.table)[row, 0, -1], weight)
-            left -= joint
-        return log(drawn / weight)
+        position, drawn = uniform(stream), scratch(single(0.0), MAX_CLASSES)
+        for g in range(len(member)):
+            if mask_bits(member[g] > 0.5):
+                left, result = position * as_lanes(self.masses)[g], single(0.0)
+                for node in range(self.windows[g, FIRST] * TOGETHER, self.windows[g, END] * TOGETHER):
+                    odds = as_lanes(self.odds)[g, node]
+                    result = where((left > 0.0) & (odds > 0.0), as_lanes(self.given)[g, node], result)
+                    left -= odds
+                drawn[g] = result
+        return double(of_drawn_class(drawn, member))
 
     @step
     def expected_conditional(self, point: int, chances: Lanes) -> Lanes:
         result = double(0.0)
         for g in range(len(chances)):
-            share = chances[g] / as_lanes(self.masses)[g]
-            for row in range(self.grid.rows[0]):
-                joint, weight = as_lanes(self.joint)[row, g], as_lanes(self.grid.table)[row, 0, -1]
-                result += share * joint * log(maximum(joint / weight, LEAST))
+            summed = single(0.0)
+            for node in range(self.windows[g, FIRST] * TOGETHER, self.windows[g, END] * TOGETHER):
+                summed += as_lanes(self.odds)[g, node] * as_lanes(self.given)[g, node]
+            result += chances[g] * double(summed / as_lanes(self.masses)[g])
         return result
 
     @step
     def tally(self, visit: int, point: int, chances: Lanes, counted: Lanes) -> None:
-        answers, tallies = self.layout.answers[point], as_lanes(self.tallies)[visit]
+        answers, tallies, posterior = self.answers[point], as_lanes(self.tallies)[visit], scratch(single(0.0), TOGETHER)
         for g in range(len(chances)):
-            share = chances[g] / as_lanes(self.masses)[g]
-            for row in range(self.grid.windows[g, point, FIRST], self.grid.windows[g, point, END]):
-                posterior, own = share * as_lanes(self.joint)[row, g], as_lanes(self.grid.table)[row, g]
-                for item in range(len(tallies)):
-                    tallies[item] += posterior * own[answers[item]]
+            share = single(chances[g]) / as_lanes(self.masses)[g]
+            for tile in range(self.windows[g, FIRST], self.windows[g, END]):
+                own, mass = as_lanes(self.chances)[tile, g], single(0.0)
+                for k in range(TOGETHER):
+                    posterior[k] = share * as_lanes(self.odds)[g, tile * TOGETHER + k]
+                    mass += posterior[k]
+                for item in range(len(tallies) if mask_bits(mass > NEGLIGIBLE) else 0):
+                    summed = single(0.0)
+                    for k in range(TOGETHER):
+                        summed += posterior[k] * own[answers[item], k]
+                    tallies[item] += summed
+
+
+@step
+def _find_window(scorer: TraitScorer, g: int, answers: Array) -> Lanes:
+    """The tiles that count at any draw, and `given` in them. Returns the log of the highest term."""
+    window, tiles, sums = scorer.windows[g], scorer.grid.rows[0] // TOGETHER, scratch(single(0.0), TOGETHER)
+    start, top = min(window[PEAK], tiles - 1), single(-math.inf)
+    for direction in (1, -1):
+        tile = start if direction > 0 else start - 1
+        while 0 <= tile < tiles:
+            logs, before = as_lanes(scorer.logs)[tile, g], lane(top, 0)
+            for k in range(TOGETHER):
+                sums[k] = 0.0
+            for item in range(len(answers)):
+                for k in range(TOGETHER):
+                    sums[k] += logs[answers[item], k]
+            for k in range(TOGETHER):
+                as_lanes(scorer.given)[g, tile * TOGETHER + k] = sums[k]
+                sums[k] += as_lanes(scorer.log_weights)[tile * TOGETHER + k]
+                top = maximum(sums[k], top)
+            window[PEAK] = tile if lane(top, 0) > before else window[PEAK]
+            tile += direction
+            if not mask_bits(where(direction > 0, sums[TOGETHER - 1], sums[0]) - top > math.log(NEGLIGIBLE)):
+                break
+        window[END if direction > 0 else FIRST] = tile if direction > 0 else tile + 1
+    return top

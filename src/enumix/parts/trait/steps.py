@@ -28,32 +28,48 @@ WIDEST, NARROWEST = RANGE / WIDTH, RANGE / MOST_NODES
 FINENESS = 1.1  # the spacing, in SDs of the trait given the answers, and in the steepest item's own scale
 LEAST = 1e-300
 NEGLIGIBLE = 1e-12  # of the sum so far
+FEW_ROWS = 4  # all of which cost less than the branches that would leave some out
 FIRST, END, PEAK = range(3)  # of the rows that count for a point in a class
 
 
 class Layout(NamedTuple):
-    """An answer's number is its cell's. Two more follow: a missing answer, and one that everybody gives.
+    """An answer's number is its cell's, and the missing answer comes last.
 
-    The last has the node's weight for its probability. So products include the weight, and counts the persons.
+    Items form small groups, as in `categorical/steps.py`, so that a point costs one look-up for each group.
     """
 
     bounds: Array  # as in `Items`
-    answers: Array  # (places, items + 1) uint32
+    codes: Array  # (places, groups) uint32 the combination of answers in each group
+    combinations: Array  # (combinations, longest group) uint32 their answers
 
 
 class Grid(NamedTuple):
     rows: Array  # (1,) how many are in use
     nodes: Array  # (rows,) lanes
-    table: Array  # (rows, classes, answers) lanes: the probability of each
+    weights: Array  # likewise
+    factors: Array  # (items, rows) lanes: exp(loading trait)
+    chances: Array  # (rows, answers) lanes: their probabilities in one class
+
+
+def new_grid(bounds: Array, rows: int) -> Grid:
+    factors, chances = lane_zeros(len(bounds) - 1, rows), lane_zeros(rows, int(bounds[-1]) + 1)
+    return Grid(np.zeros(1, np.int64), *lane_zeros(2, rows), factors, chances)
+
+
+class Integrals(NamedTuple):
+    """Each point's probability in each class, at one `theta`."""
+
+    layout: Layout
+    grid: Grid
+    table: Array  # (rows, classes, combinations) lanes: the probability of each
     windows: Array  # (classes, places, 3) FIRST, END and PEAK
+    masses: Array  # (classes, places)
 
 
-def new_grid(layout: Layout, classes: int, rows: int) -> Grid:
-    table, windows = (
-        lane_zeros(rows, classes, int(layout.bounds[-1]) + 2),
-        np.zeros((classes, len(layout.answers), 3), np.int16),
-    )
-    return Grid(np.zeros(1, np.int64), lane_zeros(rows), table, windows)
+def new_integrals(layout: Layout, classes: int) -> Integrals:
+    rows, shape = MOST_NODES // WIDTH, (classes, len(layout.codes))
+    table, windows = lane_zeros(rows, classes, len(layout.combinations)), np.zeros((*shape, 3), np.int16)
+    return Integrals(layout, new_grid(layout.bounds, rows), table, windows, np.empty(shape))
 
 
 @step
@@ -93,74 +109,101 @@ def chance(below: Lanes, above: Lanes, factor: Lanes) -> Lanes:
 
 
 @step
-def tabulate(theta: Lanes, bounds: Array, grid: Grid, width: Lanes) -> None:
-    """Fill the table at the grid's nodes, which are `width` apart."""
-    rows, nodes, table = grid.rows[0], as_lanes(grid.nodes), as_lanes(grid.table)
-    factors = scratch(double(0.0), MOST_NODES)
-    for row in range(rows):
-        weight = width * exp(-0.5 * nodes[row] * nodes[row]) * (1.0 / math.sqrt(2.0 * math.pi))
-        for g in range(len(theta)):
-            table[row, g, bounds[-1]], table[row, g, bounds[-1] + 1] = double(1.0), weight
-    for item in range(len(bounds) - 1):
-        for row in range(rows):
-            factors[row] = exp(nodes[row] * theta[0, loading_column(bounds, item)])
-        for g in range(len(theta)):
-            for cell in range(bounds[item], bounds[item + 1]):
-                below, above = cell_odds(theta[g], bounds, item, cell)
-                for row in range(rows):
-                    table[row, g, cell] = chance(below, above, factors[row])
+def set_weights(own: Lanes, bounds: Array, grid: Grid, width: Lanes) -> None:
+    """And the factors, from one class's `theta`, at the grid's nodes, which are `width` apart."""
+    for row in range(grid.rows[0]):
+        nodes = as_lanes(grid.nodes)[row]
+        as_lanes(grid.weights)[row] = width * exp(-0.5 * nodes * nodes) * (1.0 / math.sqrt(2.0 * math.pi))
+        as_lanes(grid.chances)[row, bounds[-1]] = double(1.0)
+        for item in range(len(bounds) - 1):
+            as_lanes(grid.factors)[item, row] = exp(nodes * own[loading_column(bounds, item)])
 
 
 @step
-def product(chances: Lanes, answers: Array) -> Lanes:
-    """One point's probability times the weight, at one row of nodes in one class."""
-    result = chances[answers[0]]
-    for item in range(1, len(answers)):
-        result *= chances[answers[item]]
+def set_chances(own: Lanes, bounds: Array, grid: Grid) -> None:
+    """From one class's `theta`."""
+    for item in range(len(bounds) - 1):
+        for cell in range(bounds[item], bounds[item + 1]):
+            below, above = cell_odds(own, bounds, item, cell)
+            for row in range(grid.rows[0]):
+                as_lanes(grid.chances)[row, cell] = chance(below, above, as_lanes(grid.factors)[item, row])
+
+
+@step
+def _product(result: Lanes, table: Lanes, codes: Array) -> Lanes:
+    for k in range(len(codes)):
+        result *= table[codes[k]]
     return result
 
 
 @step
-def _mass(grid: Grid, g: int, answers: Array, window: Array) -> float:
-    """One point's probability in class g. It sets the point's window."""
-    table, rows = as_lanes(grid.table), grid.rows[0]
-    first = last = peak = min(window[PEAK], rows - 1)
-    lowest = highest = product(table[peak, g], answers)
-    mass = most = total(lowest)
-    small = NEGLIGIBLE if rows > 2 else 0.0  # so few rows cost less than a branch that cannot be foreseen
-    while last + 1 < rows and lane(highest, WIDTH - 1) >= small * mass:
-        last += 1
-        highest = product(table[last, g], answers)
-        part = total(highest)
-        mass, peak, most = mass + part, last if part > most else peak, max(part, most)
-    while first > 0 and lane(lowest, 0) >= small * mass:
-        first -= 1
-        lowest = product(table[first, g], answers)
-        part = total(lowest)
-        mass, peak, most = mass + part, first if part > most else peak, max(part, most)
-    window[FIRST], window[END], window[PEAK] = first, last + 1, peak if small else 0
-    return mass + LEAST
-
-
-@subroutine
-def add_log_density(theta: Array, layout: Layout, grid: Grid, masses: Array, density: Array) -> None:
-    """At one `theta`. It leaves the table filled, and the densities themselves in `masses` (classes, places)."""
-    width = lane(spacing(theta[0], layout.bounds), 0)
-    rows = grid.rows[0] = min(math.ceil(RANGE / (width * WIDTH)), len(grid.nodes))
-    for row in range(rows):
-        as_lanes(grid.nodes)[row] = (double(lane_numbers()) + (row * WIDTH - 0.5 * (rows * WIDTH - 1))) * width
-    tabulate(theta, layout.bounds, grid, double(width))
-    for g in range(len(density)):
-        for place in range(density.shape[1]):
-            masses[g, place] = _mass(grid, g, layout.answers[place], grid.windows[g, place])
-        for block in range(density.shape[1] // WIDTH):
-            as_lanes(density[g])[block] += log(as_lanes(masses[g])[block])
+def joint(integrals: Integrals, g: int, row: int, place: int) -> Lanes:
+    """One point's probability in class g at a row of nodes, times their weights."""
+    weights, table = as_lanes(integrals.grid.weights), as_lanes(integrals.table)
+    return _product(weights[row], table[row, g], integrals.layout.codes[place])
 
 
 @step
-def clear_counts(counts: Array, rows: int) -> None:
-    """`counts` is like the grid's table."""
+def _sum_all(integrals: Integrals, g: int, first: int) -> None:
+    """The masses and windows of four places, side by side."""
+    codes, rows = integrals.layout.codes[first : first + 4], integrals.grid.rows[0]
+    sums, terms = scratch(double(0.0), 4), scratch(double(0.0), 4)
+    for k in range(4):
+        sums[k] = 0.0
     for row in range(rows):
-        for g in range(counts.shape[1]):
-            for answer in range(counts.shape[2]):
-                as_lanes(counts)[row, g, answer] = double(0.0)
+        table = as_lanes(integrals.table)[row, g]
+        for k in range(4):
+            terms[k] = as_lanes(integrals.grid.weights)[row]
+        for group in range(codes.shape[1]):
+            for k in range(4):
+                terms[k] *= table[codes[k, group]]
+        for k in range(4):
+            sums[k] += terms[k]
+    for k in range(4):
+        integrals.masses[g, first + k] = total(sums[k]) + LEAST
+        integrals.windows[g, first + k, FIRST], integrals.windows[g, first + k, END] = 0, rows
+
+
+@step
+def _sum_window(integrals: Integrals, g: int, place: int) -> None:
+    """One place's mass and window."""
+    window, rows = integrals.windows[g, place], integrals.grid.rows[0]
+    first = last = peak = min(window[PEAK], rows - 1)
+    lowest = highest = joint(integrals, g, peak, place)
+    mass = most = total(lowest)
+    while last + 1 < rows and lane(highest, WIDTH - 1) >= NEGLIGIBLE * mass:
+        last += 1
+        highest = joint(integrals, g, last, place)
+        part = total(highest)
+        mass, peak, most = mass + part, last if part > most else peak, max(part, most)
+    while first > 0 and lane(lowest, 0) >= NEGLIGIBLE * mass:
+        first -= 1
+        lowest = joint(integrals, g, first, place)
+        part = total(lowest)
+        mass, peak, most = mass + part, first if part > most else peak, max(part, most)
+    window[FIRST], window[END], window[PEAK] = first, last + 1, peak
+    integrals.masses[g, place] = mass + LEAST
+
+
+@subroutine
+def add_log_density(theta: Array, integrals: Integrals, density: Array) -> None:
+    """At one `theta`. It leaves `integrals` filled."""
+    (bounds, _, combinations), grid, table = integrals.layout, integrals.grid, as_lanes(integrals.table)
+    width = lane(spacing(theta[0], bounds), 0)
+    rows = grid.rows[0] = min(math.ceil(RANGE / (width * WIDTH)), len(grid.nodes))
+    for row in range(rows):
+        as_lanes(grid.nodes)[row] = (double(lane_numbers()) + (row * WIDTH - 0.5 * (rows * WIDTH - 1))) * width
+    set_weights(theta[0], bounds, grid, double(width))
+    for g in range(len(density)):
+        set_chances(theta[g], bounds, grid)
+        for row in range(rows):
+            for k in range(len(combinations)):
+                table[row, g, k] = _product(double(1.0), as_lanes(grid.chances)[row], combinations[k])
+        if rows <= FEW_ROWS:
+            for place in range(0, density.shape[1], 4):
+                _sum_all(integrals, g, place)
+        else:
+            for place in range(density.shape[1]):
+                _sum_window(integrals, g, place)
+        for block in range(density.shape[1] // WIDTH):
+            as_lanes(density[g])[block] += log(as_lanes(integrals.masses[g])[block])
