@@ -85,11 +85,13 @@ def test_the_climb_has_the_right_density_score_and_top(name):
     assert climber.move_to(position)[0] == pytest.approx(special.logsumexp(model.log_joint(start), axis=1).sum())
     numerical = optimize.approx_fprime(position, lambda at: climber.move_to(at)[0], 1e-7)
     assert climber.move_to(position)[1] == pytest.approx(numerical, abs=1e-2)
-    short, reached = model.maximise(start, polish=False)
+    short, roughly = model.maximise(start, polish=False)
+    reached = model.log_likelihoods(short).sum()
+    assert roughly == pytest.approx(reached, abs=1e-4)
     top, highest = model.maximise(short, polish=True)
     climber = model.climber(top)
     assert np.abs(climber.move_to(climber.position())[1]).max() < 0.01
-    assert 0 <= highest - reached < 0.5  # a short run of EM comes close to the same top
+    assert 0 <= highest - reached < 0.5  # a short climb comes close to the same top
     assert len(position) - 1 == model.free_parameters
 
 

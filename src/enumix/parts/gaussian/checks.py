@@ -1,7 +1,8 @@
 """How far data are from what a fit expects: in each indicator's distribution, and in each pair's correlation."""
 
+from statistics import NormalDist
+
 import numpy as np
-from scipy.special import ndtr
 
 from enumix.numerics.arrays import Array
 
@@ -10,6 +11,8 @@ QUANTILES = (0.02, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 0.98)
 # one that so many have, and so many times as many as its neighbours. Mild clipping and heaping are no piles.
 END_SHARE, PILE_SHARE, PILE_PERSONS, PILE_RATIO = 0.05, 0.02, 8, 4.0
 LEAST_PAIRS = 5
+
+normal_cdf = np.vectorize(NormalDist().cdf, otypes=[float])  # for a few values: importing SciPy's takes far longer
 
 
 def between(distinct: Array) -> Array:
@@ -44,14 +47,15 @@ def bin_edges(values: Array) -> Array:
 
 def bin_counts(values: Array, edges: Array) -> Array:
     """(edges + 1, indicators): the values below, between and above the edges."""
-    below = np.array([(values < row).sum(axis=0) for row in edges])
-    return np.diff(below, axis=0, prepend=0, append=(~np.isnan(values)).sum(axis=0)[None])
+    ends = np.vstack([edges, np.full(edges.shape[1], np.inf)])  # missing values are sorted beyond this
+    below = [column.searchsorted(own) for column, own in zip(np.sort(values.T), ends.T, strict=True)]
+    return np.diff(np.transpose(below), axis=0, prepend=0)
 
 
 def distribution_misfits(values: Array, edges: Array, shares: Array, means: Array, spreads: Array) -> Array:
     """(indicators,) Freeman and Tukey's statistic, which an all but impossible bin does not blow up."""
     observed = bin_counts(values, edges)
-    below = np.einsum("g,egj->ej", shares, ndtr((edges[:, None] - means) / spreads))
+    below = np.einsum("g,egj->ej", shares, normal_cdf((edges[:, None] - means) / spreads))
     expected = observed.sum(axis=0) * np.diff(below, axis=0, prepend=0, append=1).clip(0)
     return ((np.sqrt(observed) + np.sqrt(observed + 1) - np.sqrt(4 * expected + 1)) ** 2).sum(axis=0)
 

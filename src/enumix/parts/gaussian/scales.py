@@ -8,10 +8,10 @@ those of sixteen weighted quantiles, so that one pass of lanes gives them.
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH
+from enumix.parts.gaussian.checks import normal_cdf
 from enumix.parts.transformation import Transformation
 
 DEVIATES = np.linspace(-2.6, 2.6, WIDTH)  # a normal's values at the quantiles
@@ -26,7 +26,7 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, values: Array) -> Self:
-        quantiles = np.quantile(values, ndtr(DEVIATES))
+        quantiles = np.quantile(values, normal_cdf(DEVIATES))
         if quantiles[0] == quantiles[-1]:
             quantiles[[0, -1]] = values.min(), values.max()
         return cls(Transformation.of(values), quantiles)
