@@ -8,6 +8,8 @@ from enumix.settings import Settings
 
 type Matrix = list[list[float]]
 
+DIFFUSE_VARIANCE = 1e10  # of a normal prior that is meant to say nothing
+
 
 class Normal(Settings):
     """Each field is a number, one per term, or a class-by-term table."""

@@ -9,7 +9,7 @@ from enumix.errors import InputError
 from enumix.mixture.part import Flag, Parameter, Part
 from enumix.numerics.arrays import Array
 from enumix.parts.growth.layout import Layout
-from enumix.parts.growth.persons import Moments, Observations, moments
+from enumix.parts.growth.observations import Moments, Observations, moments
 from enumix.parts.growth.priors import resolve
 from enumix.parts.growth.spec import GrowthKeys, PriorKeys
 from enumix.parts.growth.starts import Starts

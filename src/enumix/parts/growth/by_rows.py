@@ -11,21 +11,26 @@ from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import lane_zeros
 from enumix.parts.growth.covariates import new_equations
+from enumix.parts.growth.density import CROSS
 from enumix.parts.growth.draws import new_draws
 from enumix.parts.growth.extended import ExtendedGrowth
 from enumix.parts.growth.groups import new_work, single_groups
-from enumix.parts.growth.laplace import new_grid
+from enumix.parts.growth.laplace import RATE, new_grid
+from enumix.parts.growth.laplace_scorer import LaplaceScorer
 from enumix.parts.growth.layout import LAPLACE, NORMAL, STUDENT_T
 from enumix.parts.growth.row_climber import GREATEST_TAIL, LEAST_TAIL, RowClimber
 from enumix.parts.growth.row_sampler import CORRELATION_STEPS, Extras, RowSampler
 from enumix.parts.growth.row_scorer import RowScorer
 from enumix.parts.growth.rows import Rows, arrange_rows, places_by_length
 from enumix.parts.growth.serial import NO_GAP, Sequences
+from enumix.parts.growth.slopes import new_integrator
 from enumix.parts.growth.spec import GrowthKeys, PriorKeys
+from enumix.parts.growth.student import new_nodes
 from enumix.parts.growth.weights import Weighted
 from enumix.priors.steps import normal_record
 
 FINENESS = tuple(1.5**level for level in range(9))  # quadrature nodes per unit, relative to the coarsest rule
+STEERING = 4 / 7  # a Laplace grid of four nodes, the fewest that steer the first steps of a climb well
 
 
 class RowGrowth(ExtendedGrowth):
@@ -44,7 +49,7 @@ class RowGrowth(ExtendedGrowth):
         return places_by_length(self.observations)
 
     def visiting_order(self, points: Array) -> Array:
-        return np.argsort(self.sizes[points], kind="stable")
+        return np.lexsort((self.moments.pattern[points], self.sizes[points]))
 
     @cached_property
     def _arranged(self) -> tuple[Rows, Array]:
@@ -101,46 +106,71 @@ class RowGrowth(ExtendedGrowth):
         }
         return {name: taken / max(sweeps, 1) for name, (used, taken) in steps.items() if used}
 
+    @property
+    def _spreads(self) -> int:
+        """How many covariances of a person's outcomes there are: one, or one for each class."""
+        return self.classes if self.layout.own_covariance or self.layout.own_variance else 1
+
     def climber(self, climb: Climb, *, polish: bool) -> RowClimber:
         rows, layout, classes = self._arranged[0], self.layout, self.classes
-        most, grid = np.diff(rows.first).max(), None
+        most, grid, weights = np.diff(rows.first).max(), None, lane_zeros(0, 0)
         if layout.residuals == LAPLACE:
-            fineness = FINENESS[max(4 - layout.q, 0)] if polish else 0  # the grid has q - 1 dimensions
-            grid = new_grid(fineness, most, layout.q, (classes, len(rows.slot)), 3e-3 if polish else 1e-2)
+            fineness = FINENESS[max(4 - layout.q, 0)] if polish else STEERING  # the grid has q - 1 dimensions
+            grid = new_grid(fineness, most, layout.q, 3e-3 if polish else 0.15, slopes=True)
+            weights = lane_zeros(classes, len(rows.slot))
+            weights += RATE
         return RowClimber(
             climb,
             self._in_lanes,
             layout,
             self.usual,
             self.log_unit,
-            polish,
+            new_integrator(classes, self._spreads * (layout.residuals == STUDENT_T), layout.q, polish=polish),
             grid,
             np.zeros(1, bool),
             np.zeros(2),
             np.zeros((classes, layout.q, layout.q)),
             np.zeros((classes, layout.variances)),
             np.zeros((classes, layout.variances)),
+            weights,
             rows.seen,
             rows.occasions,
             lane_zeros(2, most, layout.p + layout.k + 1),
-            lane_zeros(most, 1 + layout.q),
-            lane_zeros(most, 1 + layout.q),
+            *lane_zeros(3, most, 1 + layout.q),
             lane_zeros(classes, len(rows.occasions), len(self.shared_coordinates)),
         )
 
-    def scorer(self, theta: Array, visits: Array, fineness: float) -> RowScorer:
-        layout, most, is_laplace = self.layout, self.sizes.max(), self.layout.residuals == LAPLACE
+    def scorer(self, theta: Array, visits: Array, fineness: float) -> RowScorer | LaplaceScorer:
+        layout, most, classes, spreads = self.layout, self.sizes.max(), self.classes, self._spreads
+        common = new_draws(theta, layout, self.log_unit, len(visits)), self.sequences, layout, self.usual
+        p, q, used = layout.p, layout.q, lane_zeros(most, layout.p + layout.k + 1)
+        if layout.residuals == LAPLACE:
+            return LaplaceScorer(
+                *common,
+                grid=new_grid(fineness, most, q, 0.3, slopes=False),
+                settled=np.zeros((self.data.observations, classes)),
+                used=used,
+                weights=lane_zeros(most),
+                tables=lane_zeros(classes + 1, most, 1 + q),
+                centred=lane_zeros(most, 1 + q, dtype=np.float32),
+                centre=lane_zeros(classes, q),
+                factor=lane_zeros(classes, q, q),
+                normaliser=lane_zeros(classes),
+            )
+        sets, variances = classes if layout.own_effects or layout.own_variance else 1, lane_zeros(spreads, q)
+        variances += 1
         return RowScorer(
-            new_draws(theta, layout, self.log_unit, len(visits)),
-            self.sequences,
-            layout,
-            self.usual,
-            fineness,
-            new_grid(fineness, most, layout.q, (1, most)) if is_laplace else None,
-            np.zeros((self.data.observations * is_laplace, self.classes)),
-            np.zeros(1, np.int64),
-            lane_zeros(3),
-            lane_zeros(most, layout.p + layout.k + 1),
-            lane_zeros(most, 1 + layout.q),
-            lane_zeros(2, layout.variances),
+            *common,
+            nodes=new_nodes(fineness, classes, spreads * (layout.residuals == STUDENT_T), q, np.float32),
+            mass=lane_zeros(classes, dtype=np.float32),
+            constants=lane_zeros(3),
+            used=used,
+            precision=lane_zeros(sets, layout.variances),
+            gram=lane_zeros(sets, p, p),
+            features=lane_zeros(sets, CROSS + p),
+            normaliser=lane_zeros(sets),
+            last_gram=lane_zeros(spreads, p, p),
+            spread=lane_zeros(spreads, q, q),
+            variances=variances,
+            log_determinant=lane_zeros(spreads),
         )

@@ -10,7 +10,7 @@ from enumix.parts.growth.density import COUNT, cross_residual, effects_given, sq
 from enumix.parts.growth.groups import Groups, Work
 from enumix.parts.growth.layout import MAX_TERMS, Layout
 from enumix.parts.growth.noise import take_normals
-from enumix.parts.growth.sums import class_gram, class_precision, class_spread, stand_ins
+from enumix.parts.growth.sums import class_features, class_gram, class_precision, class_spread, residual_root
 
 _PSEUDO = 2 * MAX_TERMS
 
@@ -19,8 +19,8 @@ _PSEUDO = 2 * MAX_TERMS
 def _pseudo_persons(work: Work, stream: Array, lanes: int, left: Lanes, q: int, residuals: Lanes, noise: Lanes) -> None:
     """Columns for the 2q pseudo-persons that replace the `left` members of the pooled groups in the first `lanes`.
 
-    The first q are the stand-ins, each with a member's noise. The other members add pure noise, whose sum of outer
-    products is Wishart: the last q are the columns of its Bartlett factor. So the cost is the same for any group size.
+    The first q are those of `residual_root`, each with a member's noise. The other members add pure noise, whose sum of
+    outer products is Wishart: the last q are the columns of its Bartlett factor. So a group's size costs nothing.
     """
     for k in range(q):
         active = (left > 0.5) & (residuals[k, k] > 0.0)
@@ -62,17 +62,24 @@ def _add_regression(gram: Lanes, outer: Lanes, q: int, regression: Lanes) -> Non
 
 
 @step
-def draw_noise(groups: Groups, work: Work, q: int, stream: Array) -> None:
-    """For single persons' effects, whichever class they are in."""
-    for block in range(groups.pooled_blocks, len(groups.occasions)):
-        for i in range(q):
-            as_lanes(work.noise)[block, i] = double(take_normals(work.reserve, stream, WIDTH))
+def _own_means(work: Work, theta: Array, classes: range, block: int, size: int, means: Lanes) -> Lanes:
+    """Each single person's coefficients, if they are in one of these classes. Returns 1 where they are, and else 0."""
+    members = double(0.0)
+    for i in range(size):
+        means[i] = 0.0
+    for g in classes:
+        members += as_lanes(work.sums)[g, block, COUNT]
+        for i in range(size):
+            means[i] += as_lanes(work.sums)[g, block, COUNT] * theta[g, i]
+    return members
 
 
 @step
-def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layout, stream: Array) -> None:
-    """v | z, means, covariance, variance for class g: sets its sums of squares, and its single persons' curves."""
-    p, q, precision, means = layout.p, layout.q, class_precision(work, g, layout), theta[g]
+def _draw_class_effects(
+    groups: Groups, work: Work, theta: Array, g: int, classes: range, layout: Layout, stream: Array
+) -> None:
+    """Set class g's sums of squares, from its pooled members and from the single persons of `classes`."""
+    p, q, precision, means = layout.p, layout.q, class_precision(work, g, layout), scratch(double(0.0), MAX_TERMS)
     scatter, outer = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
     residuals, noise = scratch(double(0.0), (MAX_TERMS, _PSEUDO)), scratch(double(0.0), (MAX_TERMS, _PSEUDO))
     cross, effects = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
@@ -80,32 +87,35 @@ def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layou
     clear(scatter, q, q)
     clear(cross, q, q)
     clear(regression, q * q, q * q)
-    for block in range(len(groups.occasions)):
-        gram, sums, spread = class_gram(groups, g)[block], as_lanes(work.sums)[g, block], class_spread(work, g)[block]
-        members = sums[COUNT]
-        error += squared_error(gram, sums, means, p)
-        seen += members * as_lanes(groups.occasions)[block]
+    for block in range(len(groups.occasions) if classes.start < classes.stop else groups.pooled_blocks):
+        gram, spread = class_gram(groups, g)[block], class_spread(work, g)[block]
         clear(outer, q, q)
         if block < groups.pooled_blocks:
-            stand_ins(gram, sums, means, layout, residuals)
-            lanes = min(len(groups.first_members) - 1 - block * WIDTH, WIDTH)
+            sums = as_lanes(work.sums)[g, block]
+            members, lanes = sums[COUNT], min(len(groups.first_members) - 1 - block * WIDTH, WIDTH)
+            error += squared_error(gram, sums, theta[g], p)
+            residual_root(gram, sums, theta[g], layout, residuals)
             _pseudo_persons(work, stream, lanes, members, q, residuals, noise)
             for k in range(2 * q):
                 _add_effects(residuals[:, k], noise[:, k], spread, precision, q, effects, outer, cross)
         else:
-            cross_residual(gram, sums, means, layout, residuals[:, 0])
+            members, features = _own_means(work, theta, classes, block, p, means), class_features(groups, g)[block]
+            error += members * squared_error(gram, features, means, p)
+            cross_residual(gram, features, means, layout, residuals[:, 0])
             for i in range(q):
-                noise[i, 0] = members * as_lanes(work.noise)[block, i]
+                residuals[i, 0], noise[i, 0] = members * residuals[i, 0], members * as_lanes(work.noise)[block, i]
             _add_effects(residuals[:, 0], noise[:, 0], spread, precision, q, effects, outer, cross)
+        seen += members * as_lanes(groups.occasions)[block]
         _add_regression(gram, outer, q, regression)
         for i in range(q):
             for j in range(q):
                 error += gram[i, j] * outer[i, j]
                 scatter[i, j] += outer[i, j]
-        if len(work.curve):
+        if len(work.curve):  # effects of covariates that differ by class leave only one class in `classes`
             curve = as_lanes(work.curve)[block]
             for i in range(p + layout.k):
-                curve[i] = where(members > 0.5, effects[i] + means[i] if i < q else double(means[i]), curve[i])
+                own = means[i] if i < p else double(theta[g, i])
+                curve[i] = where(members > 0.5, own + effects[i] if i < q else own, curve[i])
     for i in range(q):
         error -= 2.0 * cross[i, i]
         for j in range(q):
@@ -116,3 +126,17 @@ def draw_effects(groups: Groups, work: Work, theta: Array, g: int, layout: Layou
     for a in range(q * q):
         for b in range(a + 1):
             work.regression[g, a, b] = total(regression[a, b])
+
+
+@step
+def draw_effects(groups: Groups, work: Work, theta: Array, layout: Layout, stream: Array) -> None:
+    """v | z, means, covariance, variance: sets the classes' sums of squares, and single persons' curves.
+
+    Where classes differ only in their means, only the totals matter, and one pass puts all single persons in the first.
+    """
+    for block in range(groups.pooled_blocks, len(groups.occasions)):
+        for i in range(layout.q):
+            as_lanes(work.noise)[block, i] = double(take_normals(work.reserve, stream, WIDTH))
+    apart = layout.own_covariance or layout.own_variance or layout.own_effects
+    for g in range(len(theta)):
+        _draw_class_effects(groups, work, theta, g, range(g, g + 1 if apart else len(theta) * (g == 0)), layout, stream)

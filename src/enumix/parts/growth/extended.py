@@ -197,7 +197,8 @@ class ExtendedGrowth(ContinuousGrowth):
         sizes, size = self.sizes[visits], layout.p + layout.k
         rows = np.arange(sizes.sum()) + np.repeat(first[visits] - (np.cumsum(sizes) - sizes), sizes)
         person, own = np.arange(len(visits)).repeat(sizes), scorer.draws.tallies / len(theta)
-        variance = own[person, size + (slot[rows] if layout.variances > 1 else 0)]
+        slots = slot[rows] * (layout.variances > 1)
+        variance = own[person, size + slots] if layout.own_variance else mean[0, layout.variance][slots]
         residual = columns[rows, -1] - self._curves(mean, rows, own[person, :size])
         if layout.correlated:
             phi = mean[0, layout.correlation] ** gap[rows]

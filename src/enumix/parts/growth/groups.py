@@ -13,7 +13,7 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH, lane_zeros
 from enumix.parts.growth.layout import Layout
 from enumix.parts.growth.noise import Reserve, new_reserve
-from enumix.parts.growth.persons import Moments
+from enumix.parts.growth.observations import Moments
 
 POOLED = 8  # persons that a pattern needs before pooling it pays
 
@@ -32,10 +32,12 @@ class Groups(NamedTuple):
 class Work(NamedTuple):
     """What a sweep writes."""
 
-    sums: Array  # (classes, blocks, features) over the group's members in the class
-    coefficients: Array  # (classes, blocks, features) of the log density
+    sums: (
+        Array  # (classes, blocks, features) over the group's members in the class; of a single person, the count alone
+    )
+    coefficients: Array  # (classes, pooled blocks, features) of the log density
     spread: Array  # (classes or 1, blocks, q, q) the root of Var(effects | outcomes)
-    constant: Array  # (blocks,) the log density's normalising term
+    constant: Array  # (classes or 1, blocks) the log density's normalising term
     noise: Array  # (blocks, q)
     curve: Array  # (blocks or 0, p + k) each single person's drawn coefficients
     running_regression: Array  # (q q, q q)
@@ -77,7 +79,7 @@ def pooled_groups(moments: Moments) -> tuple[Groups, Array]:
 def single_groups(occasions: Array, layout: Layout, classes: int) -> Groups:
     """Room for the moments of the persons whose `occasions` are in lanes."""
     sets = classes if layout.own_effects or (layout.variances > 1 and layout.own_variance) else 1
-    count = 2 + layout.p + layout.q * (layout.q + 1) // 2
+    count = 2 + layout.p  # the products serve pooled groups and EM
     gram, features = lane_zeros(sets, len(occasions), layout.p, layout.p), lane_zeros(sets, len(occasions), count)
     features[:, :, 0] = occasions > 0
     return Groups(0, occasions, gram, features, np.zeros(1, dtype=np.int64), lane_zeros(0, count))
@@ -85,11 +87,12 @@ def single_groups(occasions: Array, layout: Layout, classes: int) -> Groups:
 
 def new_work(groups: Groups, layout: Layout, classes: int, *, curves: bool = False) -> Work:
     p, q, (_, blocks, features, _) = layout.p, layout.q, groups.features.shape
+    spreads = classes if layout.own_covariance or layout.own_variance else 1
     return Work(
         sums=lane_zeros(classes, blocks, features),
-        coefficients=lane_zeros(classes, blocks, features),
-        spread=lane_zeros(classes if layout.own_covariance or layout.own_variance else 1, blocks, q, q),
-        constant=lane_zeros(blocks),
+        coefficients=lane_zeros(classes, groups.pooled_blocks, features),
+        spread=lane_zeros(spreads, blocks, q, q),
+        constant=lane_zeros(spreads, blocks),
         noise=lane_zeros(blocks, q),
         curve=lane_zeros(blocks * curves, p + layout.k),
         running_regression=lane_zeros(q * q, q * q),

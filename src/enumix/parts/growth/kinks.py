@@ -1,31 +1,48 @@
-"""The integral of exp(tilt x - x^2 / 2 - sum_t steepness_t |x - kink_t|), exactly and in float32.
+"""Integrals of exp(level + tilt x - x^2 / 2 - sum_t steepness_t |x - kink_t|), in closed form and in float32.
 
-Between two kinks the integrand is a normal curve, whose mass follows from Mills' ratio at the two ends.
+Between two kinks the integrand is a normal curve, whose mass follows from Mills' ratio at the two ends. A batch of such
+integrals goes through each stage together, since one alone would keep the processor waiting for its own results.
+Each stage takes the `count` of kinks and the size of the `batch`, whose loops are unrolled where it is a constant.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import exp, maximum, mills_ratio, minimum, single
+from enumix.numerics.functions import maximum, minimum, rough_exp, single
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, where
+from enumix.numerics.lanes import Lanes, as_lanes, lane_zeros, polynomial, where
 
-KINK, STEEPNESS, MASS, MOMENT = range(4)  # the columns of a table. The last two are integrals up to the kink
-WHOLE = math.sqrt(2 * math.pi)
+KINK, BEND = range(2)  # the layers of a table. A bend is the fall in slope there, twice the steepness
+MASS_BELOW, MOMENT_BELOW = range(2)  # what can take their place: the integrals of 1 and of x up to the kink
+LEVEL, PEAK, MASS, MOMENT = range(4)  # the rows of `Kinks.integrals`
+WHOLE = math.sqrt(2 * math.pi)  # the mass under a normal curve of height 1
+
+# The rational function of these degrees that is closest to Mills' ratio (within 2e-6 of it) and exact at 0.
+_DENOMINATOR = (18.21091921, 28.90131770, 19.02941188, 6.349856593, 1.0)
+_NUMERATOR = (_DENOMINATOR[0] * WHOLE / 2, 18.01275735, 6.350194067, 1.0)
 
 
-def new_network(most: int) -> Array:
-    """Room for the comparisons that sort up to so many kinks. Row 0 holds the number of kinks, and of rows in use."""
-    return np.zeros((most * (most.bit_length() + 1) ** 2 // 4 + 2, 2), np.uint32)
+class Kinks(NamedTuple):
+    table: Array  # (2, most kinks, batch) lanes
+    integrals: Array  # (4, batch) lanes
+    network: Array  # (most comparisons + 1, 2) that sort the kinks. Row 0 holds their number, and that of rows in use
+    gaps: Array  # (most comparisons + 1 or 0, batch) lanes: what each comparison found, if the sort is to be undone
+
+
+def new_kinks(most: int, batch: int, *, reversible: bool) -> Kinks:
+    rows = most * (most.bit_length() + 1) ** 2 // 4 + 2
+    table, integrals, gaps = (
+        lane_zeros(*shape, batch, dtype=np.float32) for shape in ((2, most), (4,), (rows * reversible,))
+    )
+    return Kinks(table, integrals, np.zeros((rows, 2), np.uint32), gaps)
 
 
 @step
-def plan_sort(network: Array, count: int) -> None:
+def _plan_sort(network: Array, count: int) -> None:
     """Batcher's merge exchange: a fixed sequence of comparisons, so each lane can end in its own order."""
-    if network[0, 0] == count:
-        return
     top, rows = 1, 1
     while 2 * top < count:
         top *= 2
@@ -42,54 +59,86 @@ def plan_sort(network: Array, count: int) -> None:
 
 
 @step
-def _sort_kinks(table: Lanes, network: Array) -> None:
-    for row in range(1, network[0, 1]):
-        i, j = network[row, 0], network[row, 1]
-        swap = table[i, KINK] > table[j, KINK]
-        for column in range(KINK, STEEPNESS + 1):
-            one, other = table[i, column], table[j, column]
-            table[i, column], table[j, column] = where(swap, other, one), where(swap, one, other)
+def _exchange(layer: Lanes, i: int, j: int, b: int, swap: Lanes) -> None:
+    one, other = layer[i, b], layer[j, b]
+    layer[i, b], layer[j, b] = where(swap, other, one), where(swap, one, other)
 
 
 @step
-def _peak(table: Lanes, slope: Lanes, level: Lanes) -> Lanes:
-    """The log of the integrand's highest value, which is level + slope x - x^2 / 2 left of the first kink."""
-    lower, peak = single(-math.inf), single(-math.inf)
-    for t in range(len(table)):
-        upper = table[t, KINK]
-        best = minimum(maximum(slope, lower), upper)
-        peak = maximum(level + best * (slope - 0.5 * best), peak)
-        slope, level, lower = slope - 2.0 * table[t, STEEPNESS], level + 2.0 * table[t, STEEPNESS] * upper, upper
-    best = maximum(slope, lower)
-    return maximum(level + best * (slope - 0.5 * best), peak)
+def sort_kinks(kinks: Kinks, count: int, batch: int, equal_bends: bool) -> None:
+    table, network, gaps = as_lanes(kinks.table), kinks.network, as_lanes(kinks.gaps)
+    if network[0, 0] != count:
+        _plan_sort(network, count)
+    for row in range(1, network[0, 1]):
+        i, j = network[row, 0], network[row, 1]
+        for b in range(batch):
+            one, other = table[KINK, i, b], table[KINK, j, b]
+            table[KINK, i, b], table[KINK, j, b] = minimum(one, other), maximum(one, other)
+            if not equal_bends:
+                _exchange(table[BEND], i, j, b, one > other)
+            if len(gaps):
+                gaps[row, b] = one - other
+
+
+@step
+def unsort(kinks: Kinks, batch: int) -> None:
+    """Put both layers of the table back in the order that the kinks had."""
+    table, network = as_lanes(kinks.table), kinks.network
+    for row in range(np.int64(network[0, 1]) - 1, 0, -1):
+        i, j = network[row, 0], network[row, 1]
+        for b in range(batch):
+            swap = as_lanes(kinks.gaps)[row, b] > 0.0
+            _exchange(table[MASS_BELOW], i, j, b, swap)
+            _exchange(table[MOMENT_BELOW], i, j, b, swap)
+
+
+@step
+def find_peaks(kinks: Kinks, count: int, batch: int, first_slope: Lanes, top: Lanes) -> Lanes:
+    """Set the log of each integrand's highest value. Returns the highest of those and of `top`.
+
+    Left of its first kink, the log of an integrand is its `LEVEL` + first_slope x - x^2 / 2.
+    """
+    table, integrals = as_lanes(kinks.table), as_lanes(kinks.integrals)
+    for b in range(batch):
+        slope, level, lower, peak = first_slope, integrals[LEVEL, b], single(-math.inf), single(-math.inf)
+        for t in range(count):
+            upper, bend = table[KINK, t, b], table[BEND, t, b]
+            best = minimum(maximum(slope, lower), upper)
+            peak = maximum(level + best * (slope - 0.5 * best), peak)
+            slope, level, lower = slope - bend, level + bend * upper, upper
+        best = maximum(slope, lower)
+        integrals[PEAK, b] = maximum(level + best * (slope - 0.5 * best), peak)
+        top = maximum(integrals[PEAK, b], top)
+    return top
 
 
 @step
 def _signed_tail(distance: Lanes) -> Lanes:
     """A normal curve's mass beyond a point over its height there, negated left of its mode."""
-    ratio = mills_ratio(abs(distance))
+    ratio = polynomial(abs(distance), _NUMERATOR) / polynomial(abs(distance), _DENOMINATOR)
     return where(distance > 0.0, ratio, -ratio)
 
 
 @step
-def integrate_kinks(table: Lanes, network: Array, tilt: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """The log of the integrand's peak and, relative to that, the integrals of 1 and of x. It sorts the table."""
-    _sort_kinks(table, network)
-    slope, level = tilt, single(0.0)
-    for t in range(len(table)):
-        slope += table[t, STEEPNESS]
-        level -= table[t, STEEPNESS] * table[t, KINK]
-    peak = _peak(table, slope, level)
-    level -= peak
-    mass, moment, piece, rising = single(0.0), single(0.0), single(0.0), single(WHOLE)
-    for t in range(len(table)):
-        kink = table[t, KINK]
-        height = exp(minimum(level + kink * (slope - 0.5 * kink), 0.0))
-        piece += where(kink > slope, rising, 0.0) - height * _signed_tail(kink - slope)
-        mass, moment = mass + piece, moment + slope * piece
-        table[t, MASS], table[t, MOMENT] = mass, moment - height
-        slope, level = slope - 2.0 * table[t, STEEPNESS], level + 2.0 * table[t, STEEPNESS] * kink
-        piece = height * _signed_tail(kink - slope)
-        rising = where(kink > slope, single(0.0), WHOLE)  # a piece that rises and then falls holds the peak
-    piece += rising
-    return peak, maximum(mass + piece, 1e-30), moment + slope * piece
+def integrate_kinks(kinks: Kinks, count: int, batch: int, first_slope: Lanes, top: Lanes, partial: bool) -> Lanes:
+    """Set each integrand's `MASS` over exp(top), and return their sum. `partial` asks for the other integrals too."""
+    table, integrals, total = as_lanes(kinks.table), as_lanes(kinks.integrals), single(0.0)
+    for b in range(batch):
+        slope, level, whole = first_slope, integrals[LEVEL, b] - top, WHOLE * rough_exp(integrals[PEAK, b] - top)
+        mass, moment, piece, rising = single(0.0), single(0.0), single(0.0), whole
+        for t in range(count):
+            kink, bend = table[KINK, t, b], table[BEND, t, b]
+            height = rough_exp(minimum(level + kink * (slope - 0.5 * kink), 0.0))
+            piece += where(kink - slope > 0.0, rising, 0.0) - height * _signed_tail(kink - slope)
+            mass, moment = mass + piece, moment + slope * piece
+            if partial:
+                table[MASS_BELOW, t, b], table[MOMENT_BELOW, t, b] = mass, moment - height
+            slope, level = slope - bend, level + bend * kink
+            piece = height * _signed_tail(kink - slope)
+            rising = where(kink - slope > 0.0, single(0.0), whole)  # a piece that rises and then falls holds the peak
+        piece += rising
+        integrals[MASS, b] = mass + piece
+        if partial:
+            integrals[MOMENT, b] = moment + slope * piece
+        total += integrals[MASS, b]
+    return total

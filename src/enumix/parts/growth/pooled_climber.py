@@ -19,7 +19,7 @@ from enumix.parts.growth.columns import (
     variance_column,
     variance_coordinate,
 )
-from enumix.parts.growth.density import COUNT, effects_given, gram_product, squared_error
+from enumix.parts.growth.density import COUNT, MAX_FEATURES, effects_given, feature_count, gram_product, squared_error
 from enumix.parts.growth.groups import Groups, Work
 from enumix.parts.growth.layout import MAX_TERMS, Layout
 from enumix.parts.growth.sums import (
@@ -27,9 +27,10 @@ from enumix.parts.growth.sums import (
     class_gram,
     class_precision,
     class_spread,
+    class_sums,
     prepare_densities,
+    residual_root,
     set_precisions,
-    stand_ins,
     sum_features,
     sum_mean_equations,
 )
@@ -57,15 +58,16 @@ def _score_variances(climber: "PooledClimber", g: int, layout: Layout) -> None:
     outer, columns = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
     residual, effects = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
     distance, seen = double(0.0), double(0.0)
-    zero = scratch(double(0.0), MAX_TERMS)
+    zero, sums = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_FEATURES)
     clear(outer, q, q)
     for i in range(q):
         zero[i] = 0.0
     for block in range(len(groups.occasions)):
-        gram, sums = class_gram(groups, g)[block], as_lanes(work.sums)[g, block]
+        gram = class_gram(groups, g)[block]
+        class_sums(groups, work, g, block, feature_count(layout), sums)
         distance += squared_error(gram, sums, means, layout.p)
         seen += sums[COUNT] * as_lanes(groups.occasions)[block]
-        stand_ins(gram, sums, means, layout, columns)
+        residual_root(gram, sums, means, layout, columns)
         for k in range(q):
             for i in range(q):
                 residual[i] = columns[i, k]
@@ -136,7 +138,7 @@ class PooledClimber(NamedTuple):
         layout = sized(self.layout, self.usual)
         set_precisions(self.work, self.climb.theta, layout)
         prepare_densities(self.groups, self.work, self.climb.theta, layout, self.log_unit)
-        add_densities(self.groups, self.work, layout, 0, density)
+        add_densities(self.groups, self.work, self.climb.theta, layout, 0, density)
 
     @step
     def place(self) -> None:

@@ -8,7 +8,7 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.jit import step
 from enumix.parts.growth.columns import sized
 from enumix.parts.growth.conjugate import PriorRecord, draw_covariances, draw_means, draw_variances, log_class_prior
-from enumix.parts.growth.effects import draw_effects, draw_noise
+from enumix.parts.growth.effects import draw_effects
 from enumix.parts.growth.groups import Groups, Work
 from enumix.parts.growth.layout import Layout
 from enumix.parts.growth.sums import add_densities, prepare_densities, set_precisions, sum_features, sum_mean_equations
@@ -28,18 +28,17 @@ class PooledSampler(NamedTuple):
         set_precisions(self.work, self.theta, layout)
         prepare_densities(self.groups, self.work, self.theta, layout, 0.0)
         if len(density) > 1:
-            add_densities(self.groups, self.work, layout, 1, density)
+            add_densities(self.groups, self.work, self.theta, layout, 1, density)
 
     @step
     def update(self, members: Array, rng: np.random.Generator, stream: Array) -> None:
         """The means with the random effects integrated out; then the effects, and the variances given them."""
         theta, groups, work, layout = self.theta, self.groups, self.work, sized(self.layout, self.usual)
         sum_features(groups, work, layout, 1, members)
-        draw_noise(groups, work, layout.q, stream)
         for g in range(len(theta)):
             sum_mean_equations(groups, work, g, layout)
             draw_means(work, theta, g, layout.p, self.prior, rng)
-            draw_effects(groups, work, theta, g, layout, stream)
+        draw_effects(groups, work, theta, layout, stream)
         draw_covariances(work, theta, layout, self.prior, rng)
         draw_variances(work, theta, layout, self.prior, rng)
 

@@ -18,7 +18,7 @@ from enumix.parts.growth.density import (
 from enumix.parts.growth.draws import Draws, prepare_draws, tally_drawn
 from enumix.parts.growth.layout import MAX_TERMS, Layout
 from enumix.parts.growth.noise import take_normals
-from enumix.parts.growth.persons import Moments
+from enumix.parts.growth.observations import Moments
 
 # A row of `PooledScorer.classes` is these, then the mean curve, and then the q by q spread of the effects.
 VARIANCE, PRECISION, NORMALISER, CURVE = range(4)

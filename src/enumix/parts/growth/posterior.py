@@ -8,8 +8,8 @@ random effects, so it may be singular.
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, log, maximum, minimum
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, mask_bits, scratch, sqrt, where
-from enumix.parts.growth.layout import MAX_TERMS, Layout
+from enumix.numerics.lanes import Lanes, mask_bits, sqrt, where
+from enumix.parts.growth.layout import Layout
 
 RESIDUAL, LOADING = range(2)  # the columns of a table
 MEAN, VARIANCE = range(2)  # the rows of a principal posterior
@@ -107,47 +107,47 @@ def _turned(one: Lanes, other: Lanes, cos: Lanes, sin: Lanes) -> tuple[Lanes, La
 
 
 @step
-def _rotate(matrix: Lanes, vector: Lanes, i: int, j: int, q: int, axes: Lanes | None) -> None:
+def _rotate(matrix: Lanes, i: int, j: int, q: int, axes: Lanes) -> None:
     """Jacobi's rotation, which clears entry (i, j < i) of a symmetric matrix that is held in its lower triangle."""
     across, half = matrix[i, j], 0.5 * (matrix[i, i] - matrix[j, j])
     length = sqrt(half * half + across * across) + 1e-300
     tangent = across / (half + where(half < 0.0, -length, length))
     cos = 1.0 / sqrt(1.0 + tangent * tangent)
     matrix[i, i], matrix[j, j], matrix[i, j] = matrix[i, i] + tangent * across, matrix[j, j] - tangent * across, 0.0
-    vector[i], vector[j] = _turned(vector[i], vector[j], cos, tangent * cos)
     for k in range(q):
-        if axes is not None:
-            axes[k, i], axes[k, j] = _turned(axes[k, i], axes[k, j], cos, tangent * cos)
+        axes[k, i], axes[k, j] = _turned(axes[k, i], axes[k, j], cos, tangent * cos)
         if k != i and k != j:
             one, other = (max(i, k), min(i, k)), (max(j, k), min(j, k))
             matrix[one], matrix[other] = _turned(matrix[one], matrix[other], cos, tangent * cos)
 
 
 @step
-def principal_posterior(table: Lanes, q: int, posterior: Lanes, axes: Lanes | None) -> tuple[Lanes, Lanes, Lanes]:
-    """Set the effects' means and variances along the eigenvectors of U'U, which become the columns of `axes`.
+def to_principal_axes(information: Lanes, q: int, axes: Lanes, variances: Lanes) -> Lanes:
+    """Multiply `axes` by the eigenvectors of U'U, and set the effects' posterior variances along those.
 
-    Returns r'r, the squared distance r'(I + U U')^-1 r, and log det(I + U'U).
+    Returns log det(I + U'U). It uses up `information`, which is U'U.
     """
-    information, pull = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), posterior[MEAN]
-    misfit = cross_products(table, None, q, information, pull)
-    if axes is not None:
-        for i in range(q):
-            for j in range(q):
-                axes[i, j] = 1.0 if i == j else 0.0
     for _ in range(MOST_SWEEPS if q > 2 else 1):
         rest = double(0.0)
         for i in range(q):
             for j in range(i):
                 rest += abs(information[i, j]) / (1.0 + minimum(abs(information[i, i]), abs(information[j, j])))
-                _rotate(information, pull, i, j, q, axes)
+                _rotate(information, i, j, q, axes)
         if not mask_bits(rest > 1e-6):  # what this sweep has left is about the square of that
             break
-    distance, determinant = misfit, double(1.0)
+    determinant = double(1.0)
     for k in range(q):
         precision = 1.0 + maximum(information[k, k], 0.0)
-        posterior[VARIANCE, k] = 1.0 / precision
-        distance -= pull[k] * pull[k] * posterior[VARIANCE, k]
-        pull[k] *= posterior[VARIANCE, k]
-        determinant *= precision
-    return misfit, maximum(distance, 0.0), log(determinant)
+        variances[k], determinant = 1.0 / precision, determinant * precision
+    return log(determinant)
+
+
+@step
+def replace_if_other(kept: Lanes, matrix: Lanes, size: int) -> bool:
+    """Copy the lower triangle of `matrix` to `kept`. Returns whether that changed it."""
+    changed = 0
+    for i in range(size):
+        for j in range(i + 1):
+            changed |= mask_bits(kept[i, j] != matrix[i, j])
+            kept[i, j] = matrix[i, j]
+    return changed != 0

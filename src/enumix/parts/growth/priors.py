@@ -17,7 +17,6 @@ from enumix.priors.variance import InverseGamma
 COEFFICIENT_SD = 3.0
 HALF_T_DF = 2.0  # under which each correlation of random effects is uniform
 VARIANCE_SHAPE, VARIANCE_SCALE = 1.0, 0.25  # the scale is that times the variance about each person's own curve
-DIFFUSE_VARIANCE = 1e10
 
 
 class GrowthPrior(NamedTuple):
@@ -34,7 +33,7 @@ def with_preset(asked: PriorKeys, q: int) -> PriorKeys:
     preset: dict[str, Any] = {}
     if asked.preset != "default":
         paper = asked.preset == "paper"
-        normal = blocks.Normal(variance=1000 if paper else DIFFUSE_VARIANCE)
+        normal = blocks.Normal(variance=1000 if paper else blocks.DIFFUSE_VARIANCE)
         preset = {
             "means": normal,
             "covariates": normal,

@@ -11,7 +11,7 @@ from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, as_lanes, total
+from enumix.numerics.lanes import Lanes, as_lanes, scratch, total
 from enumix.parts.growth.columns import (
     correlation_column,
     covariance_root,
@@ -25,10 +25,10 @@ from enumix.parts.growth.columns import (
     variance_coordinate,
 )
 from enumix.parts.growth.laplace import LOG_PEAK, Grid, integrate_effects
-from enumix.parts.growth.layout import STUDENT_T, Layout
+from enumix.parts.growth.layout import MAX_TERMS, STUDENT_T, Layout
 from enumix.parts.growth.posterior import LOADING, RESIDUAL, standardise
 from enumix.parts.growth.serial import Sequences, add_scores, whiten, whitening_slope
-from enumix.parts.growth.slopes import integrate_with_slopes
+from enumix.parts.growth.slopes import Integrator, integrate_with_slopes
 
 # 1 / df runs between these as the squared sine of its coordinate, so that either end is an ordinary point of a climb.
 LEAST_TAIL, GREATEST_TAIL = 1 / 1000, 1 / 2.001
@@ -57,9 +57,10 @@ def _integrate(
 ) -> tuple[Lanes, Lanes]:
     slopes, occasions = as_lanes(climber.slopes)[: len(table)], as_lanes(climber.occasions)[block]
     if grid is not None:
-        weights = as_lanes(grid.weights)[g, climber.persons.first[block] :]
-        return integrate_effects(table, q, grid, weights, slopes) + occasions * LOG_PEAK, double(0.0)
-    return integrate_with_slopes(table, q, occasions, df, climber.polish, slopes)
+        weights = as_lanes(climber.weights)[g, climber.persons.first[block] :]
+        factor, centre = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
+        return integrate_effects(table, q, grid, weights, factor, centre, slopes) + occasions * LOG_PEAK, double(0.0)
+    return integrate_with_slopes(table, q, g, occasions, df, climber.integrator, slopes)
 
 
 @step
@@ -75,19 +76,29 @@ def _along(slopes: Lanes, table: Lanes, t: int, q: int) -> Lanes:
 def _chain(climber: "RowClimber", g: int, block: int, used: Lanes, layout: Layout, score: Lanes) -> Lanes:
     """Set the score of the coefficients, the root and the variances. Returns the residuals' normalising term."""
     first, slopes, normaliser = climber.persons.first[block], as_lanes(climber.slopes), double(0.0)
-    for coordinate in range(len(score)):
+    scaled = as_lanes(climber.scaled)
+    for coordinate in range(variance_coordinate(layout, 0), len(score)):
         score[coordinate] = 0.0
     for t in range(len(used)):
         slot, seen = climber.persons.slot[first + t] if layout.variances > 1 else 0, as_lanes(climber.seen)[first + t]
-        scale = climber.scales[g, slot]
         normaliser -= 0.5 * seen * climber.log_variance[g, slot]
         score[variance_coordinate(layout, slot)] -= 0.5 * (seen + _along(slopes, as_lanes(climber.table), t, layout.q))
-        for i in range(layout.p + layout.k):
-            score[i] -= scale * slopes[t, RESIDUAL] * used[t, i]
-        for i in range(layout.q):
-            for k in range(i, layout.q):
-                score[root_coordinate(layout, i, k)] += scale * slopes[t, LOADING + k] * used[t, i]
+        for column in range(LOADING + layout.q):
+            scaled[t, column] = slopes[t, column] * climber.scales[g, slot]
+    for i in range(layout.p + layout.k):
+        score[i] = -_column_product(scaled, RESIDUAL, used, i)
+    for i in range(layout.q):
+        for k in range(i, layout.q):
+            score[root_coordinate(layout, i, k)] = _column_product(scaled, LOADING + k, used, i)
     return normaliser
+
+
+@step
+def _column_product(left: Lanes, i: int, right: Lanes, j: int) -> Lanes:
+    result = double(0.0)
+    for t in range(len(right)):
+        result += left[t, i] * right[t, j]
+    return result
 
 
 @step
@@ -128,7 +139,7 @@ class RowClimber(NamedTuple):
     layout: Layout
     usual: bool | None
     log_unit: float  # log(2 pi scale^2), which puts the densities in the user's units
-    polish: bool
+    integrator: Integrator  # for normal and t residuals
     grid: Grid | None  # for Laplace residuals
     placed: Array  # (1,) whether `theta` comes from `free`, whose root the score must then follow
     constant: Array  # (2,) the log normalising term of a t's weight, and its derivative in df
@@ -136,11 +147,13 @@ class RowClimber(NamedTuple):
     scales: Array  # (classes, variances) 1 / SD
     log_variance: Array  # (classes, variances) with `log_unit`
     # In lanes:
+    weights: Array  # (classes or 0, rows) of the normal approximations that place the grid
     seen: Array  # (rows,) 1 for an observation
     occasions: Array  # (blocks,)
     used: Array  # (2, most rows, p + k + 1) a block's changed columns, and their derivative
     table: Array  # (most rows, 1 + q)
-    slopes: Array
+    slopes: Array  # likewise: the derivatives in its entries
+    scaled: Array  # likewise: those times the observation's 1 / SD
     scores: Array  # (classes, blocks, coordinates) of each person; in df itself, and in the log of the correlation
 
     @step

@@ -31,16 +31,15 @@ from enumix.parts.growth.conjugate import (
     log_variances_prior,
 )
 from enumix.parts.growth.covariates import Equations, draw_coefficients
-from enumix.parts.growth.density import log_density
-from enumix.parts.growth.effects import draw_effects, draw_noise
+from enumix.parts.growth.effects import draw_effects
 from enumix.parts.growth.groups import Groups, Work
 from enumix.parts.growth.layout import LAPLACE, NORMAL, Layout
 from enumix.parts.growth.serial import Sequences, add_scores, whiten
 from enumix.parts.growth.sums import (
     add_densities,
-    class_features,
     prepare_densities,
     set_precisions,
+    single_density,
     sum_features,
     sum_mean_equations,
 )
@@ -90,7 +89,7 @@ def _set_columns(rows: Weighted, extras: Extras, row: Array, layout: Layout) -> 
 
 @subroutine
 def _refresh(sampler: "RowSampler", extras: Extras | None) -> None:
-    """Bring the columns, the moments and the densities' coefficients up to date with `theta`."""
+    """Bring the columns, the moments and the effects' spreads up to date with `theta`."""
     layout = sized(sampler.layout, sampler.usual)
     if extras is not None:
         _set_columns(sampler.rows, extras, sampler.theta[0], layout)
@@ -110,11 +109,8 @@ def _log_posterior(sampler: "RowSampler", extras: Extras, members: Array, layout
         result += covariance if g == 0 or layout.own_covariance else 0.0
         result += residual + math.log(theta[g, variance_column(layout, 0)]) if g == 0 or layout.own_variance else 0.0
         for block in range(len(sampler.rows.misfit)):
-            coefficients, features = (
-                as_lanes(sampler.work.coefficients)[g, block],
-                class_features(sampler.groups, g)[block],
-            )
-            likelihood += as_lanes(members[g])[block] * log_density(coefficients, features, layout)
+            density = single_density(sampler.groups, sampler.work, theta, g, block, layout)
+            likelihood += as_lanes(members[g])[block] * density
     return result + total(likelihood)
 
 
@@ -221,15 +217,13 @@ def _sweep(
         if layout.k:
             draw_coefficients(rows, work, theta, layout, prior, extras.equations, rng)
             weigh_observations(rows, groups, work, theta, layout)
-            sum_features(groups, work, layout, 0, members)
-    draw_noise(groups, work, layout.q, stream)
     for g in range(len(theta)):
         if not layout.k:
             sum_mean_equations(groups, work, g, layout)
             draw_means(work, theta, g, layout.p, prior, rng)
         else:
             work.sizes[g] = class_size(members, g)
-        draw_effects(groups, work, theta, g, layout, stream)
+    draw_effects(groups, work, theta, layout, stream)
     draw_covariances(work, theta, layout, prior, rng)
     if extras is not None:  # noqa: SIM102
         if layout.free_scores:
@@ -260,7 +254,7 @@ class RowSampler(NamedTuple):
         """Given the weights."""
         _refresh(self, self.extras)
         if len(density) > 1:
-            add_densities(self.groups, self.work, sized(self.layout, self.usual), 0, density)
+            add_densities(self.groups, self.work, self.theta, sized(self.layout, self.usual), 0, density)
             add_normalisers(self.rows, self.work, self.layout, density)
 
     @step

@@ -1,55 +1,67 @@
-"""Both log-likelihoods from each person's observations, for the models whose moments depend on the parameters."""
+"""Both log-likelihoods under normal or t residuals, for the models whose moments depend on the parameters.
 
+A person's observations are reduced to moments at sixteen draws. What follows from their Gram matrix alone is kept for
+the next person, who mostly has the same one.
+"""
+
+import math
 from typing import NamedTuple
 
 from enumix.mixture.allocation import of_drawn_class
 from enumix.numerics.arrays import Array
-from enumix.numerics.functions import double, log, single
+from enumix.numerics.functions import double, log, rough_exp, single
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, scratch
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, scratch, sqrt
+from enumix.numerics.variates import uniform
 from enumix.parts.growth.columns import df_column, sized, variance_column
-from enumix.parts.growth.draws import Draws, prepare_draws, tally_drawn
-from enumix.parts.growth.laplace import (
-    LOG_PEAK,
-    RATE,
-    Grid,
-    draw_standardised_effects,
-    integrate_effects,
-    log_laplace_density,
+from enumix.parts.growth.density import (
+    COUNT,
+    CROSS,
+    cross_residual,
+    effects_given,
+    factor_effects,
+    principal_effects,
+    project_residual,
+    set_moments,
+    squared_error,
 )
+from enumix.parts.growth.draws import Draws, prepare_draws, tally_drawn
 from enumix.parts.growth.layout import MAX_TERMS, STUDENT_T, Layout
 from enumix.parts.growth.noise import take_normals
-from enumix.parts.growth.posterior import (
-    backward,
-    cross_products,
-    factorise,
-    forward,
-    left_over,
-    principal_posterior,
-    standardise,
-)
+from enumix.parts.growth.posterior import MEAN, VARIANCE, replace_if_other
 from enumix.parts.growth.serial import Sequences, add_scores, whiten
-from enumix.parts.growth.student import integrate_weight, log_t_fall, log_t_peak, log_weight_constant
+from enumix.parts.growth.student import (
+    Nodes,
+    draw_weight,
+    integrate_weight,
+    log_t_fall,
+    log_t_peak,
+    log_weight_constant,
+)
 
-JACOBIAN, WEIGHT_CONSTANT, T_PEAK = range(3)  # the rows of `RowScorer.constants`
-
-
-@step
-def _enter_person(scorer: "RowScorer", person: int, layout: Layout) -> None:
-    """Set any changed columns, which all classes use, and the terms of the density that they have in common."""
-    persons, row, used = scorer.persons, as_lanes(scorer.draws.theta)[0], as_lanes(scorer.used)
-    first, last, constants = persons.first[person], persons.first[person + 1], as_lanes(scorer.constants)
-    columns = persons.columns[first:last]
-    if layout.correlated:
-        constants[JACOBIAN] = whiten(columns, persons.gap[first:last], row, layout, used)
-    elif layout.free_scores:
-        add_scores(columns, persons.per_score[first:last], persons.slot[first:last], row, layout, used)
-    if layout.residuals == STUDENT_T and scorer.occasions[0] != len(columns):
-        scorer.occasions[0], constants[T_PEAK] = len(columns), log_t_peak(double(len(columns)), row[df_column(layout)])
+WEIGHT_CONSTANT, T_PEAK, ITS_OCCASIONS = range(3)  # the rows of `RowScorer.constants`
+_FEATURES = CROSS + MAX_TERMS
 
 
 @step
-def _normaliser(log_variance: Lanes, slot: Array, layout: Layout) -> Lanes:
+def tallied(layout: Layout) -> int:
+    """How much of `Draws.drawn` depends on the person. Shared variances do not."""
+    return layout.p + layout.k + layout.variances * layout.own_variance
+
+
+@step
+def set_drawn_class(draws: Draws, member: Lanes, layout: Layout) -> None:
+    """Set `drawn` to that class's coefficients and variances."""
+    theta, size = as_lanes(draws.theta), layout.p + layout.k
+    for i in range(tallied(layout)):
+        as_lanes(draws.drawn)[i] = of_drawn_class(
+            theta[:, i if i < size else variance_column(layout, i - size)], member
+        )
+
+
+@step
+def log_scales(log_variance: Lanes, slot: Array, layout: Layout) -> Lanes:
+    """The normalising term of a person's residuals."""
     if layout.variances == 1:
         return -0.5 * len(slot) * log_variance[0]
     result = double(0.0)
@@ -59,145 +71,158 @@ def _normaliser(log_variance: Lanes, slot: Array, layout: Layout) -> Lanes:
 
 
 @step
-def _set_table(
-    scorer: "RowScorer", first: int, row: Lanes, root: Lanes, scales: Lanes, layout: Layout, table: Lanes
-) -> None:
-    """Of the person whose observations begin at `first`."""
-    slot = scorer.persons.slot[first:]
+def _own(array: Array, g: int) -> int:
+    """Class g's row of an array that has one for each class, or one for all."""
+    return min(g, len(array) - 1)
+
+
+@step
+def _reduce(scorer: "RowScorer", columns: Lanes, slot: Array, jacobian: Lanes, layout: Layout) -> None:
+    """One person's moments, weighted by the residuals' precisions and without the effects of covariates."""
+    draws = scorer.draws
+    for g in range(len(scorer.gram)):
+        gram, features = as_lanes(scorer.gram)[g], as_lanes(scorer.features)[g]
+        set_moments(
+            columns, None, as_lanes(scorer.precision)[g], slot, as_lanes(draws.theta)[g], layout, gram, features
+        )
+        features[COUNT] = 1.0
+        as_lanes(scorer.normaliser)[g] = jacobian + log_scales(as_lanes(draws.log_variance)[g], slot, layout)
+
+
+@step
+def _enter_person(scorer: "RowScorer", person: int, layout: Layout) -> None:
+    persons, row, q = scorer.persons, as_lanes(scorer.draws.theta)[0], layout.q
+    first, last, used = persons.first[person], persons.first[person + 1], as_lanes(scorer.used)
+    columns, slot = persons.columns[first:last], persons.slot[first:last]
     if layout.correlated or layout.free_scores:
-        standardise(as_lanes(scorer.used), slot, row, root, scales, layout, table)
+        jacobian = double(0.0)
+        if layout.correlated:
+            jacobian = whiten(columns, persons.gap[first:last], row, layout, used)
+        else:
+            add_scores(columns, persons.per_score[first:last], slot, row, layout, used)
+        _reduce(scorer, used, slot, jacobian, layout)
     else:
-        standardise(scorer.persons.columns[first:], slot, row, root, scales, layout, table)
+        _reduce(scorer, columns, slot, double(0.0), layout)
+    for g in range(len(scorer.spread)):
+        gram, root = as_lanes(scorer.gram)[_own(scorer.gram, g)], as_lanes(scorer.draws.root)[g]
+        spread, variances = as_lanes(scorer.spread)[g], as_lanes(scorer.variances)[g]
+        if replace_if_other(as_lanes(scorer.last_gram)[g], gram, max(q, 1)):
+            if layout.residuals == STUDENT_T:
+                as_lanes(scorer.log_determinant)[g] = principal_effects(gram, root, q, spread, variances)
+            else:
+                as_lanes(scorer.log_determinant)[g] = factor_effects(gram, root, double(1.0), q, spread)
 
 
 @step
-def _over_weight(scorer: "RowScorer", table: Lanes, layout: Layout, stream: Array | None) -> tuple[Lanes, Lanes]:
-    """A t's log density and, with a stream, a draw of the person's weight."""
-    posterior, df = scratch(double(0.0), (2, MAX_TERMS)), as_lanes(scorer.draws.theta)[0, df_column(layout)]
-    misfit, distance, log_determinant = principal_posterior(table, layout.q, posterior, None)
-    value, weight = integrate_weight(
-        posterior, distance, misfit, double(len(table)), df, layout.q, scorer.fineness, single, stream, None
-    )
-    return value - 0.5 * log_determinant + as_lanes(scorer.constants)[WEIGHT_CONSTANT], weight
-
-
-@step
-def _marginal(scorer: "RowScorer", first: int, g: int, table: Lanes, layout: Layout, grid: Grid | None) -> Lanes:
-    if grid is not None:
-        weights = as_lanes(grid.weights)[0]
-        for t in range(len(table)):
-            weights[t] = RATE + scorer.settled[first + t, g]
-        value = integrate_effects(table, layout.q, grid, weights, None)
-        for t in range(len(table)):
-            scorer.settled[first + t, g] = lane(weights[t], 0) - RATE
-        return value + len(table) * LOG_PEAK
-    if layout.residuals == STUDENT_T:
-        return _over_weight(scorer, table, layout, None)[0]
-    information, pull = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
-    misfit = cross_products(table, None, layout.q, information, pull)
-    determinant = factorise(information, double(1.0), layout.q, information)
-    return -0.5 * (misfit - forward(information, pull, layout.q) + log(determinant))
-
-
-@step
-def _conditional(
-    scorer: "RowScorer",
-    first: int,
-    member: Lanes,
-    table: Lanes,
-    layout: Layout,
-    grid: Grid | None,
-    stream: Array,
-    effects: Lanes,
-) -> Lanes:
-    """Draw the standardised `effects`, after the person's weight if they have one. Returns the density given them."""
-    q, reserve = layout.q, scorer.draws.reserve
-    if grid is not None:
-        weights = as_lanes(grid.weights)[0]
-        for t in range(len(table)):
-            weights[t] = RATE
-            for g in range(len(member)):
-                weights[t] += member[g] * scorer.settled[first + t, g]
-        draw_standardised_effects(table, q, weights, reserve, stream, effects)
-        return log_laplace_density(table, effects, q) + len(table) * LOG_PEAK
-    information = scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
-    weight = _over_weight(scorer, table, layout, stream)[1] if layout.residuals == STUDENT_T else double(1.0)
-    cross_products(table, None, q, information, effects)
-    factorise(information, weight, q, information)
-    forward(information, effects, q)
+def _marginal(scorer: "RowScorer", g: int, occasions: int, layout: Layout) -> Lanes:
+    """Of the person who was entered last."""
+    q, row, reduced, factored = layout.q, as_lanes(scorer.draws.theta)[g], _own(scorer.gram, g), _own(scorer.spread, g)
+    gram, features = as_lanes(scorer.gram)[reduced], as_lanes(scorer.features)[reduced]
+    along, posterior = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), (2, MAX_TERMS))
+    project_residual(gram, features, row, as_lanes(scorer.spread)[factored], layout, along)
+    distance = misfit = squared_error(gram, features, row, layout.p)
     for k in range(q):
-        effects[k] = weight * effects[k] + double(take_normals(reserve, stream, WIDTH))
-    backward(information, effects, q)
-    misfit = double(0.0)
-    for t in range(len(table)):
-        residual = left_over(table, t, effects, q)
-        misfit += residual * residual
-    if layout.residuals == STUDENT_T:
-        df = as_lanes(scorer.draws.theta)[0, df_column(layout)]
-        return as_lanes(scorer.constants)[T_PEAK] - log_t_fall(misfit, double(len(table)), df)
-    return -0.5 * misfit
+        posterior[VARIANCE, k] = as_lanes(scorer.variances)[factored, k]
+        posterior[MEAN, k] = along[k] * posterior[VARIANCE, k]
+        distance -= along[k] * posterior[MEAN, k]
+    constant = as_lanes(scorer.normaliser)[reduced] - 0.5 * as_lanes(scorer.log_determinant)[factored]
+    if layout.residuals != STUDENT_T:
+        return constant - 0.5 * distance
+    df = row[df_column(layout)]
+    top, mass = integrate_weight(
+        scorer.nodes, g, posterior, distance, misfit, double(occasions), df, q, single, rough_exp
+    )
+    as_lanes(scorer.mass)[g] = mass
+    return constant + as_lanes(scorer.constants)[WEIGHT_CONSTANT] + double(top + log(mass))
+
+
+@step
+def _draw_weight(scorer: "RowScorer", member: Lanes, q: int, stream: Array, spread: Lanes) -> Lanes:
+    """A t's weight w, in the drawn class. The `spread` becomes that of the effects given w."""
+    share, weight = uniform(stream), double(0.0)
+    for g in range(len(member)):
+        weight += member[g] * double(draw_weight(scorer.nodes, g, share * as_lanes(scorer.mass)[g]))
+    for k in range(q):
+        variance = single(of_drawn_class(as_lanes(scorer.variances)[:, k], member[: len(scorer.spread)]))
+        deviation = double(sqrt(variance / (variance + single(weight) * (1.0 - variance))))
+        for i in range(q):
+            spread[i, k] *= deviation
+    return weight
 
 
 class RowScorer(NamedTuple):
+    """Arrays that begin with (1+,) have a row for each class, or one for all if the classes do not differ in it."""
+
     draws: Draws
     persons: Sequences
     layout: Layout
     usual: bool | None
-    fineness: float
-    grid: Grid | None  # for Laplace residuals
-    settled: Array  # (observations or 0, classes) their weights in `grid` at an earlier draw, less `RATE`
-    occasions: Array  # (1,) the number that `T_PEAK` is for
+    nodes: Nodes  # for the t
     # In lanes:
-    constants: Array  # (3,)
-    used: Array  # (most occasions, p + k + 1) the person's columns
-    table: Array  # (most occasions, 1 + q)
-    chosen: Array  # (2, variances) the drawn class's scales and log variances
+    mass: Array  # (classes,) float32: the sum of the nodes' masses
+    constants: Array  # (3,) of the t
+    used: Array  # (most occasions, p + k + 1) the person's columns, where the parameters change them
+    precision: Array  # (1+, variances)
+    gram: Array  # (1+, p, p)
+    features: Array  # (1+, CROSS + p)
+    normaliser: Array  # (1+,)
+    last_gram: Array  # (1+, p, p) the one that the next three are for
+    spread: Array  # (1+, q, q) the effects are this times independent variables,
+    variances: Array  # (1+, q) which have these posterior variances
+    log_determinant: Array  # (1+,)
 
     @step
     def prepare(self) -> None:
-        layout = sized(self.layout, self.usual)
-        prepare_draws(self.draws, layout)
-        self.occasions[0] = 0
+        layout, draws, constants = sized(self.layout, self.usual), self.draws, as_lanes(self.constants)
+        prepare_draws(draws, layout)
+        for g in range(len(self.precision)):
+            for slot in range(layout.variances):
+                as_lanes(self.precision)[g, slot] = 1.0 / as_lanes(draws.theta)[g, variance_column(layout, slot)]
+        for g in range(len(self.spread)):
+            as_lanes(self.last_gram)[g, 0, 0] = math.nan
         if layout.residuals == STUDENT_T:
-            df = as_lanes(self.draws.theta)[0, df_column(layout)]
-            as_lanes(self.constants)[WEIGHT_CONSTANT] = log_weight_constant(df)
+            constants[WEIGHT_CONSTANT] = log_weight_constant(as_lanes(draws.theta)[0, df_column(layout)])
+            constants[ITS_OCCASIONS] = 0.0
 
     @step
     def add_point_density(self, point: int, density: Lanes) -> None:
-        layout, draws, first = sized(self.layout, self.usual), self.draws, self.persons.first[point]
-        slot = self.persons.slot[first : self.persons.first[point + 1]]
-        table = as_lanes(self.table)[: len(slot)]
+        layout = sized(self.layout, self.usual)
         _enter_person(self, point, layout)
         for g in range(len(density)):
-            row, root, scales = as_lanes(draws.theta)[g], as_lanes(draws.root)[g], as_lanes(draws.scales)[g]
-            _set_table(self, first, row, root, scales, layout, table)
-            constant = _normaliser(as_lanes(draws.log_variance)[g], slot, layout) + as_lanes(self.constants)[JACOBIAN]
-            density[g] += constant + _marginal(self, first, g, table, layout, self.grid)
+            density[g] += _marginal(self, g, self.persons.first[point + 1] - self.persons.first[point], layout)
 
     @step
     def conditional(self, point: int, member: Lanes, stream: Array) -> Lanes:
-        layout, draws, chosen = sized(self.layout, self.usual), self.draws, as_lanes(self.chosen)
-        first = self.persons.first[point]
-        slot = self.persons.slot[first : self.persons.first[point + 1]]
-        table, curve = as_lanes(self.table)[: len(slot)], as_lanes(draws.drawn)
-        root, effects = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
-        theta, size = as_lanes(draws.theta), layout.p + layout.k
-        for i in range(size):
-            curve[i] = of_drawn_class(theta[:, i], member)
-        for each in range(layout.variances):
-            curve[size + each] = of_drawn_class(theta[:, variance_column(layout, each)], member)
-            chosen[0, each] = of_drawn_class(as_lanes(draws.scales)[:, each], member)
-            chosen[1, each] = of_drawn_class(as_lanes(draws.log_variance)[:, each], member)
-        for i in range(layout.q):
-            for k in range(i, layout.q):
-                root[i, k] = of_drawn_class(as_lanes(draws.root)[:, i, k], member)
-        _set_table(self, first, curve, root, chosen[0], layout, table)
-        value = _conditional(self, first, member, table, layout, self.grid, stream, effects)
-        for i in range(layout.q):
-            for k in range(i, layout.q):
-                curve[i] += root[i, k] * effects[k]
-        return value + _normaliser(chosen[1], slot, layout) + as_lanes(self.constants)[JACOBIAN]
+        layout, curve, constants = sized(self.layout, self.usual), as_lanes(self.draws.drawn), as_lanes(self.constants)
+        gram, spread = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
+        features, vectors = scratch(double(0.0), _FEATURES), scratch(double(0.0), (3, MAX_TERMS))
+        p, q, residual, noise, effects = layout.p, layout.q, vectors[0], vectors[1], vectors[2]
+        reduced, factored = member[: len(self.gram)], member[: len(self.spread)]
+        set_drawn_class(self.draws, member, layout)
+        for f in range(CROSS + p):
+            features[f] = of_drawn_class(as_lanes(self.features)[:, f], reduced)
+        for i in range(p):
+            for j in range(i + 1):
+                gram[i, j] = gram[j, i] = of_drawn_class(as_lanes(self.gram)[:, i, j], reduced)
+        for i in range(q):
+            noise[i] = double(take_normals(self.draws.reserve, stream, WIDTH))
+            for j in range(q):
+                spread[i, j] = of_drawn_class(as_lanes(self.spread)[:, i, j], factored)
+        weight = _draw_weight(self, member, q, stream, spread) if layout.residuals == STUDENT_T else double(1.0)
+        cross_residual(gram, features, curve, layout, residual)
+        effects_given(residual, noise, spread, weight, q, effects)
+        for i in range(q):
+            curve[i] += effects[i]
+        misfit = squared_error(gram, features, curve, p)
+        normaliser = of_drawn_class(as_lanes(self.normaliser), reduced)
+        if layout.residuals != STUDENT_T:
+            return normaliser - 0.5 * misfit
+        occasions = self.persons.first[point + 1] - self.persons.first[point]
+        df = as_lanes(self.draws.theta)[0, df_column(layout)]
+        if self.constants[ITS_OCCASIONS, 0] != occasions:
+            constants[ITS_OCCASIONS], constants[T_PEAK] = double(occasions), log_t_peak(double(occasions), df)
+        return normaliser + constants[T_PEAK] - log_t_fall(misfit, double(occasions), df)
 
     @step
     def tally(self, visit: int, point: int, chances: Lanes, counted: Lanes) -> None:
-        tally_drawn(self.draws, visit, counted, len(self.draws.drawn))
+        tally_drawn(self.draws, visit, counted, tallied(sized(self.layout, self.usual)))

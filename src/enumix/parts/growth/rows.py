@@ -7,7 +7,7 @@ import numpy as np
 from enumix.mixture.arrays import in_lanes
 from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH
-from enumix.parts.growth.persons import Observations
+from enumix.parts.growth.observations import Observations
 
 
 class Rows(NamedTuple):

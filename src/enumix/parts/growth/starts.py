@@ -6,7 +6,7 @@ import numpy as np
 
 from enumix.numerics.arrays import Array
 from enumix.parts.growth.layout import Layout
-from enumix.parts.growth.persons import Moments, Observations, OwnCurves
+from enumix.parts.growth.observations import Moments, Observations, OwnCurves
 from enumix.parts.growth.units import tamed
 
 
@@ -37,15 +37,17 @@ class Starts:
         curves, count = self.curves, len(self.curves)
         direction = np.subtract(*curves[rng.choice(count, 2, replace=False)])
         cuts = np.sort(count // 10 + rng.choice(count * 8 // 10, classes - 1, replace=False))
-        return np.array([curves[group].mean(axis=0) for group in np.split(np.argsort(curves @ direction), cuts)])
+        ends = np.array([0, *cuts, count])
+        sums = np.add.reduceat(curves.take(np.argsort(curves @ direction), axis=0), ends[:-1])
+        return sums / (ends[1:] - ends[:-1])[:, None]
 
     def _seeds(self, classes: int, rng: np.random.Generator) -> Array:
         """Persons picked one by one, the likelier the further they lie from those picked, to a random degree."""
-        curves, power = self.curves, rng.choice([0.0, 0.5, 1.0, 2.0])
+        curves, power = self.curves, (0.0, 0.5, 1.0, 2.0)[rng.integers(4)]
         picked = [rng.integers(len(curves))]
         distance = np.full(len(curves), np.inf)
         while len(picked) < classes:
-            distance = np.minimum(distance, ((curves - curves[picked[-1]]) ** 2 / self._spread).sum(axis=1))
+            distance = np.minimum(distance, (curves - curves[picked[-1]]) ** 2 @ (1 / self._spread))
             reach = np.cumsum((distance + 1e-12) ** power)
             picked.append(np.searchsorted(reach, rng.random() * reach[-1]))
         return curves[picked]

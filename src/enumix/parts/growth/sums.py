@@ -18,6 +18,8 @@ from enumix.parts.growth.density import (
     gram_product,
     log_density,
     product_feature,
+    project_residual,
+    squared_error,
 )
 from enumix.parts.growth.groups import Groups, Work
 from enumix.parts.growth.layout import MAX_TERMS, Layout
@@ -58,7 +60,7 @@ def set_precisions(work: Work, theta: Array, layout: Layout) -> None:
 
 @step
 def prepare_densities(groups: Groups, work: Work, theta: Array, layout: Layout, log_unit: float) -> None:
-    """For every class and group, the spread of the random effects and the coefficients of the log density.
+    """For every class and group, the spread of the random effects; for pooled groups, the log density's coefficients.
 
     `log_unit` is added to each log variance. Time-specific variances are left out of the normalising term.
     """
@@ -68,18 +70,33 @@ def prepare_densities(groups: Groups, work: Work, theta: Array, layout: Layout, 
         if g < len(work.spread):
             covariance_root(theta[g], layout, root)
             log_variance = log_unit - math.log(precision)
-            for block in range(len(constants)):
+            for block in range(len(groups.occasions)):
                 spread = as_lanes(work.spread)[g, block]
                 log_determinant = factor_effects(class_gram(groups, g)[block], root, precision, layout.q, spread)
-                constants[block] = -0.5 * (log_determinant + as_lanes(groups.occasions)[block] * log_variance)
-        for block in range(len(constants)):
+                constants[g, block] = -0.5 * (log_determinant + as_lanes(groups.occasions)[block] * log_variance)
+        for block in range(groups.pooled_blocks):
             gram, spread = class_gram(groups, g)[block], class_spread(work, g)[block]
-            coefficients = as_lanes(work.coefficients)[g, block]
-            density_coefficients(gram, theta[g], spread, precision, constants[block], layout, coefficients)
+            constant, coefficients = constants[min(g, len(constants) - 1), block], as_lanes(work.coefficients)[g, block]
+            density_coefficients(gram, theta[g], spread, precision, constant, layout, coefficients)
 
 
 @step
-def add_densities(groups: Groups, work: Work, layout: Layout, skipped: int, density: Array) -> None:
+def single_density(groups: Groups, work: Work, theta: Array, g: int, block: int, layout: Layout) -> Lanes:
+    """Class g's log density of a block of single persons."""
+    gram, features, along = (
+        class_gram(groups, g)[block],
+        class_features(groups, g)[block],
+        scratch(double(0.0), MAX_TERMS),
+    )
+    precision, distance = class_precision(work, g, layout), squared_error(gram, features, theta[g], layout.p)
+    project_residual(gram, features, theta[g], class_spread(work, g)[block], layout, along)
+    for k in range(layout.q):
+        distance -= precision * along[k] * along[k]
+    return as_lanes(work.constant)[min(g, len(work.constant) - 1), block] - 0.5 * precision * distance
+
+
+@step
+def add_densities(groups: Groups, work: Work, theta: Array, layout: Layout, skipped: int, density: Array) -> None:
     """With `skipped` 1 and not 0, pooled persons' densities are relative to the first class's, which saves a pass."""
     members, coefficients = as_lanes(groups.members), scratch(0.0, MAX_FEATURES)
     singles = groups.first_members[-1] - groups.pooled_blocks
@@ -93,13 +110,15 @@ def add_densities(groups: Groups, work: Work, layout: Layout, skipped: int, dens
             for part in range(groups.first_members[pattern], groups.first_members[pattern + 1]):
                 out[part] += log_density(coefficients, members[part], layout)
         for block in range(groups.pooled_blocks, len(groups.occasions)):
-            features = class_features(groups, g)[block]
-            out[singles + block] += log_density(as_lanes(work.coefficients)[g, block], features, layout)
+            out[singles + block] += single_density(groups, work, theta, g, block, layout)
 
 
 @step
 def sum_features(groups: Groups, work: Work, layout: Layout, skipped: int, members: Array) -> None:
-    """By class and group. With `skipped` 1, the first class gets what the others leave of each pooled group."""
+    """By class and group. With `skipped` 1, the first class gets what the others leave of each pooled group.
+
+    Of single persons it takes only the count, which is how much each one belongs to the class: see `class_sums`.
+    """
     count, sums, running = feature_count(layout), as_lanes(work.sums), scratch(double(0.0), MAX_FEATURES)
     singles = groups.first_members[-1] - groups.pooled_blocks
     for g in range(len(members)):
@@ -113,8 +132,7 @@ def sum_features(groups: Groups, work: Work, layout: Layout, skipped: int, membe
             for f in range(count):
                 work.sums[g, pattern // WIDTH, f, pattern % WIDTH] = total(running[f])
         for block in range(groups.pooled_blocks, len(groups.occasions)):
-            for f in range(count):
-                sums[g, block, f] = member[singles + block] * class_features(groups, g)[block, f]
+            sums[g, block, COUNT] = member[singles + block]
     for block in range(groups.pooled_blocks if skipped else 0):
         for f in range(count):
             rest = class_features(groups, 0)[block, f]
@@ -124,15 +142,24 @@ def sum_features(groups: Groups, work: Work, layout: Layout, skipped: int, membe
 
 
 @step
+def class_sums(groups: Groups, work: Work, g: int, block: int, count: int, sums: Lanes) -> None:
+    """The first `count` features, summed over each group's members in class g."""
+    stored = as_lanes(work.sums)[g, block]
+    for f in range(count):
+        sums[f] = stored[f] if block < groups.pooled_blocks else stored[COUNT] * class_features(groups, g)[block, f]
+
+
+@step
 def sum_mean_equations(groups: Groups, work: Work, g: int, layout: Layout) -> None:
     """Class g's size, and its generalised least-squares equations: the sums of X'V^-1 X and X'V^-1 y."""
     p, q, precision = layout.p, layout.q, class_precision(work, g, layout)
     equations = scratch(double(0.0), (_EQUATIONS, MAX_TERMS))  # the information's lower triangle, then the pull
     shrunk = scratch(double(0.0), (_EQUATIONS, MAX_TERMS))
-    size = double(0.0)
+    sums, size = scratch(double(0.0), MAX_FEATURES), double(0.0)
     clear(equations, p + 1, p)
-    for block in range(work.sums.shape[1]):
-        gram, sums, spread = class_gram(groups, g)[block], as_lanes(work.sums)[g, block], class_spread(work, g)[block]
+    for block in range(len(groups.occasions)):
+        gram, spread = class_gram(groups, g)[block], class_spread(work, g)[block]
+        class_sums(groups, work, g, block, CROSS + p, sums)
         size += sums[COUNT]
         for i in range(p + 1):
             for k in range(q):
@@ -153,8 +180,8 @@ def sum_mean_equations(groups: Groups, work: Work, g: int, layout: Layout) -> No
 
 
 @step
-def stand_ins(gram: Lanes, sums: Lanes, means: Array, layout: Layout, residuals: Lanes) -> None:
-    """q columns whose outer products sum to those of the members' `cross_residual`, and so can stand in for them."""
+def residual_root(gram: Lanes, sums: Lanes, means: Array, layout: Layout, residuals: Lanes) -> None:
+    """q columns whose outer products sum to those of the members' `cross_residual`, and so can replace them."""
     fitted = scratch(double(0.0), MAX_TERMS)
     for i in range(layout.q):
         fitted[i] = gram_product(gram, i, means, layout.p)

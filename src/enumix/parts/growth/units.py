@@ -7,7 +7,7 @@ among themselves, so the working means describe a person with average covariates
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from math import comb
+from math import ceil, comb
 from typing import Self
 
 import numpy as np
@@ -22,7 +22,8 @@ from enumix.parts.growth.spec import GrowthKeys
 
 def tamed(values: Array) -> Array:
     """`values` with wild ones pulled in to half the central 95% range beyond that range."""
-    low, high = np.quantile(values, 0.025, method="higher"), np.quantile(values, 0.975, method="lower")
+    last = len(values) - 1
+    low, high = np.sort(values)[[ceil(0.025 * last), int(0.975 * last)]]
     return np.clip(values, low - (high - low) / 2, high + (high - low) / 2) if high > low else values
 
 

@@ -8,14 +8,14 @@ import numpy as np
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import double, single
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, as_lanes, mask_bits, scratch, sqrt, total
+from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, mask_bits, sqrt, total, where
 from enumix.numerics.matrices import clear
-from enumix.numerics.variates import gamma
+from enumix.numerics.variates import gamma, uniform
 from enumix.parts.growth.columns import df_column
-from enumix.parts.growth.density import COUNT, CROSS, SQUARE, product_feature
+from enumix.parts.growth.density import COUNT, set_moments
 from enumix.parts.growth.groups import Groups, Work
-from enumix.parts.growth.laplace import laplace_weight
-from enumix.parts.growth.layout import MAX_TERMS, Layout
+from enumix.parts.growth.layout import Layout
+from enumix.parts.growth.noise import Reserve, take_normals
 from enumix.parts.growth.student import log_t_fall, log_t_peak
 
 
@@ -43,31 +43,13 @@ def own_class(values: Array, work: Work, block: int) -> Lanes:
 @step
 def weigh_observations(rows: Weighted, groups: Groups, work: Work, theta: Array, layout: Layout) -> None:
     """Reduce each person afresh, under the present weights, time-specific variances and effects of covariates."""
-    p, size, columns = layout.p, layout.p + layout.k, as_lanes(rows.columns)
-    gram, cross = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (1, MAX_TERMS))
     for g in range(len(groups.gram)):
+        precisions = work.precision[g, : layout.variances if layout.variances > 1 else 0]  # see `class_precision`
         for block in range(len(groups.occasions)):
-            features, square = as_lanes(groups.features)[g, block], double(0.0)
-            clear(gram, p, p)
-            clear(cross, 1, p)
-            for row in range(rows.first[block], rows.first[block + 1]):
-                weight, outcome = as_lanes(rows.weight)[row], columns[row, size]
-                if layout.variances > 1:
-                    weight *= work.precision[g, rows.slot[row]]
-                for i in range(p, size):
-                    outcome -= columns[row, i] * theta[g, i]
-                square += weight * outcome * outcome
-                for i in range(p):
-                    cross[0, i] += weight * columns[row, i] * outcome
-                    for j in range(i + 1):
-                        gram[i, j] += weight * columns[row, i] * columns[row, j]
-            features[SQUARE] = square
-            for i in range(p):
-                features[CROSS + i] = cross[0, i]
-                for j in range(p):
-                    as_lanes(groups.gram)[g, block, i, j] = gram[max(i, j), min(i, j)]
-                for j in range(i + 1 if i < layout.q else 0):
-                    features[product_feature(layout, i, j)] = cross[0, i] * cross[0, j]
+            first, last = rows.first[block], rows.first[block + 1]
+            columns, weights = as_lanes(rows.columns)[first:last], as_lanes(rows.weight)[first:last]
+            gram, features = as_lanes(groups.gram)[g, block], as_lanes(groups.features)[g, block]
+            set_moments(columns, weights, precisions, rows.slot[first:last], theta[g], layout, gram, features)
 
 
 @step
@@ -165,10 +147,20 @@ def draw_person_weights(rows: Weighted, occasions: Lanes, df: float, stream: Arr
 
 
 @step
+def _laplace_weight(reserve: Reserve, stream: Array, residual: Lanes) -> Lanes:
+    """1 / v given a float32 residual N(0, v), v ~ Exp(1): inverse Gaussian (Michael, Schucany and Haas 1976)."""
+    inverse_mean, deviate = abs(residual) * math.sqrt(0.5), take_normals(reserve, stream, WIDTH)
+    half = 0.25 * deviate * deviate + 1e-15
+    larger = inverse_mean + half + sqrt(half * (half + 2.0 * inverse_mean))
+    keep = uniform(stream) * (larger + inverse_mean) <= larger
+    return double(where(keep, single(1.0), larger) / where(keep, larger, inverse_mean * inverse_mean))
+
+
+@step
 def draw_observation_weights(rows: Weighted, work: Work, layout: Layout, stream: Array) -> None:
     """Laplace: one for each observation."""
     for block in range(len(rows.misfit)):
         for row in range(rows.first[block], rows.first[block + 1]):
             scale = sqrt(single(row_precision(rows, work, block, row, layout)))
-            weight = laplace_weight(work.reserve, stream, single(as_lanes(rows.residual)[row]) * scale)
+            weight = _laplace_weight(work.reserve, stream, single(as_lanes(rows.residual)[row]) * scale)
             as_lanes(rows.weight)[row] = weight * as_lanes(rows.seen)[row]

@@ -10,7 +10,7 @@ from enumix.numerics.lanes import Lanes, as_lanes, where
 from enumix.numerics.variates import uniform
 from enumix.parts.growth.columns import LOG_2PI, variance_column
 from enumix.parts.growth.layout import Layout
-from enumix.parts.growth.persons import Observations
+from enumix.parts.growth.observations import Observations
 from enumix.parts.skewed.columns import SHAPE, root_and_skew, set_shape, tail_column
 from enumix.parts.skewed.density import (
     draw_effects,
