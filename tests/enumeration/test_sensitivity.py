@@ -103,7 +103,7 @@ def test_every_variant_is_a_valid_prior(family, analysis):
     def model(**changes):
         return family.model(data, family.analysis.parse(analysis | changes), 2)
 
-    variants = family.module("sensitivity").variants(model(), model(priors={}).priors)
+    variants = family.module("prior_variants").variants(model(), model(priors={}).priors)
     resolved = {str(model(priors=variant.priors).priors) for variant in variants}
     assert len(resolved) == len(variants) >= 6
 

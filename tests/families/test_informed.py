@@ -162,7 +162,7 @@ def test_t_residuals_carry_over_their_scale_and_degrees_of_freedom():
 @pytest.mark.parametrize("case", ["growth/predictors", "lca/predictors", "profiles/predictors"])
 def test_other_priors_leave_the_shares_to_the_predictors(case):
     model, family = cases()[case].model(), FAMILIES[case.split("/")[0]]
-    variants = family.module("sensitivity").variants(model, model.priors)
+    variants = family.module("prior_variants").variants(model, model.priors)
     assert {"tighter logits", "wider logits"} <= {variant.name for variant in variants}
     earlier = from_posterior(model, model.draw_prior(np.random.default_rng(0), 200), 2.0)
     for priors in (earlier, *(variant.priors for variant in variants)):

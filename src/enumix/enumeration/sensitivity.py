@@ -129,7 +129,7 @@ def _other_priors(models: Mapping[int, Model]) -> Iterator[tuple[Variant, Analys
     default = _plain(last.analysis.with_default_priors())
     by_name: dict[str, dict[int, Variant]] = {}
     for count, model in models.items():
-        for variant in family.module("sensitivity").variants(model, family.model(last.data, default, count).priors):
+        for variant in family.module("prior_variants").variants(model, family.model(last.data, default, count).priors):
             by_name.setdefault(variant.name, {})[count] = variant
     asked = {count: asked_priors(model) for count, model in models.items()}
     for variants in by_name.values():

@@ -9,17 +9,17 @@ from typing import Any, Protocol
 from enumix.families.case import Case
 from enumix.families.growth import informed as growth_informed
 from enumix.families.growth import planning as growth_planning
+from enumix.families.growth import prior_variants as growth_sensitivity
 from enumix.families.growth import rivals as growth_rivals
-from enumix.families.growth import sensitivity as growth_sensitivity
 from enumix.families.informed import Blend, FromTruth
 from enumix.families.lca import informed as lca_informed
 from enumix.families.lca import planning as lca_planning
+from enumix.families.lca import prior_variants as lca_sensitivity
 from enumix.families.lca import rivals as lca_rivals
-from enumix.families.lca import sensitivity as lca_sensitivity
 from enumix.families.profiles import informed as profile_informed
 from enumix.families.profiles import planning as profile_planning
+from enumix.families.profiles import prior_variants as profile_sensitivity
 from enumix.families.profiles import rivals as profile_rivals
-from enumix.families.profiles import sensitivity as profile_sensitivity
 from enumix.families.rivals import Feature, Top
 from enumix.families.sensitivity import Block, Variant
 from enumix.numerics.arrays import Array

@@ -11,7 +11,6 @@ from enumix.settings import Settings, merged
 
 type Count = Annotated[float, Field(gt=0, le=1e12)]
 
-DIFFUSE_VARIANCE = 1e10
 DIFFUSE_COUNT = 10.0
 PRESET_SHARES = {"default": 1.0, "paper": 10.0, "diffuse": DIFFUSE_COUNT}
 

@@ -6,7 +6,7 @@ from growth_oracles import bind, two_groups
 from scipy import stats
 
 from enumix.errors import InputError
-from enumix.families.growth import sensitivity
+from enumix.families.growth import prior_variants
 from enumix.families.growth.case_data import with_variables
 from enumix.families.growth.population import GrowthPopulation
 from enumix.families.informed import from_posterior
@@ -73,7 +73,7 @@ def test_an_unusable_half_t_is_refused(prior, cause):
 def test_every_prior_of_the_sensitivity_set_runs_and_is_another(name):
     data = with_variables(two_groups(1, persons=90))
     model, default = bind(data, **MODELS[name]), bind(data, **MODELS[name] | {"priors": {}})
-    for variant in sensitivity.variants(model, default.priors):
+    for variant in prior_variants.variants(model, default.priors):
         other = bind(data, **MODELS[name] | {"priors": variant.priors})
         assert other.priors != model.priors or variant.name == "default priors"
         assert np.isfinite(run(other, 20)).all()

@@ -252,7 +252,7 @@ def test_malformed_dependence_in_a_population_is_refused(keys, message):
 @MODELS
 def test_priors_from_a_fit_and_for_a_sensitivity_analysis_can_be_fitted(model_of, keys):
     model = model_of(random_answers(40, SIZES), SIZES, 2, **keys)
-    blocks = [variant.priors for variant in LCA.module("sensitivity").variants(model, {})]
+    blocks = [variant.priors for variant in LCA.module("prior_variants").variants(model, {})]
     blocks += [model.priors, from_posterior(model, model.draw_prior(np.random.default_rng(0), 50), 2)]
     resolved = [repr(model_of(model.data.answers, SIZES, 2, block, **keys).priors) for block in blocks]
     assert resolved[-2] == repr(model.priors)

@@ -165,7 +165,7 @@ def test_priors_can_be_centred_on_a_populations_truth():
 
 def test_every_prior_of_a_sensitivity_analysis_can_be_fitted(result):
     model = result.solution(2).model
-    blocks = [variant.priors for variant in PROFILES.module("sensitivity").variants(model, model.priors)]
+    blocks = [variant.priors for variant in PROFILES.module("prior_variants").variants(model, model.priors)]
     resolved = [PROFILES.model(model.data, PROFILES.analysis.parse({"priors": block}), 2).priors for block in blocks]
     assert len(set(map(repr, resolved))) == len(blocks) > 5
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from enumix.families.growth.generators import root
 from enumix.numerics.arrays import Array
-
-type Matrix = list[list[float]]
+from enumix.priors.blocks import Matrix
 
 
 def padded(given: Matrix | float, terms: int, name: str) -> Array:

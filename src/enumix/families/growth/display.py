@@ -32,8 +32,12 @@ SECTIONS = {
     "Transformation": ("bend",),
     "Counts": ("dispersion", "probability"),
 }
-HALF_T = {"huang_wand": "Huang and Wand's half-t", "half_t": "half-t", "half_normal": "half-normal"}
-HALF_T |= {"half_cauchy": "half-Cauchy"}
+HALF_T = {
+    "huang_wand": "Huang and Wand's half-t",
+    "half_t": "half-t",
+    "half_normal": "half-normal",
+    "half_cauchy": "half-Cauchy",
+}
 
 
 class GrowthDisplay(Display[Any]):

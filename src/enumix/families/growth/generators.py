@@ -10,6 +10,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
+from enumix.families.growth.measurement import by_person
 from enumix.families.population import Rate, as_text
 from enumix.numerics import skewed
 from enumix.numerics.arrays import Array
@@ -191,7 +192,7 @@ class Dropout(Settings):
 
     def draw(self, rng: np.random.Generator, classes: Array, outcome: Array) -> Array:
         """(persons, occasions): whether each outcome is seen."""
-        rate = np.array(self.rate)[classes, None] if isinstance(self.rate, list) else self.rate
+        rate = by_person(self.rate, classes)
         with np.errstate(divide="ignore"):
             log_odds = np.log(rate) - np.log1p(-rate) + self.last_outcome * (outcome[:, :-1] - self.centre)
         stays = rng.logistic(size=log_odds.shape) > log_odds

@@ -9,9 +9,8 @@ from enumix.families.growth.population import GrowthPopulation
 from enumix.families.growth.spec import GrowthAnalysis
 from enumix.families.growth.truth import true_terms
 from enumix.families.informed import Blend, FromTruth, matching_dirichlet
-from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
-from enumix.parts.growth.curves import design
+from enumix.priors.blocks import DIFFUSE_VARIANCE
 from enumix.priors.covariance import HalfT, InverseWishart
 from enumix.priors.normal import Normal
 from enumix.priors.tables import relative_variance, rounded
@@ -25,14 +24,9 @@ NEAR_ZERO = 0.5  # a variance's posterior SD over its mean
 FRAGILE = 1e3  # a correlation matrix with a larger condition number would not survive rounding
 
 
-def _design(population: GrowthPopulation, curve: GrowthPopulation | GrowthAnalysis) -> Array:
-    assert curve.loadings != "free"
-    return design(population.planned, np.arange(population.occasions), curve.degree, curve.knots, curve.loadings)
-
-
 def profiles(population: GrowthPopulation) -> Array:
     """(classes, occasions) the mean curves."""
-    return np.array(population.means) @ _design(population, population).T
+    return np.array(population.means) @ population.design.T
 
 
 def diffuse_priors(population: GrowthPopulation) -> dict[str, Any]:
@@ -52,7 +46,7 @@ def truth_priors(
         terms = listing(analysis.terms)
         raise InputError(f"priors.from_truth: this population has no true value of the analysis's {terms}")
     means, between = true.means, true.covariances.diagonal(axis1=1, axis2=2)
-    within = population.residual_variances() @ np.linalg.pinv(_design(population, analysis)).T ** 2
+    within = population.residual_variances() @ np.linalg.pinv(true.design).T ** 2
     return {"means": fitted.normal(recipe, means, between + within)}
 
 
@@ -67,9 +61,7 @@ def posterior_priors(model: "GrowthModel", values: Array, widen: float) -> dict[
     if layout.q:
         covariances = layout.covariances(theta[:, : None if layout.own_covariance else 1])
         block["covariance"] = _covariance(part, covariances, widen)
-    if (
-        layout.variances
-    ):  # One prior serves every occasion, so it covers them all. For the t, it is on the squared scale.
+    if layout.variances:  # one prior covers all occasions. For the t, it is on the squared scale
         variances = theta[:, : None if layout.own_variance else 1, layout.variance] * units.scale**2
         block["residual_variance"] = InverseGamma.matching(np.concatenate(variances.transpose(2, 0, 1)), widen).plain(8)
     if layout.free_df:

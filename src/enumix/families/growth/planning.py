@@ -136,10 +136,8 @@ def can_fit(population: GrowthPopulation, classes: int) -> bool:
 def right_analysis(population: GrowthPopulation) -> dict[str, Any]:
     """The simplest model of this population. Of features that cannot be combined, it keeps the earlier one below."""
     covariances, variances = population.covariances(), population.residual_variances()
-    random, covariates = (
-        len(np.trim_zeros(covariances.diagonal(axis1=1, axis2=2).sum(axis=0), "b")),
-        population.covariates,
-    )
+    random = len(np.trim_zeros(covariances.diagonal(axis1=1, axis2=2).sum(axis=0), "b"))
+    covariates = population.covariates
     leans = population.effects.leans(covariances) if population.effects else np.zeros((population.classes, 0))
     by_class = {
         "covariance": [covariances, leans],

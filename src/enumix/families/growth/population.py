@@ -8,11 +8,7 @@ from enumix.data.design import Variable
 from enumix.data.sets import Panel
 from enumix.families.growth import fleishman
 from enumix.families.growth.covariances import closest_distance
-from enumix.families.growth.generators import (
-    combine,
-    root,
-    standard_residuals,
-)
+from enumix.families.growth.generators import combine, root, standard_residuals
 from enumix.families.growth.population_keys import PopulationKeys
 from enumix.families.growth.truth import truth_of
 from enumix.families.population import as_text

@@ -26,6 +26,7 @@ class Terms(NamedTuple):
     means: Array  # (classes, terms)
     covariances: Array  # (classes, terms, terms)
     change: Array  # (its terms, the population's): how it writes the population's curves
+    design: Array  # (occasions, terms) at the planned times
 
 
 def truth_of(population: PopulationKeys, model: Any) -> Array:
@@ -53,7 +54,7 @@ def true_terms(population: PopulationKeys, keys: GrowthKeys, scale: Scale = Scal
         return None
     change *= scale.factor
     means = np.array(population.means) @ change.T + (shift if scale.shift else 0.0)
-    return Terms(means, change @ population.covariances() @ change.T, change)
+    return Terms(means, change @ population.covariances() @ change.T, change, theirs)
 
 
 def _solved(theirs: Array, ours: Array) -> Array:
@@ -123,7 +124,7 @@ def _residuals(population: PopulationKeys, keys: GrowthKeys, scale: Scale) -> Va
 
 
 def _growth(population: PopulationKeys, keys: GrowthKeys, terms: Terms) -> Values:
-    means, covariances, change = terms
+    means, covariances, change, _ = terms
     values: Values = {}
     for j in range(len(change)):
         values |= {("mean", (j,)): means[:, j], ("variance", (j,)): covariances[:, j, j]}

@@ -10,12 +10,12 @@ from enumix.families.informed import Blend, FromTruth, matching_dirichlet
 from enumix.families.lca.pairs import dependent_items
 from enumix.families.lca.population import LcaPopulation
 from enumix.families.lca.spec import LcaAnalysis
-from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.part import Categorical
 from enumix.parts.categorical.prior import ItemPrior
 from enumix.parts.trait.part import Trait
 from enumix.parts.trait.prior import TraitPrior
+from enumix.priors.blocks import DIFFUSE_VARIANCE
 from enumix.priors.tables import rounded
 
 if TYPE_CHECKING:

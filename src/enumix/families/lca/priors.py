@@ -6,10 +6,10 @@ import numpy as np
 
 from enumix.errors import InputError, listing, suggestion
 from enumix.families.lca.spec import ItemPriors, LcaPriors, Thresholds, check_priors
-from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items
 from enumix.parts.categorical.prior import ItemPrior
+from enumix.priors.blocks import DIFFUSE_VARIANCE
 
 
 def resolve(priors: ItemPriors, items: Items, classes: int) -> ItemPrior:

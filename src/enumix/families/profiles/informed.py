@@ -8,10 +8,10 @@ from enumix.errors import InputError
 from enumix.families.informed import Blend, FromTruth
 from enumix.families.lca import informed as item_priors
 from enumix.families.lca.spec import LcaAnalysis
-from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.families.profiles.population import ProfilePopulation
 from enumix.numerics.arrays import Array
 from enumix.parts.gaussian.priors import GaussianPrior, from_variances
+from enumix.priors.blocks import DIFFUSE_VARIANCE
 from enumix.priors.covariance import InverseWishart
 from enumix.priors.normal import Normal
 from enumix.priors.tables import relative_variance

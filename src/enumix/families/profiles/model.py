@@ -8,7 +8,6 @@ from enumix.errors import InputError, listing
 from enumix.families.lca import conflict
 from enumix.families.lca.model import items_part
 from enumix.families.model import CONFLICT, Model
-from enumix.families.priors import DIFFUSE_VARIANCE
 from enumix.families.profiles.spec import MAX_CORRELATED, MAX_INDICATORS, ProfileAnalysis, ProfilePriors
 from enumix.mixture.part import Flag, Part
 from enumix.numerics.arrays import Array
@@ -16,7 +15,7 @@ from enumix.numerics.lanes import WIDTH
 from enumix.parts.categorical.base import ItemPart
 from enumix.parts.gaussian.part import Gaussian
 from enumix.posterior.thinning import evenly
-from enumix.priors.blocks import Normal
+from enumix.priors.blocks import DIFFUSE_VARIANCE, Normal
 
 NEAR_FLOOR = 1.25  # times the floor, below which a variance has collapsed
 CHECKED_DRAWS, COLLAPSED_DRAWS = 200, 0.4  # how many draws to look at, and the share of them that must show it
