@@ -10,7 +10,8 @@ import numpy as np
 from enumix.mixture.part import Simulated
 from enumix.mixture.records import Climb
 from enumix.numerics.arrays import Array
-from enumix.numerics.lanes import lane_zeros
+from enumix.numerics.lanes import WIDTH, lane_zeros
+from enumix.parts.growth.balanced_sampler import BalancedSampler, class_lanes
 from enumix.parts.growth.base import GrowthPart
 from enumix.parts.growth.conjugate import PriorRecord
 from enumix.parts.growth.draws import new_draws
@@ -65,11 +66,12 @@ class PooledGrowth(ContinuousGrowth):
     def visiting_order(self, points: Array) -> Array:
         return np.argsort(self.moments.pattern[points], kind="stable")
 
-    def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> PooledSampler:
-        groups, layout = self._arranged[0], self.layout
-        return PooledSampler(
-            theta, groups, new_work(groups, layout, self.classes), layout, self.usual, self.prior_record
-        )
+    def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> PooledSampler | BalancedSampler:
+        groups, layout, (_, occasions, gram, _) = self._arranged[0], self.layout, self.moments
+        common = theta, groups, new_work(groups, layout, self.classes), layout, self.usual, self.prior_record
+        if len(gram) == groups.pooled_blocks == 1 and self.classes <= WIDTH:
+            return BalancedSampler(*common, gram[0].copy(), float(occasions[0]), class_lanes(theta, groups, layout))
+        return PooledSampler(*common)
 
     def climber(self, climb: Climb, *, polish: bool) -> PooledClimber:
         groups, layout, classes = self._arranged[0], self.layout, self.classes

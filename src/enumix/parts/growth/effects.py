@@ -52,7 +52,31 @@ def _add_effects(
 
 
 @step
-def _add_regression(gram: Lanes, outer: Lanes, q: int, regression: Lanes) -> None:
+def add_pooled_effects(
+    work: Work,
+    stream: Array,
+    lanes: int,
+    gram: Lanes,
+    sums: Lanes,
+    means: Lanes,
+    spread: Lanes,
+    precision: Lanes,
+    layout: Layout,
+    outer: Lanes,
+    cross: Lanes,
+) -> Lanes:
+    """The same for all members of the groups in the first `lanes`. Returns their squared error about the means."""
+    residuals, noise = scratch(double(0.0), (MAX_TERMS, _PSEUDO)), scratch(double(0.0), (MAX_TERMS, _PSEUDO))
+    effects = scratch(double(0.0), MAX_TERMS)
+    residual_root(gram, sums, means, layout, residuals)
+    _pseudo_persons(work, stream, lanes, sums[COUNT], layout.q, residuals, noise)
+    for k in range(2 * layout.q):
+        _add_effects(residuals[:, k], noise[:, k], spread, precision, layout.q, effects, outer, cross)
+    return squared_error(gram, sums, means, layout.p)
+
+
+@step
+def add_regression(gram: Lanes, outer: Lanes, q: int, regression: Lanes) -> None:
     """The lower triangle of gram (x) outer: the curvature of the squared error in a matrix that multiplies v."""
     for i in range(q):
         for j in range(q):
@@ -81,7 +105,7 @@ def _draw_class_effects(
     """Set class g's sums of squares, from its pooled members and from the single persons of `classes`."""
     p, q, precision, means = layout.p, layout.q, class_precision(work, g, layout), scratch(double(0.0), MAX_TERMS)
     scatter, outer = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), (MAX_TERMS, MAX_TERMS))
-    residuals, noise = scratch(double(0.0), (MAX_TERMS, _PSEUDO)), scratch(double(0.0), (MAX_TERMS, _PSEUDO))
+    residual, noise = scratch(double(0.0), MAX_TERMS), scratch(double(0.0), MAX_TERMS)
     cross, effects = scratch(double(0.0), (MAX_TERMS, MAX_TERMS)), scratch(double(0.0), MAX_TERMS)
     error, seen, regression = double(0.0), double(0.0), as_lanes(work.running_regression)
     clear(scatter, q, q)
@@ -93,20 +117,18 @@ def _draw_class_effects(
         if block < groups.pooled_blocks:
             sums = as_lanes(work.sums)[g, block]
             members, lanes = sums[COUNT], min(len(groups.first_members) - 1 - block * WIDTH, WIDTH)
-            error += squared_error(gram, sums, theta[g], p)
-            residual_root(gram, sums, theta[g], layout, residuals)
-            _pseudo_persons(work, stream, lanes, members, q, residuals, noise)
-            for k in range(2 * q):
-                _add_effects(residuals[:, k], noise[:, k], spread, precision, q, effects, outer, cross)
+            error += add_pooled_effects(
+                work, stream, lanes, gram, sums, theta[g], spread, precision, layout, outer, cross
+            )
         else:
             members, features = _own_means(work, theta, classes, block, p, means), class_features(groups, g)[block]
             error += members * squared_error(gram, features, means, p)
-            cross_residual(gram, features, means, layout, residuals[:, 0])
+            cross_residual(gram, features, means, layout, residual)
             for i in range(q):
-                residuals[i, 0], noise[i, 0] = members * residuals[i, 0], members * as_lanes(work.noise)[block, i]
-            _add_effects(residuals[:, 0], noise[:, 0], spread, precision, q, effects, outer, cross)
+                residual[i], noise[i] = members * residual[i], members * as_lanes(work.noise)[block, i]
+            _add_effects(residual, noise, spread, precision, q, effects, outer, cross)
         seen += members * as_lanes(groups.occasions)[block]
-        _add_regression(gram, outer, q, regression)
+        add_regression(gram, outer, q, regression)
         for i in range(q):
             for j in range(q):
                 error += gram[i, j] * outer[i, j]

@@ -9,7 +9,7 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.functions import log, maximum
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane_zeros, polynomial, sqrt
-from enumix.numerics.variates import uniform
+from enumix.numerics.variates import uniform_pair
 
 PAIRS = 16  # of rows of lanes
 SIZE = 2 * PAIRS * WIDTH
@@ -29,8 +29,8 @@ def new_reserve() -> Reserve:
 def _refill(values: Array, stream: Array) -> None:
     """Both variates of the Box-Muller transform, from the sine of half the angle. Short loops overlap best."""
     rows = as_lanes(values)
-    for row in range(2 * PAIRS):
-        rows[row] = uniform(stream)
+    for row in range(PAIRS):
+        rows[row], rows[PAIRS + row] = uniform_pair(stream)
     for row in range(PAIRS):
         rows[row] = log(rows[row])
     for row in range(PAIRS):

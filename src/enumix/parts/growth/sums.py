@@ -150,28 +150,36 @@ def class_sums(groups: Groups, work: Work, g: int, block: int, count: int, sums:
 
 
 @step
+def add_mean_equations(
+    gram: Lanes, sums: Lanes, spread: Lanes, precision: Lanes, layout: Layout, equations: Lanes
+) -> None:
+    """Add the lower triangle of a group's X'V^-1 X, and its X'V^-1 y as row p, both over the precision."""
+    p, q, shrunk = layout.p, layout.q, scratch(double(0.0), (_EQUATIONS, MAX_TERMS))
+    for i in range(p + 1):
+        for k in range(q):
+            entry = double(0.0)
+            for j in range(q):
+                entry += (gram[i, j] if i < p else sums[CROSS + j]) * spread[j, k]
+            shrunk[i, k] = entry
+        for j in range(min(i + 1, p)):
+            entry = gram[i, j] if i < p else sums[CROSS + j]
+            if q:
+                entry -= precision * row_product(shrunk, i, shrunk, j, q)
+            equations[i, j] += entry * sums[COUNT] if i < p else entry
+
+
+@step
 def sum_mean_equations(groups: Groups, work: Work, g: int, layout: Layout) -> None:
     """Class g's size, and its generalised least-squares equations: the sums of X'V^-1 X and X'V^-1 y."""
-    p, q, precision = layout.p, layout.q, class_precision(work, g, layout)
-    equations = scratch(double(0.0), (_EQUATIONS, MAX_TERMS))  # the information's lower triangle, then the pull
-    shrunk = scratch(double(0.0), (_EQUATIONS, MAX_TERMS))
+    p, precision = layout.p, class_precision(work, g, layout)
+    equations = scratch(double(0.0), (_EQUATIONS, MAX_TERMS))
     sums, size = scratch(double(0.0), MAX_FEATURES), double(0.0)
     clear(equations, p + 1, p)
     for block in range(len(groups.occasions)):
         gram, spread = class_gram(groups, g)[block], class_spread(work, g)[block]
         class_sums(groups, work, g, block, CROSS + p, sums)
         size += sums[COUNT]
-        for i in range(p + 1):
-            for k in range(q):
-                entry = double(0.0)
-                for j in range(q):
-                    entry += (gram[i, j] if i < p else sums[CROSS + j]) * spread[j, k]
-                shrunk[i, k] = entry
-            for j in range(min(i + 1, p)):
-                entry = gram[i, j] if i < p else sums[CROSS + j]
-                if q:
-                    entry -= precision * row_product(shrunk, i, shrunk, j, q)
-                equations[i, j] += entry * sums[COUNT] if i < p else entry
+        add_mean_equations(gram, sums, spread, precision, layout, equations)
     work.sizes[g] = total(size)
     for i in range(p):
         work.pull[g, i] = precision * total(equations[p, i])
