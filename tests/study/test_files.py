@@ -10,7 +10,7 @@ from enumix.posterior.blocks import Block
 from enumix.study import pointwise
 from enumix.study.cells import Series
 from enumix.study.design import load_study, parse_study
-from enumix.study.records import Record, read_records, write_records
+from enumix.study.records import Record, read_notes, read_records, write_records
 from enumix.study.spares import keeping_spares, over_spare
 
 
@@ -26,6 +26,7 @@ def test_records_come_back(tmp_path):
     assert first.notes == {"text": "a\nb", "n": 2}
     np.testing.assert_equal(first.arrays, arrays)
     assert second == ({}, {})
+    assert list(read_notes(tmp_path / "file")) == [(first.notes, True), ({}, False)]
 
 
 def test_a_failed_write_leaves_no_file(tmp_path):

@@ -59,7 +59,7 @@ def with_criteria(solution: Solution) -> Solution:
         theta, kept = solution.theta, solution.saved_likelihoods
         blocks: Iterable[Block] = log_likelihood(model, theta, solution.seed)
         blocks = list(blocks) if kept else blocks
-        reduced = {key: replace(each, parameters=model.free_parameters) for key, each in reduce_blocks(blocks).items()}
+        reduced = reduce_blocks(blocks, model.free_parameters)
         marginal = reduced["marginal"]
         criteria = sorted((*rows_of(reduced), *solution.criteria), key=lambda row: row.likelihood != "marginal")
         return replace(

@@ -38,22 +38,22 @@ class _Collector:
             if entry.per_point is not None:
                 self.own.setdefault(name, []).append(entry.per_point(values))
 
-    def reduced(self, likelihood: Likelihood) -> Reduced:
+    def reduced(self, likelihood: Likelihood, parameters: int | None) -> Reduced:
         weights, mean, variance, predictive, raw, left_out, k = map(np.concatenate, zip(*self.pointwise, strict=True))
         given = [part for part in self.plug_in if part is not None]
         plug_in = np.concatenate(given, dtype=np.float64) if len(given) == len(self.plug_in) else None
         deviance, waic, loo = self.series
         own = {name: np.concatenate(parts) for name, parts in self.own.items()}
         pointwise = weights, mean, variance, predictive, raw, left_out, k, plug_in
-        return Reduced(likelihood, *pointwise, deviance, waic, loo, own)
+        return Reduced(likelihood, *pointwise, deviance, waic, loo, own, parameters)
 
 
-def reduce_blocks(blocks: Iterable[Block]) -> dict[Likelihood, Reduced]:
+def reduce_blocks(blocks: Iterable[Block], parameters: int | None = None) -> dict[Likelihood, Reduced]:
     """What the criteria need of each likelihood, the marginal first. Raises FitError if a value is not finite."""
     collectors: dict[Likelihood, _Collector] = {}
     for block in blocks:
         collectors.setdefault(block.likelihood, _Collector()).add(block)
-    return {likelihood: collectors[likelihood].reduced(likelihood) for likelihood in sorted(collectors, reverse=True)}
+    return {kind: collectors[kind].reduced(kind, parameters) for kind in sorted(collectors, reverse=True)}
 
 
 def rows_of(reduced: Mapping[Likelihood, Reduced]) -> list[Row]:

@@ -6,6 +6,7 @@ which points they are.
 """
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,7 +70,11 @@ class Writer:
 
 @contextmanager
 def writing(values: Path, points: Path) -> Iterator[Writer]:
-    with over_spare(values) as sink, pq.ParquetWriter(sink, SCHEMA, **PLAIN) as file:
+    with (
+        over_spare(values) as opened,
+        pa.OSFile(os.dup(opened.fileno()), "w") as sink,  # A Python file would be handed a copy of each page.
+        pq.ParquetWriter(sink, SCHEMA, **PLAIN) as file,
+    ):
         writer = Writer(file)
         yield writer
     names = ("replicate", "likelihood", "point", "weight", "plug_in", "draws", "row_group")

@@ -3,6 +3,8 @@
 import gzip
 import json
 from collections.abc import Iterable, Iterator
+from math import prod
+from os import SEEK_CUR
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +29,15 @@ def write_records(path: Path, records: Iterable[Record]) -> None:
             layout = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
             file.write(_as_json([notes, layout]) + b"\n")
             file.writelines(array.tobytes() for array in arrays.values())
+
+
+def read_notes(path: Path) -> Iterator[tuple[Notes, bool]]:
+    """Each record's notes, and whether it has arrays, which are not read."""
+    with path.open("rb") as file:
+        while line := file.readline():
+            notes, layout = json.loads(line)
+            file.seek(sum(np.dtype(dtype).itemsize * prod(shape) for dtype, shape in layout.values()), SEEK_CUR)
+            yield notes, bool(layout)
 
 
 def read_records(path: Path) -> Iterator[Record]:

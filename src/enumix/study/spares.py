@@ -36,7 +36,7 @@ def over_spare(path: Path) -> Iterator[BinaryIO]:
                 if spare.stat().st_nlink == 1:
                     spare.replace(partial)
                     break
-        with partial.open("r+b" if partial.exists() else "wb") as file:
+        with partial.open("r+b" if partial.exists() else "wb", buffering=0) as file:
             yield file
             file.truncate()
     with suppress(OSError):  # No spares are kept here, or the file system has no hard links.

@@ -23,7 +23,7 @@ from enumix.study import pointwise
 from enumix.study.cells import Series
 from enumix.study.matching import match_classes
 from enumix.study.parquet import write_columns
-from enumix.study.records import Notes, Record, read_records, write_batch, write_records
+from enumix.study.records import Notes, Record, read_notes, read_records, write_batch, write_records
 from enumix.study.searching import searched
 
 LIBRARIES = ("numpy", "numba", "scipy", "pyarrow")
@@ -53,13 +53,12 @@ def loglik(series: Series, data: Path, draws: Path, values: Path, points: Path) 
 def criteria(series: Series, draws: Path, values: Path, points: Path, result: Path) -> None:
     """Reduce the log-likelihoods to criteria, and write all that is kept of each cell."""
     reader, cells = pointwise.Reader(values, points), []
-    for notes, arrays in read_records(draws):
+    for notes, has_draws in read_notes(draws):
         replicate = notes["replicate"]
         failure = reader.failures.get(replicate)
-        if arrays and failure is None:
+        if has_draws and failure is None:
             try:
-                reduced, parameters = reduce_blocks(reader.blocks(replicate)), notes["fit"]["parameters"]
-                rows = rows_of({key: replace(each, parameters=parameters) for key, each in reduced.items()})
+                rows = rows_of(reduce_blocks(reader.blocks(replicate), notes["fit"]["parameters"]))
                 notes["criteria"] = [*rows, *notes["criteria"]]
             except FAILURES as error:
                 failure = _reason(error)
@@ -154,7 +153,7 @@ def _with_draws(series: Series, data: Path, draws: Path) -> Iterator[tuple[Model
 
     The models are made together, in half the time that they take between large arrays, which empty the caches.
     """
-    fitted = {notes["replicate"] for notes, arrays in read_records(draws) if arrays}
+    fitted = {notes["replicate"] for notes, has_draws in read_notes(draws) if has_draws}
     models = [series.model(from_arrays(arrays)) for notes, arrays in read_records(data) if notes["replicate"] in fitted]
     return zip(models, (record for record in read_records(draws) if record.arrays), strict=True)
 
