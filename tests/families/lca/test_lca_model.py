@@ -125,6 +125,13 @@ def test_climbs_in_lanes_end_where_single_climbs_do(keys, persons, classes):
     assert [height for _, height in model.short_climbs(starts[17:])] == heights[17:].tolist()
 
 
+def test_starts_lean_to_many_unusual_persons_where_nearly_everyone_answers_alike(model_of):
+    model = model_of(np.eye(21, 20, -1), [2] * 20, 2, counts=[100_000] + [1] * 20)
+    higher = model.signature(model.starts(np.random.default_rng(0), 100))
+    assert (np.median(higher[:, 0], axis=0) < 0.4).all()
+    assert len(set(higher[:, 1].argmax(axis=1)[higher[:, 1].max(axis=1) > 0.75])) > 12
+
+
 def test_em_recovers_a_table_that_the_model_fits_exactly_boundaries_included(model_of):
     shares, higher = np.array([0.7, 0.3]), np.array([[0.0, 0.2, 0.3, 0.1], [0.8, 1.0, 0.6, 0.9]])
     patterns = np.array(list(itertools.product([0, 1], repeat=4)))

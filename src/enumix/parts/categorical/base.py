@@ -1,6 +1,7 @@
 """What the parts for categorical items have in common. Each begins its `theta` with the cells' probabilities."""
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,18 +45,29 @@ class ItemPart(Part):
     def start(self, rng: np.random.Generator) -> Array:
         return self.starts(rng, 1)[0]
 
+    @cached_property
+    def _favour(self) -> Array:
+        """(points,) by which to draw candidates, so that some are unusual even if nearly everyone answers alike."""
+        usual = [counts.argmax() for counts in self.items.split(self.answer_counts())]
+        unusual = np.square((self.data.answers != usual).sum(axis=1))
+        return unusual + np.average(unusual, weights=self.data.counts) + 1e-9
+
     def _leaning(self, rng: np.random.Generator, count: int) -> Array:
-        """(count, classes, cells) at random. Each class leans towards a person unlike those of the classes before."""
-        drawn = rng.integers(self.data.persons, size=CANDIDATES + count)
-        answers = self.data.answers[np.searchsorted(self.data.counts.cumsum(), drawn, "right")]
-        cells = (answers.repeat(self.items.sizes, axis=1) == self.items.category).astype(np.float32)
-        agreed, answered = cells @ cells.T, cells.sum(axis=1)
-        apart = np.square(answered[:, None] + answered - 2 * agreed) + 1e-9
-        chosen, chance = np.full((count, self.classes), np.arange(count)[:, None]), apart[:count]
-        for g in range(1, self.classes):
+        """(count, classes, cells) at random. Each class leans towards a person unlike those of the classes before.
+
+        As in k-means++, a person's chance goes by their squared distance from the nearest of those. It is measured for
+        a sample of candidates, whose weights undo the favour by which they were drawn.
+        """
+        passed = (self.data.counts * self._favour).cumsum()
+        points = passed.searchsorted(passed[-1] * rng.random(CANDIDATES + count))
+        cells = (self.data.answers[points].repeat(self.items.sizes, axis=1) == self.items.category).astype(np.float32)
+        weights, answered = 1 / self._favour[points], cells.sum(axis=1)
+        apart = weights * (np.square(answered[:, None] + answered - 2 * (cells @ cells.T)) + 1e-9)
+        chosen, chance = np.empty((count, self.classes), int), weights[None]
+        for g in range(self.classes):
             passed = chance.cumsum(axis=1)
-            chosen[:, g] = (passed < rng.random((count, 1), np.float32) * passed[:, -1:]).sum(axis=1)
-            chance = np.minimum(chance, apart[chosen[:, g]])
+            chosen[:, g] = (passed < rng.random((count, 1)) * passed[:, -1:]).sum(axis=1)
+            chance = np.minimum(chance, apart[chosen[:, g]]) if g else apart[chosen[:, g]]
         given = cells[chosen]
         return given * rng.exponential(2, (count, self.classes, 1)) + rng.uniform(0.1, 1.0, given.shape)
 
