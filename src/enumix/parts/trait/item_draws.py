@@ -18,7 +18,6 @@ from enumix.numerics.variates import normal, uniform
 LOADING = 0
 SHRINKINGS = 100  # of a slice, at most
 REACH = 1.8  # of an overrelaxed step, in Newton steps. At 1 it would be an independent draw, and at 2 a reflection
-SLICED = 0.25  # of the sweeps. A slice always moves, even where the density is far from normal
 
 
 class ItemLanes(NamedTuple):
@@ -196,14 +195,9 @@ def _of_theta(own: Array, columns: Array) -> Lanes:
 
 
 @step
-def draw_items(items: ItemLanes, theta: Array, chance: float, stream: Array) -> None:
-    """Each class's thresholds, and then the loadings. `chance` is a uniform variate."""
-    cuts, totals, categories, by_slice = (
-        as_lanes(items.cuts),
-        as_lanes(items.totals),
-        items.totals.shape[1],
-        chance < SLICED,
-    )
+def draw_items(items: ItemLanes, theta: Array, by_slice: bool, stream: Array) -> None:
+    """Each class's thresholds, and then the loadings. They are sliced, or else overrelaxed."""
+    cuts, totals, categories = as_lanes(items.cuts), as_lanes(items.totals), items.totals.shape[1]
     _set_spans(items)
     for block in range(len(items.columns)):
         _set_factors(items, _of_theta(theta[0], items.columns[block, LOADING]))

@@ -1,8 +1,9 @@
 """Each class has its own thresholds, and all share the loadings. `steps.py` gives the model and `theta`'s columns."""
 
+import copy
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -42,6 +43,8 @@ def trait_parameters(items: Items) -> tuple[Parameter, ...]:
 
 
 class Trait(ItemPart):
+    sliced = 0.25  # of the sweeps. A slice always moves, even where the density is far from normal
+
     def __init__(self, data: Responses, items: Items, prior: TraitPrior) -> None:
         self.items, self.prior, self.classes = items, prior, len(prior.threshold_mean)
         self.parameters, self.columns = trait_parameters(items), 2 * items.cells
@@ -140,6 +143,12 @@ class Trait(ItemPart):
         given = self.data.answers[points]
         return np.argsort(np.where(given < 0, 0.5, given / np.maximum(self.items.sizes - 1, 1)) @ self._component)
 
+    def for_early_warmup(self) -> Self:
+        """Far from the mode, only slices move."""
+        early = copy.copy(self)
+        early.sliced = 1.0
+        return early
+
     def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> TraitSampler:
         prior, integrals, given = self.prior, new_integrals(self._layout, self.classes), self.data.answers
         mean = self._columns(prior.threshold_mean[:, self._owners], prior.loading_mean)
@@ -149,7 +158,7 @@ class Trait(ItemPart):
         entries = np.where(given < 0, categories, given) * np.int64(blocks * WIDTH) + np.arange(given.shape[1])
         reached = lane_zeros(MOST_NODES, dtype=np.float32).reshape(WIDTH, -1)
         room = np.empty(len(self._layout.codes) + 1, np.uint32), reached, np.zeros(MOST_NODES)
-        return TraitSampler(theta, integrals, items, entries.astype(np.uint32), *room, mean, precision)
+        return TraitSampler(theta, integrals, items, entries.astype(np.uint32), *room, mean, precision, self.sliced)
 
     def _columns_by_item(self) -> Array:
         """(items, categories): each one's loading and then its thresholds, filled up with -1."""

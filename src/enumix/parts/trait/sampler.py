@@ -33,6 +33,7 @@ class TraitSampler(NamedTuple):
     drawn: Array  # (nodes,) one point's persons
     mean: Array  # (classes, columns) of the normal priors
     precision: Array
+    sliced: float  # the share of sweeps
 
     @step
     def add_log_density(self, density: Array) -> None:
@@ -43,7 +44,7 @@ class TraitSampler(NamedTuple):
         clear_counts(self.items)
         for g in range(len(members)):
             _draw_traits(self, members[g], g, rng, stream)
-        draw_items(self.items, self.theta, rng.random(), stream)
+        draw_items(self.items, self.theta, rng.random() < self.sliced, stream)
         _shift_and_stretch(self, rng)
 
     @step

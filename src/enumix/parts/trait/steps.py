@@ -28,7 +28,7 @@ WIDEST, NARROWEST = RANGE / WIDTH, RANGE / MOST_NODES
 FINENESS = 1.1  # the spacing, in SDs of the trait given the answers, and in the steepest item's own scale
 LEAST = 1e-300
 NEGLIGIBLE = 1e-12  # of the sum so far
-FEW_ROWS = 4  # all of which cost less than the branches that would leave some out
+FEW_ROWS = 4  # up to so many, summing them all costs less than the branches that would leave some out
 FIRST, END, PEAK = range(3)  # of the rows that count for a point in a class
 
 
@@ -53,7 +53,7 @@ class Grid(NamedTuple):
 
 def new_grid(bounds: Array, rows: int) -> Grid:
     factors, chances = lane_zeros(len(bounds) - 1, rows), lane_zeros(rows, int(bounds[-1]) + 1)
-    return Grid(np.zeros(1, np.int64), *lane_zeros(2, rows), factors, chances)
+    return Grid(np.zeros(1, np.int64), lane_zeros(rows), lane_zeros(rows), factors, chances)
 
 
 class Integrals(NamedTuple):
