@@ -1,13 +1,15 @@
-"""Time latent class analysis: a sweep beside JAGS's, the search beside poLCAParallel's, and how the work grows.
+"""Time latent class analysis: a sweep beside JAGS's, the search beside other programs', and how the work grows.
 
     python -m benchmarks.lca [sampling] [searches] [sizes] [tenfold]
 
 Times are CPU seconds, the least of several runs. The peers run where `Rscript` is found, and need rjags, jsonlite and
 poLCAParallel. Its version 1.2.4 crashes with a predictor under Armadillo 15, unless `prior_post_inter` in
-em_algorithm_regress.cc is declared as an `arma::Col<double>` before it is built.
+em_algorithm_regress.cc is declared as an `arma::Col<double>` before it is built. StepMix runs where the
+variable STEPMIX_PYTHON names a Python that has it.
 """
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -18,9 +20,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import ROOT, data_file, lca, seconds
+from benchmarks.measure import ROOT, data_file, lca, peer, seconds
 from enumix.data.sets import Responses
-from enumix.enumeration.maximum import ROUNDS, find_maximum
+from enumix.enumeration.maximum import find_maximum
 from enumix.families import FAMILIES
 from enumix.families.model import State
 from enumix.posterior.diagnostics import diagnose
@@ -28,7 +30,17 @@ from enumix.sampling.driver import sample
 
 DATA, PRIORS = ROOT / "tests/fixtures/lca.csv", ROOT / "benchmarks/jags/lca_priors.json"
 LCA = FAMILIES["lca"]
-STARTS, WARMUP, DRAWS = 100, 300, 1500
+STARTS, STEPMIX_STARTS, WARMUP, DRAWS = 100, 3, 300, 1500
+SHAPES = (  # persons, items, categories, classes, and the share of answers that is missing
+    (300, 6, 2, 3, 0.0),
+    (1000, 6, 2, 3, 0.03),
+    (2000, 12, 2, 4, 0.0),
+    (1800, 12, 4, 3, 0.03),
+    (1000, 40, 2, 3, 0.05),
+    (500, 20, 5, 2, 0.0),
+    (3000, 30, 3, 6, 0.1),
+    (20_000, 20, 3, 6, 0.02),
+)
 
 
 def chain(data: Responses, priors: dict, sweeps: int) -> np.ndarray:
@@ -53,12 +65,17 @@ def beside_jags() -> None:
 
 def in_r(script: str, population: dict, *arguments: object) -> list[float]:
     """The numbers that a script prints for one data set of that population. Without R they are NaN."""
-    if not shutil.which("Rscript"):
-        return [np.nan] * 3
+    return [float(word) for word in (peer(script, population, *arguments) or b"nan nan nan").split()]
+
+
+def stepmix_seconds(population: dict, classes: int, names: list[str]) -> float:
+    """It is so slow that the time of all the starts is worked out from that of a few."""
+    if not (python := os.environ.get("STEPMIX_PYTHON")):
+        return np.nan
     with tempfile.TemporaryDirectory() as folder:
         data_file(population, file := Path(folder) / "items.csv")
-        command = ["Rscript", ROOT / "benchmarks" / script, file, *map(str, arguments)]
-        return [float(word) for word in subprocess.check_output(command).split()]
+        command = [python, "-I", ROOT / "benchmarks/stepmix_search.py", file, str(classes), str(STEPMIX_STARTS), *names]
+        return float(subprocess.check_output(command).split()[0]) * STARTS / STEPMIX_STARTS
 
 
 def effective_draws(name: str, population: dict, keys: dict, compared: str) -> None:
@@ -87,7 +104,7 @@ def sampling() -> None:
     effective_draws("predictor", lca(500, 8, 2, predictors={"x": {"logits": [0, 1]}}), {"predictors": ["x"]}, "logit~x")
 
 
-def beside_polca(persons: int, items: int, categories: int, classes: int, missing: float, predictor: bool) -> None:
+def search(persons: int, items: int, categories: int, classes: int, missing: float, predictor: bool) -> None:
     """On classes whose probabilities are drawn at random."""
     chances = np.random.default_rng(1).dirichlet([1.0] * categories, (classes, items))
     population = lca(persons, items, classes, probabilities=chances.tolist(), missing=missing)
@@ -95,24 +112,22 @@ def beside_polca(persons: int, items: int, categories: int, classes: int, missin
     data, names = LCA.population.parse(population).data_set(1, 1).data, list(population["predictors"])
     analysis, tops = LCA.analysis.parse({"predictors": names}), []
 
-    def search(rounds: int) -> None:
-        tops.append(find_maximum(LCA.model(data, analysis, classes), 1, STARTS, rounds=rounds).log_likelihood)
-
-    plain, whole = seconds(lambda: search(0)), seconds(lambda: search(ROUNDS))
+    ours = seconds(lambda: tops.append(find_maximum(LCA.model(data, analysis, classes), 1, STARTS).log_likelihood))
     theirs, top, *_ = in_r("polca.R", population, classes, STARTS, *names)
     print(
-        f"{persons:>8,} {items:>5} {categories:>10} {classes:>7} {missing:>7.0%} {len(names):>10} {theirs:>8.2f} "
-        f"{theirs / plain:>6.1f} {tops[0] - top:>+z7.3f} {theirs / whole:>12.1f}"
+        f"{persons:>8,} {items:>5} {categories:>10} {classes:>7} {missing:>7.0%} {len(names):>10} {ours:>7.3f} "
+        f"{theirs / ours:>13.1f} {tops[0] - top:>+z7.3f} {stepmix_seconds(population, classes, names) / ours:>8,.0f}",
+        flush=True,
     )
 
 
 def searches() -> None:
-    print(f"\nHow many times faster than poLCAParallel {STARTS} starts are, and how much higher their log-likelihood.")
-    print("The last column includes the later rounds, each of as many starts again, which poLCAParallel does not have.")
-    print(" persons items categories classes missing predictors theirs/s faster  higher later rounds")
-    for shape in ((300, 6, 2, 3, 0.0), (1000, 6, 2, 3, 0.03), (2000, 12, 2, 4, 0.0), (1800, 12, 4, 3, 0.03)):
+    print(f"\nHow many times as long the peers take for {STARTS} starts, and how much higher our log-likelihood is.")
+    print("Our time includes the later rounds, each of as many starts again, which the peers do not have.")
+    print(" persons items categories classes missing predictors  ours/s poLCAParallel  higher  StepMix")
+    for shape in SHAPES:
         for predictor in (False, True):
-            beside_polca(*shape, predictor)
+            search(*shape, predictor)
 
 
 def scaling(persons: int, items: int, missing: float, sweeps: int) -> None:
