@@ -15,7 +15,7 @@ from enumix.families import family_of
 from enumix.families.analysis import Analysis
 from enumix.families.display import display_of
 from enumix.families.model import Model
-from enumix.families.sensitivity import Variant, asked_priors
+from enumix.families.prior_variants import Variant, asked_priors
 from enumix.posterior.relabelling import match
 from enumix.posterior.summaries import INTERVAL
 

@@ -14,7 +14,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from enumix.errors import InputError
 from enumix.families import FAMILIES, family_of
 from enumix.families.population import SHARE_ROUNDING, Population
-from enumix.families.priors import DIFFUSE_COUNT, RIVALS, overridden
+from enumix.families.priors import DIFFUSE_COUNT, OTHER_FORM, overridden
 from enumix.numerics.arrays import Array
 from enumix.priors.tables import rounded
 from enumix.settings import Settings
@@ -140,7 +140,7 @@ def with_plain_priors(
             block = {"shares": {"concentration": rounded(counts)}}
             block |= informed.truth_priors(population, parsed, recipe, fitted)
         given = [key for key, value in chain(stated.items(), by_classes.get(count, {}).items()) if value is not None]
-        displaced = {*given, *(RIVALS.get(key) for key in given), *["shares"] * bool(parsed.predictors)}
+        displaced = {*given, *(OTHER_FORM.get(key) for key in given), *["shares"] * bool(parsed.predictors)}
         block = {key: value for key, value in block.items() if key not in displaced}
         by_classes[count] = overridden(block, by_classes.get(count, {}))
     return analysis | {"priors": stated | {"by_classes": by_classes}}

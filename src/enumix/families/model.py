@@ -108,6 +108,10 @@ class Model:
         """A view of one part's columns."""
         return theta[..., self._table.slices[self.parts.index(part)]]
 
+    def own_values(self, values: Array, part: Part) -> Array:
+        """The same of `report`'s columns."""
+        return values[..., self._reported.slices[self.parts.index(part)]]
+
     def _split(self, theta: Array) -> Iterator[tuple[Part, Array]]:
         return zip(self.parts, (theta[..., own] for own in self._table.slices), strict=True)
 

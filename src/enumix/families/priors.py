@@ -15,7 +15,7 @@ DIFFUSE_COUNT = 10.0
 PRESET_SHARES = {"default": 1.0, "paper": 10.0, "diffuse": DIFFUSE_COUNT}
 
 # Keys that say the same thing in two ways: an override that brings one in takes the other out.
-RIVALS = {
+OTHER_FORM = {
     "variance": "covariance",
     "covariance": "variance",
     "probabilities": "thresholds",
@@ -78,4 +78,6 @@ class Priors(Settings):
 
 def overridden(values: Any, override: Any) -> Any:
     """Plain priors with others laid over them."""
-    return merged(values, override, lambda old, new: {RIVALS.get(key) for key in new.keys() - old.keys()} - new.keys())
+    return merged(
+        values, override, lambda old, new: {OTHER_FORM.get(key) for key in new.keys() - old.keys()} - new.keys()
+    )

@@ -14,7 +14,7 @@ from enumix.posterior.summaries import entropy
 from enumix.relations import curves
 from enumix.relations.bch import BCH, classification_matrix
 from enumix.relations.classes import Estimator, FittedClasses, covariance
-from enumix.relations.dependence import Dependence, summaries
+from enumix.relations.dependence import DependenceRegression, summaries
 from enumix.relations.effects import Effect, Kind, WaldTest, wald
 from enumix.relations.two_step import TwoStep
 
@@ -25,7 +25,7 @@ class Roles(NamedTuple):
     adjust: Sequence[str] = ()  # what the distal outcomes are adjusted for
 
 
-class Check(NamedTuple):
+class DependenceCheck(NamedTuple):
     """Whether a distal outcome is related to the fitted observations within classes."""
 
     test: WaldTest
@@ -36,14 +36,14 @@ class Check(NamedTuple):
 class Relation(NamedTuple):
     corrected: Effect
     naive: Effect  # by the most likely class
-    check: Check | None = None
+    check: DependenceCheck | None = None
 
 
 @dataclass(frozen=True)
 class Relations:
     roles: Roles
     relations: tuple[Relation, ...]
-    curves: tuple[curves.Curves, ...]
+    curves: tuple[curves.ProbabilityCurves, ...]
     separated: bool
     basis: str  # the parameters at which the classes were held
     entropy: float
@@ -61,7 +61,7 @@ class _Distal(NamedTuple):
     terms: tuple[str, ...]
     corrected: BCH
     naive: BCH
-    dependence: Dependence
+    dependence: DependenceRegression
 
 
 def relate(
@@ -89,7 +89,7 @@ def relate(
         uncorrected = replace(whole, raw=naive.estimate, covariance=naive.posterior_covariance)
         for name, k in zip(roles.predictors, places(roles.predictors, variables), strict=True):
             rows = [row for row, term in enumerate(design.terms, 1) if term.variable == name]
-            relations.append(Relation(_part(whole, name, rows), _part(uncorrected, name, rows)))
+            relations.append(Relation(_of_terms(whole, name, rows), _of_terms(uncorrected, name, rows)))
             drawn.append(_curves(variables[k], values[logit.used, k], rows, logit.centre, whole))
     relations += [_relation(outcome, covariances, counts) for outcome in distal]
     return Relations(
@@ -130,7 +130,7 @@ def _distal(variable: Variable, values: Array, adjusting: Design, observed: Arra
         corrected, naive = (BCH(outcomes, matrix, each, counts) for each in (classes, classes.as_certain()))
     except InputError as error:
         raise InputError(f"for the distal outcome `{name}`, {error}") from None
-    return _Distal(name, kind, terms, corrected, naive, Dependence(corrected, observed, classes, counts))
+    return _Distal(name, kind, terms, corrected, naive, DependenceRegression(corrected, observed, classes, counts))
 
 
 def _relation(outcome: _Distal, covariances: dict[Estimator, Array], counts: Array) -> Relation:
@@ -141,17 +141,21 @@ def _relation(outcome: _Distal, covariances: dict[Estimator, Array], counts: Arr
     flat, spread = dependence.estimate.ravel(), covariances[dependence]
     allowing = replace(corrected, raw=flat[means], covariance=spread[np.ix_(means.ravel(), means.ravel())])
     test = wald(flat[slopes.ravel()], spread[np.ix_(slopes.ravel(), slopes.ravel())])
-    return Relation(corrected, uncorrected, Check(test, dependence.correlation, allowing) if test.df else None)
+    return Relation(
+        corrected, uncorrected, DependenceCheck(test, dependence.correlation, allowing) if test.df else None
+    )
 
 
-def _part(effect: Effect, variable: str, rows: list[int]) -> Effect:
+def _of_terms(effect: Effect, variable: str, rows: list[int]) -> Effect:
     flat = np.arange(effect.raw.size).reshape(effect.raw.shape)[rows].ravel()
     terms = tuple(effect.terms[row] for row in rows)
     return Effect(variable, effect.kind, terms, effect.raw[rows], effect.covariance[np.ix_(flat, flat)], effect.sizes)
 
 
-def _curves(variable: Variable, values: Array, rows: list[int], centre: Array, whole: Effect) -> curves.Curves:
-    grid = curves.places(variable, values)
+def _curves(
+    variable: Variable, values: Array, rows: list[int], centre: Array, whole: Effect
+) -> curves.ProbabilityCurves:
+    grid = curves.grid_for(variable, values)
     design = np.tile(np.append(1.0, centre), (len(grid), 1))
     design[:, rows] = dummy_coded([variable.name], [variable], grid[:, None]).matrix
-    return curves.Curves(variable, grid, *curves.probabilities(design, whole.raw, whole.covariance))
+    return curves.ProbabilityCurves(variable, grid, *curves.probabilities(design, whole.raw, whole.covariance))

@@ -78,9 +78,8 @@ class FittedClasses:
         total = logsumexp(joint, axis=1, keepdims=True)
         chances = membership.chances(model.own(theta, membership), Simulated(membership.data, np.empty(0)))
         density = joint - np.log(np.maximum(chances, np.finfo(float).tiny))
-        return Classes(*(values[model.point][:, self._order] for values in (density, np.exp(joint - total)))), total[
-            :, 0
-        ]
+        by_id = (values[model.point][:, self._order] for values in (density, np.exp(joint - total)))
+        return Classes(*by_id), total[:, 0]
 
     def covariances(self, estimators: Sequence[Estimator]) -> list[Array]:
         """Of each flattened estimate, with the uncertainty in the classes. Derivatives are central differences."""

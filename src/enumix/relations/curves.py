@@ -12,15 +12,15 @@ from enumix.relations.effects import Z
 GRID = 60
 
 
-class Curves(NamedTuple):
+class ProbabilityCurves(NamedTuple):
     variable: Variable
-    values: Array  # (places,) of the predictor, or its categories' indices
-    probability: Array  # (places, classes)
+    values: Array  # (grid,) of the predictor, or its categories' indices
+    probability: Array  # (grid, classes)
     lower: Array
     upper: Array
 
 
-def places(variable: Variable, values: Array) -> Array:
+def grid_for(variable: Variable, values: Array) -> Array:
     """Where to draw: at each of few values, or else over the central 98% of them."""
     distinct = np.unique(values)
     if variable.categories or len(distinct) == 2:

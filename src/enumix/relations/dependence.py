@@ -34,7 +34,7 @@ def summaries(data: Data) -> Array:
     return np.where(seen, values, data.counts @ np.nan_to_num(values) / np.maximum(data.counts @ seen, 1))
 
 
-class Dependence:
+class DependenceRegression:
     """`estimate` is (outcomes, classes + summaries): the class means that allow for dependence, then the slopes."""
 
     def __init__(self, bch: BCH, observed: Array, classes: Classes, counts: Array) -> None:

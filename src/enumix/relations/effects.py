@@ -75,8 +75,11 @@ class Effect:
         lower, upper = self.raw - Z * self.se, self.raw + Z * self.se
         if self.kind != "proportion":
             return lower, upper
-        p, pull = self.estimate, Z**2 / self.sizes
-        centre, half = (p + pull / 2) / (1 + pull), np.sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
+        p, shrinkage = self.estimate, Z**2 / self.sizes
+        centre, half = (
+            (p + shrinkage / 2) / (1 + shrinkage),
+            np.sqrt(shrinkage * p * (1 - p) + shrinkage**2 / 4) / (1 + shrinkage),
+        )
         return np.minimum(lower, centre - half).clip(0, 1), np.maximum(upper, centre + half).clip(0, 1)
 
     def test(self) -> WaldTest:

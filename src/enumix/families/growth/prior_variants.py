@@ -3,13 +3,13 @@
 import numpy as np
 
 from enumix.families.model import Model
-from enumix.families.sensitivity import Block, Variant, asked_priors, common_variants, scaled
+from enumix.families.prior_variants import PlainBlock, Variant, asked_priors, common_variants, scaled
 
 STEP = 10.0
 VAGUE_SHAPE = 0.01
 
 
-def variants(model: Model, default: Block) -> list[Variant]:
+def variants(model: Model, default: PlainBlock) -> list[Variant]:
     used, means = model.priors, model.priors["means"]
     asked = asked_priors(model)
     return [
@@ -48,7 +48,7 @@ def variants(model: Model, default: Block) -> list[Variant]:
     ]
 
 
-def _moved(means: Block) -> list:
+def _moved(means: PlainBlock) -> list:
     """Each term goes up by its SD given the later terms, so that it does not matter where time's zero lies."""
     backwards = np.flip(means["covariance"], axis=(-2, -1))
     try:
@@ -58,18 +58,18 @@ def _moved(means: Block) -> list:
     return (np.array(means["mean"]) + steps).tolist()
 
 
-def _variances(used: Block, default: Block, factor: float) -> Block:
+def _variances(used: PlainBlock, default: PlainBlock, factor: float) -> PlainBlock:
     """An improper prior has no scale to change, so the default stands in for it."""
     keys = [key for key in ("covariance", "residual_variance") if key in used]
     return {key: _rescaled(used[key] if np.any(used[key]["scale"]) else default[key], factor) for key in keys}
 
 
-def _rescaled(block: Block, factor: float) -> Block:
+def _rescaled(block: PlainBlock, factor: float) -> PlainBlock:
     """The prior of `factor` times the variance. A half-t's scale is that of a standard deviation."""
     return block | {"scale": scaled(block["scale"], factor**0.5 if "distribution" in block else factor)}
 
 
-def _other_kind(used: Block, default: Block, asked: Block) -> list[Variant]:
+def _other_kind(used: PlainBlock, default: PlainBlock, asked: PlainBlock) -> list[Variant]:
     """Half-normal and LKJ, as many papers now have it; or the default, in place of such a prior."""
     if "covariance" not in used:
         return []
@@ -81,9 +81,11 @@ def _other_kind(used: Block, default: Block, asked: Block) -> list[Variant]:
     return [Variant("other SD priors", "variance", description, asked | {"covariance": block})]
 
 
-def _diffuse(default: Block) -> Block:
+def _diffuse(default: PlainBlock) -> PlainBlock:
     normals = [key for key in ("means", "covariates") if key in default]
-    priors: Block = {key: default[key] | {"covariance": scaled(default[key]["covariance"], STEP**4)} for key in normals}
+    priors: PlainBlock = {
+        key: default[key] | {"covariance": scaled(default[key]["covariance"], STEP**4)} for key in normals
+    }
     if residual := default.get("residual_variance"):
         priors["residual_variance"] = {
             "shape": VAGUE_SHAPE,

@@ -9,7 +9,8 @@ from enumix.errors import InputError
 from enumix.families.informed import Blend, FromTruth, matching_dirichlet
 from enumix.families.lca.pairs import dependent_items
 from enumix.families.lca.population import LcaPopulation
-from enumix.families.lca.spec import LcaAnalysis
+from enumix.families.lca.spec import STEEPEST_LOADING, WIDEST_LOADINGS, LcaAnalysis
+from enumix.families.lca.trait import FURTHEST_MEAN, WIDEST_THRESHOLDS
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.part import Categorical
 from enumix.parts.categorical.prior import ItemPrior
@@ -93,10 +94,10 @@ def _trait_priors(part: Trait, values: Array, widen: float) -> dict[str, Any]:
     variance = np.column_stack([widen * own.var(axis=0).mean(axis=1) + own.mean(axis=0).var(axis=1) for own in by_item])
     loadings = part.loadings(values)[:, :1]
     tables = (
-        mean,
-        variance.clip(max=400),
-        loadings.mean(axis=0).clip(-10, 10),
-        (widen * loadings.var(axis=0)).clip(max=25),
+        mean.clip(-FURTHEST_MEAN, FURTHEST_MEAN),
+        variance.clip(max=WIDEST_THRESHOLDS),
+        loadings.mean(axis=0).clip(-STEEPEST_LOADING, STEEPEST_LOADING),
+        (widen * loadings.var(axis=0)).clip(max=WIDEST_LOADINGS),
     )
     return TraitPrior(*(np.array(rounded(table)) for table in tables)).plain(part.items)
 
@@ -104,7 +105,7 @@ def _trait_priors(part: Trait, values: Array, widen: float) -> dict[str, Any]:
 def posterior_priors(model: "LcaModel", values: Array, widen: float) -> dict[str, Any]:
     """The kind of prior that each item had, now centred on its posterior. Items and categories go by name."""
     part, items = model.part, model.part.items
-    values = values[..., -len(part.parameters) :]
+    values = model.own_values(values, part)
     if isinstance(part, Trait):
         return _trait_priors(part, values, widen)
     assert isinstance(part, Categorical)

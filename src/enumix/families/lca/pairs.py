@@ -9,6 +9,7 @@ import numpy as np
 from enumix.errors import InputError, listing, suggestion
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items
+from enumix.posterior.chi_square import chi_square_tail
 
 if TYPE_CHECKING:
     from enumix.families.model import Model
@@ -47,15 +48,13 @@ class UnexplainedPair(NamedTuple):
 
 def unexplained_pairs(model: "Model", theta: Array) -> list[UnexplainedPair]:
     """At one `theta`, the pairs that are not yet dependent, the most significant first."""
-    from scipy.special import chdtrc
-
     from enumix.parts.categorical.base import ItemPart
 
     (part,) = (part for part in model.parts if isinstance(part, ItemPart))
     items, residuals = part.items, part.pair_residuals(part.data, theta[:, 0], model.own(theta, part))
     degrees = np.triu(np.outer(items.sizes - 1, items.sizes - 1), 1)
     found = [
-        UnexplainedPair((items.names[j], items.names[k]), value, degree, float(chdtrc(degree, value)))
+        UnexplainedPair((items.names[j], items.names[k]), value, degree, chi_square_tail(degree, value))
         for j, k in np.argwhere(degrees).tolist()
         if (j, k) not in items.pairs
         for value, degree in [(float(residuals[j, k]), int(degrees[j, k]))]

@@ -9,6 +9,7 @@ from enumix.data.sets import Responses
 from enumix.errors import InputError
 from enumix.families.lca.identification import free_parameters, possible_patterns
 from enumix.families.lca.population import LcaPopulation, numbered_items
+from enumix.families.lca.spec import STEEPEST_LOADING
 from enumix.numerics.arrays import Array
 from enumix.parts.categorical.items import Items
 
@@ -20,7 +21,7 @@ LEAST_GAP = 1e-6  # between thresholds, which coincide at a maximum where nobody
 
 def fitted_population(model: "LcaModel", values: Array, theta: Array | None = None) -> dict[str, Any]:
     """The family's keys of a population with these `values` (classes, model.parameters), and the data's gaps."""
-    data, items, own = model.data, model.part.items, values[:, -len(model.part.parameters) :]
+    data, items, own = model.data, model.part.items, model.own_values(values, model.part)
     block: dict[str, Any] = {"missing": np.average(data.answers < 0, axis=0, weights=data.counts).round(6).tolist()}
     if model.analysis.trait:
         kinds = np.array([record.kind for record in model.records])
@@ -28,7 +29,7 @@ def fitted_population(model: "LcaModel", values: Array, theta: Array | None = No
         table = [[(item + LEAST_GAP * np.arange(len(item))).tolist() for item in row] for row in by_item]
         return block | {
             "thresholds": {"values": table},
-            "loadings": values[0, kinds == "loading"].clip(-10, 10).tolist(),
+            "loadings": values[0, kinds == "loading"].clip(-STEEPEST_LOADING, STEEPEST_LOADING).tolist(),
         }
     if items.sets:
         tables = (own[:, joint.columns].tolist() for joint in items.sets)

@@ -11,7 +11,7 @@ from enumix.data.sets import Responses
 from enumix.errors import InputError
 from enumix.families.lca.dependence import Dependence
 from enumix.families.lca.pairs import dependent_items
-from enumix.families.lca.spec import Link
+from enumix.families.lca.spec import Link, Loading
 from enumix.families.population import SHARE_ROUNDING, Population, Rate, as_text, rate_alone
 from enumix.mixture.part import Simulated
 from enumix.numerics.arrays import Array
@@ -27,7 +27,6 @@ MAX_ITEMS = 500
 MAX_ANSWERS = 50_000_000
 
 type Probability = Annotated[float, Field(ge=0, le=1)]
-type Loading = Annotated[float, Field(ge=-10, le=10)]
 
 
 def numbered_items(sizes: list[int]) -> Items:

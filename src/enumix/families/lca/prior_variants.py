@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from enumix.families.sensitivity import Block, Variant, common_variants, scaled
+from enumix.families.prior_variants import PlainBlock, Variant, common_variants, scaled
 
 STEP = 4.0
 JEFFREYS = {"concentration": 0.5}
 THRESHOLDS = {"link": "logit", "mean": 0.0, "variance": 5.0}
 
 
-def variants(model: Any, default: Block) -> list[Variant]:
+def variants(model: Any, default: PlainBlock) -> list[Variant]:
     used = model.priors
     found = [
         *common_variants(model, used),
@@ -21,7 +21,7 @@ def variants(model: Any, default: Block) -> list[Variant]:
         Variant("stronger items", "setting", "The items' priors at four times their weight.", _weighted(used, STEP)),
     ]
     if not model.analysis.trait:
-        priors: Block = {key: JEFFREYS for key in ("shares", "probabilities") if key != "shares" or key in used}
+        priors: PlainBlock = {key: JEFFREYS for key in ("shares", "probabilities") if key != "shares" or key in used}
         found.append(Variant("Jeffreys", "diffuse", "Dirichlet(0.5) on any shares and on every item.", priors))
     if thresholds := used.get("thresholds"):
         mean = _moved(thresholds["mean"], thresholds["variance"])
@@ -33,7 +33,7 @@ def variants(model: Any, default: Block) -> list[Variant]:
     return found
 
 
-def _weighted(used: Block, weight: float) -> Block:
+def _weighted(used: PlainBlock, weight: float) -> PlainBlock:
     priors = dict(used)
     for key in used.keys() & {"probabilities", "combinations"}:
         priors[key] = scaled(used[key], weight)

@@ -9,10 +9,13 @@ from enumix.families.priors import Count, Priors
 from enumix.priors.tables import check_classes
 from enumix.settings import Settings
 
+STEEPEST_LOADING, WIDEST_LOADINGS = 10, 25  # its size, and the variance of its prior
+
 type Link = Literal["logit", "probit"]
 type Name = Annotated[str, BeforeValidator(str)]  # YAML reads the category 1 as a number
 type Location = Annotated[float, Field(ge=-1e6, le=1e6)]
 type Variance = Annotated[float, Field(ge=1e-12, le=1e30)]
+type Loading = Annotated[float, Field(ge=-STEEPEST_LOADING, le=STEEPEST_LOADING)]
 type PerItem[T] = T | list[T] | list[list[T]] | dict[Name, T | list[T]]
 type ByItem[T] = T | list[T] | dict[Name, T]
 type PerCategory = Count | list[Count] | dict[Name, Count | list[Count]]
@@ -47,10 +50,8 @@ class Combinations(Settings):
 class Loadings(Settings):
     """A normal prior on each item's loading on the trait."""
 
-    mean: ByItem[Annotated[float, Field(ge=-10, le=10)]] = Field(
-        0.0, description="A number, one per item, or a mapping from items' names."
-    )
-    variance: ByItem[Annotated[float, Field(ge=1e-12, le=25)]] = Field(
+    mean: ByItem[Loading] = Field(0.0, description="A number, one per item, or a mapping from items' names.")
+    variance: ByItem[Annotated[float, Field(ge=1e-12, le=WIDEST_LOADINGS)]] = Field(
         4.0, description="In any of the forms of `mean`."
     )
 

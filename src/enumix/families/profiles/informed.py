@@ -51,7 +51,7 @@ def posterior_priors(model: "ProfileModel", values: Array, widen: float) -> dict
     A transformation keeps its default prior, since other data would put its knots elsewhere.
     """
     part, layout = model.gaussian, model.gaussian.layout
-    own = values[..., [record in part.parameters for record in model.records]]
+    own = model.own_values(values, part)
     if layout.correlated:
         covariance = InverseWishart.matching(layout.covariances(own), widen)
     else:

@@ -80,9 +80,8 @@ class ProfileModel(Model):
         means, counts = self.gaussian.prior.means, self.analysis.priors.share_counts(self.classes)
         shares, total = counts / counts.sum(), counts.sum() + 1
         expected = shares @ means.mean
-        variance = (shares * (counts + 1)) @ np.linalg.diagonal(means.covariance) + shares @ (
-            means.mean - expected
-        ) ** 2
+        between = shares @ (means.mean - expected) ** 2
+        variance = between + (shares * (counts + 1)) @ np.linalg.diagonal(means.covariance)
         missing = np.isnan(self.data.scores).mean(axis=0)
         error = 1 / np.maximum((1 - missing) * self.data.persons, 1) + (MEAN_BIAS + missing / 2) ** 2
         far = np.flatnonzero(np.abs(expected) > CONFLICT * np.sqrt(variance / total + error))

@@ -17,7 +17,7 @@ def fitted_population(model: "ProfileModel", values: Array, theta: Array | None 
     """The family's keys of a population with these `values` (classes, model.parameters), and the data's gaps."""
     data, population = model.data, model.gaussian.as_population(model.own(model.working(values), model.gaussian))
     if data.items:
-        population["probabilities"] = by_class_and_item(model.part.items, values[:, -len(model.part.parameters) :])
+        population["probabilities"] = by_class_and_item(model.part.items, model.own_values(values, model.part))
     return population | {"missing": np.hstack([np.isnan(data.scores), data.answers < 0]).mean(axis=0).round(6).tolist()}
 
 

@@ -36,7 +36,7 @@ class Bent(Settings):
         return self
 
 
-type Scale = Literal["log", "none"] | Bent
+type TrueScale = Literal["log", "none"] | Bent
 
 
 class ProfilePopulation(Population):
@@ -45,7 +45,7 @@ class ProfilePopulation(Population):
     covariance: float | list[float] | Matrix | list[Matrix] = Field(
         1.0, description="Within a class: a variance, one per indicator, a matrix, or one matrix per class."
     )
-    transform: Scale | list[Scale] = Field(
+    transform: TrueScale | list[TrueScale] = Field(
         "none", description="The scale on which the indicators are normal: one for all, or one for each."
     )
     rounding: PositiveFloat | None = Field(None, description="Scores are rounded to multiples of this.")
@@ -83,7 +83,7 @@ class ProfilePopulation(Population):
         return len(self.means[0])
 
     @property
-    def scales(self) -> list[Scale]:
+    def scales(self) -> list[TrueScale]:
         return self.transform if isinstance(self.transform, list) else [self.transform] * self.size
 
     @property
@@ -209,7 +209,7 @@ class ProfilePopulation(Population):
         return " ".join(sentences)
 
 
-def _scores(scale: Scale, normal: Array) -> Array:
+def _scores(scale: TrueScale, normal: Array) -> Array:
     if isinstance(scale, str):
         return np.exp(normal) if scale == "log" else normal
     from enumix.parts.transformation import Transformation

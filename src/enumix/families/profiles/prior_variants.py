@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from enumix.families.sensitivity import Block, Variant, asked_priors, common_variants, scaled
+from enumix.families.prior_variants import PlainBlock, Variant, asked_priors, common_variants, scaled
 
 STEP, ITEM_STEP = 10.0, 4.0
 VAGUE_SHAPE = 0.01
 
 
-def variants(model: Any, default: Block) -> list[Variant]:
+def variants(model: Any, default: PlainBlock) -> list[Variant]:
     used, means = model.priors, model.priors["means"]
     asked, spread = asked_priors(model), "variance" if "variance" in means else "covariance"
     variances = np.array(means[spread]) if spread == "variance" else np.linalg.diagonal(np.array(means[spread]))
@@ -57,18 +57,18 @@ def variants(model: Any, default: Block) -> list[Variant]:
     return found
 
 
-def _variance_key(priors: Block) -> str:
+def _variance_key(priors: PlainBlock) -> str:
     return "variance" if "variance" in priors else "covariance"
 
 
-def _variances(used: Block, default: Block, factor: float) -> Block:
+def _variances(used: PlainBlock, default: PlainBlock, factor: float) -> PlainBlock:
     """An improper prior has no scale to change, so the default stands in for it."""
     priors = used if np.any(used[_variance_key(used)]["scale"]) else default
     key = _variance_key(priors)
     return {key: priors[key] | {"scale": scaled(priors[key]["scale"], factor)}}
 
 
-def _diffuse(default: Block) -> Block:
+def _diffuse(default: PlainBlock) -> PlainBlock:
     means = default["means"] | {"variance": scaled(default["means"]["variance"], STEP**4)}
     if variance := default.get("variance"):
         scale = scaled(variance["scale"], VAGUE_SHAPE / variance["shape"])

@@ -56,10 +56,10 @@ def _log_tails(size: float, probit: bool) -> tuple[float, float, float, float]:
 def _tangent(target: Conditional, place: float) -> Tangent:
     near, far, near_slope, far_slope = _log_tails(abs(place), target.probit)
     usual, rare = (target.lower, target.higher) if place > 0 else (target.higher, target.lower)
-    pull = (place - target.mean) / target.variance
+    prior_slope = (target.mean - place) / target.variance
     slope = usual * near_slope - rare * far_slope
-    height = usual * near + rare * far - 0.5 * pull * (place - target.mean)
-    return Tangent(place, height, (slope if place > 0 else -slope) - pull)
+    height = usual * near + rare * far + 0.5 * prior_slope * (place - target.mean)
+    return Tangent(place, height, (slope if place > 0 else -slope) + prior_slope)
 
 
 @step

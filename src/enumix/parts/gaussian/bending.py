@@ -35,8 +35,12 @@ from enumix.parts.transformation import set_table, transformed
 HALVINGS = 4  # of a climb's step
 ROUNDING = 2e-7  # of a person's log density in float32. EM leaves smaller gains to the quasi-Newton steps
 
-add_log_density, update, log_prior, draw_pulls = map(on_each, ("add_log_density", "update", "log_prior", "draw_pulls"))
-place, add_score, m_step, mend, expect_pulls = map(on_each, ("place", "add_score", "m_step", "mend", "expect_pulls"))
+add_log_density, update, log_prior, draw_derivatives = map(
+    on_each, ("add_log_density", "update", "log_prior", "draw_derivatives")
+)
+place, add_score, m_step, mend, expect_derivatives = map(
+    on_each, ("place", "add_score", "m_step", "mend", "expect_derivatives")
+)
 prepare, conditional, tally = map(on_each, ("prepare", "conditional", "tally"))
 
 
@@ -56,7 +60,7 @@ class BendingSampler(NamedTuple):
         """A proposal goes a random part of the way to an independent draw, as short steps serve far from the mode."""
         bending, room, theta, scores = self.bending, self.room, self.normal[0].theta, self.normal[0].scores
         here, there = room.trials[0], room.trials[1]
-        draw_pulls(self.normal, members, room.pulls, rng)
+        draw_derivatives(self.normal, members, room.derivatives, rng)
         for j in range(len(scores.values)):
             size, spread = bending.columns[j + 1] - bending.columns[j], min(0.02 + 1.5 * rng.random(), 1.0)
             drift = 1.0 - math.sqrt(1.0 - spread * spread)
@@ -101,7 +105,7 @@ class BendingClimber(NamedTuple):
     @step
     def add_score(self, members: Array) -> None:
         bending, room, scores = self.bending, self.room, self.normal[0].scores
-        expect_pulls(self.normal, members, room.pulls)
+        expect_derivatives(self.normal, members, room.derivatives)
         for j in range(len(scores.values)):
             begin(bending, j, self.climb.theta, members, room)
             measure(bending, j, scores.values[j], room, 0.0, room.trials[0], np.float64)
@@ -114,7 +118,7 @@ class BendingClimber(NamedTuple):
         """A step up for each indicator's bends, and then the normal's own M-step."""
         bending, room, theta, scores = self.bending, self.room, self.climb.theta, self.normal[0].scores
         here, there = room.trials[0], room.trials[1]
-        expect_pulls(self.normal, members, room.pulls)
+        expect_derivatives(self.normal, members, room.derivatives)
         for j in range(len(scores.values)):
             begin(bending, j, theta, members, room)
             before = measure(bending, j, scores.values[j], room, 0.0, here, np.float32)

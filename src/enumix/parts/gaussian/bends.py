@@ -15,7 +15,7 @@ from enumix.numerics.functions import double
 from enumix.numerics.jit import jit, step, subroutine
 from enumix.numerics.lanes import Lanes, as_lanes, convert, scratch, total, where
 from enumix.numerics.matrices import cholesky, solve
-from enumix.parts.gaussian.scoring import Pulls, Scores
+from enumix.parts.gaussian.scoring import Derivatives, Scores
 from enumix.parts.transformation import MOST_BENDS, TABLE_FIELDS, TABLE_ROWS, set_table, transformed, with_derivatives
 
 BENDS, GRADIENT, STEP, NOISE, ROOT = range(5)  # the rows of a trial. The information's root takes all from the last
@@ -30,7 +30,7 @@ class Bending(NamedTuple):
 
 
 class Room(NamedTuple):
-    pulls: Pulls
+    derivatives: Derivatives
     curvature: Array  # (places,) minus the second derivative in one indicator's values
     values: Array  # (places,) that indicator's at the latest trial
     trials: Array  # (2, ROOT + MOST_BENDS, MOST_BENDS) at the present bends, and at new ones
@@ -100,12 +100,12 @@ def measure(
         value = intercept + slope * value
         as_lanes(room.values)[block], seen = double(value), score == score
         change = value - convert(as_lanes(present)[block], real)
-        before = convert(as_lanes(room.pulls.pulls[j])[block], real)
-        pull = before - convert(as_lanes(room.curvature)[block], real) * change
-        height += double(where(seen, 0.5 * (before + pull) * change + log_slope + log_line, 0.0))
-        of_spread = 1.0 + pull * (value - bending.moments[j, 0])
+        before = convert(as_lanes(room.derivatives.first[j])[block], real)
+        derivative = before - convert(as_lanes(room.curvature)[block], real) * change
+        height += double(where(seen, 0.5 * (before + derivative) * change + log_slope + log_line, 0.0))
+        of_spread = 1.0 + derivative * (value - bending.moments[j, 0])
         for k in range(MOST_BENDS):  # of a fixed length, the loops unroll
-            own = scores[k] + pull * slope * (of_value[k] - changes[0, k]) - of_spread * changes[1, k]
+            own = scores[k] + derivative * slope * (of_value[k] - changes[0, k]) - of_spread * changes[1, k]
             scores[k] = where(seen, own, 0.0) if k < size else zero
             gradient[k] += scores[k]
             for other in range(k + 1):
@@ -130,7 +130,7 @@ def begin(bending: Bending, j: int, theta: Array, members: Array, room: Room) ->
     for block in range(len(curvature)):
         own = double(0.0)
         for g in range(len(members)):
-            own += as_lanes(members[g])[block] * room.pulls.precisions[g, j, j]
+            own += as_lanes(members[g])[block] * room.derivatives.precisions[g, j, j]
         curvature[block] = own
     for k in range(bending.columns[j + 1] - bending.columns[j]):
         room.trials[0, BENDS, k] = theta[0, bending.columns[j] + k]
@@ -138,15 +138,15 @@ def begin(bending: Bending, j: int, theta: Array, members: Array, room: Room) ->
 
 @step
 def accept(bending: Bending, j: int, theta: Array, to: Scores, members: Array, room: Room) -> None:
-    """Take trial 1, which was the last to be measured, and bring the later indicators' pulls up to date."""
-    old, new, (pulls, precisions) = as_lanes(to.values[j]), as_lanes(room.values), room.pulls
+    """Take trial 1, which was the last to be measured, and bring the later indicators' derivatives up to date."""
+    old, new, (derivatives, precisions) = as_lanes(to.values[j]), as_lanes(room.values), room.derivatives
     for g in range(len(theta)):
         for k in range(bending.columns[j + 1] - bending.columns[j]):
             theta[g, bending.columns[j] + k] = room.trials[1, BENDS, k]
-        for later in range(j + 1, len(pulls)):
+        for later in range(j + 1, len(derivatives)):
             for block in range(len(new) if precisions[g, j, later] else 0):
                 change = where(new[block] == new[block], new[block] - old[block], 0.0)
-                as_lanes(pulls[later])[block] -= as_lanes(members[g])[block] * precisions[g, j, later] * change
+                as_lanes(derivatives[later])[block] -= as_lanes(members[g])[block] * precisions[g, j, later] * change
     for block in range(len(new)):
         old[block] = new[block]
 

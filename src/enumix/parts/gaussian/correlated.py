@@ -22,19 +22,19 @@ from enumix.parts.gaussian.multivariate import (
     Moments,
     add_drawn_gaps,
     add_expected_gaps,
+    add_gap_derivatives,
     add_log_density,
     centre_products,
     factorise,
     fill_gaps,
     find_gaps,
-    pull_gaps,
     refresh,
+    set_derivatives,
     set_moments,
-    set_pulls,
     squared_distance,
     whiten,
 )
-from enumix.parts.gaussian.scoring import TINY, Pulls, Scores, Tallies, add_point_density, conditional, tally
+from enumix.parts.gaussian.scoring import TINY, Derivatives, Scores, Tallies, add_point_density, conditional, tally
 from enumix.priors.steps import add_normal_prior, draw_normal, log_normal
 
 
@@ -101,9 +101,9 @@ class CorrelatedSampler(NamedTuple):
         return 0.5 * twice + log_normal(prior.means, label, self.theta[g], size)
 
     @step
-    def draw_pulls(self, members: Array, to: Pulls, rng: np.random.Generator) -> None:
-        set_pulls(self.scores, self.theta, self.factors, members, self.moments.lanes, to)
-        pull_gaps(self.scores, self.theta, self.factors, self.gaps, members, to, rng)
+    def draw_derivatives(self, members: Array, to: Derivatives, rng: np.random.Generator) -> None:
+        set_derivatives(self.scores, self.theta, self.factors, members, self.moments.lanes, to)
+        add_gap_derivatives(self.scores, self.theta, self.factors, self.gaps, members, to, rng)
 
 
 @subroutine
@@ -181,9 +181,9 @@ class CorrelatedClimber(NamedTuple):
             _store(products, factors, first, theta)
 
     @step
-    def expect_pulls(self, members: Array, to: Pulls) -> None:
-        set_pulls(self.scores, self.climb.theta, self.factors, members, self.moments.lanes, to)
-        pull_gaps(self.scores, self.climb.theta, self.factors, self.gaps, members, to, None)
+    def expect_derivatives(self, members: Array, to: Derivatives) -> None:
+        set_derivatives(self.scores, self.climb.theta, self.factors, members, self.moments.lanes, to)
+        add_gap_derivatives(self.scores, self.climb.theta, self.factors, self.gaps, members, to, None)
 
 
 class CorrelatedScorer(NamedTuple):

@@ -17,7 +17,7 @@ from enumix.numerics.matrices import clear
 from enumix.parts.gaussian.draws import Prior, draw_above_floor
 from enumix.parts.gaussian.scoring import (
     TINY,
-    Pulls,
+    Derivatives,
     Scores,
     Tallies,
     add_point_density,
@@ -88,15 +88,17 @@ def _scatter(moments: Array, theta: Array, j: int, first: int, last: int) -> tup
 
 
 @subroutine
-def _set_pulls(scores: Scores, theta: Array, members: Array, to: Pulls) -> None:
+def _set_derivatives(scores: Scores, theta: Array, members: Array, to: Derivatives) -> None:
     size = len(scores.values)
     for j in range(size):
-        values, pulls = as_lanes(scores.values[j]), as_lanes(to.pulls[j])
+        values, derivatives = as_lanes(scores.values[j]), as_lanes(to.first[j])
         for g in range(len(members)):
             weights, mean, precision = as_lanes(members[g]), theta[g, j], 1.0 / theta[g, size + j]
             to.precisions[g, j, j] = precision
             for block in range(len(values)):
-                pulls[block] = where(g > 0, pulls[block], 0.0) + weights[block] * precision * (mean - values[block])
+                derivatives[block] = where(g > 0, derivatives[block], 0.0) + weights[block] * precision * (
+                    mean - values[block]
+                )
 
 
 class IndependentSampler(NamedTuple):
@@ -142,8 +144,8 @@ class IndependentSampler(NamedTuple):
         return 0.5 * twice + log_normal(prior.means, label, self.theta[g], size)
 
     @step
-    def draw_pulls(self, members: Array, to: Pulls, rng: np.random.Generator) -> None:
-        _set_pulls(self.scores, self.theta, members, to)
+    def draw_derivatives(self, members: Array, to: Derivatives, rng: np.random.Generator) -> None:
+        _set_derivatives(self.scores, self.theta, members, to)
 
 
 class IndependentClimber(NamedTuple):
@@ -193,8 +195,8 @@ class IndependentClimber(NamedTuple):
                 theta[g, column] = max(theta[g, column], 0.3 * self.climb.safe[g, column])
 
     @step
-    def expect_pulls(self, members: Array, to: Pulls) -> None:
-        _set_pulls(self.scores, self.climb.theta, members, to)
+    def expect_derivatives(self, members: Array, to: Derivatives) -> None:
+        _set_derivatives(self.scores, self.climb.theta, members, to)
 
 
 class IndependentScorer(NamedTuple):

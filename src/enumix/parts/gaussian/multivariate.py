@@ -16,7 +16,7 @@ from enumix.numerics.jit import step, subroutine
 from enumix.numerics.lanes import Lanes, as_lanes, total, where
 from enumix.numerics.matrices import cholesky, row_product, solve
 from enumix.parts.gaussian.draws import invert_root
-from enumix.parts.gaussian.scoring import Pulls, Scores, add_constants
+from enumix.parts.gaussian.scoring import Derivatives, Scores
 
 NEGLIGIBLE = 1e-12  # of a person in a class
 
@@ -102,20 +102,20 @@ def find_gaps(values: Array, place: int, which: Array) -> int:
 @step
 def fill_gaps(mean: Lanes, precision: Lanes, which: Array, root: Lanes, vectors: Lanes) -> tuple[Lanes, Lanes]:
     """Set the values of one or more gaps. Without noise, the log density gains the first result less log(second)."""
-    person, pull, filled, count = vectors[0], vectors[1], vectors[2], len(which)
+    person, linear, filled, count = vectors[0], vectors[1], vectors[2], len(which)
     for a in range(count):
         row = precision[which[a]]
         entry = row[0] * (mean[0] - person[0])
         for k in range(1, len(row)):
             entry += row[k] * (mean[k] - person[k])
-        pull[a] = filled[a] = entry
+        linear[a] = filled[a] = entry
         for b in range(a + 1):
             root[a, b] = row[which[b]]
     cholesky(root, count, root)
     solve(root, filled, vectors[3], count)
-    gain, determinant = pull[0] * filled[0], root[0, 0]
+    gain, determinant = linear[0] * filled[0], root[0, 0]
     for a in range(1, count):
-        gain, determinant = gain + pull[a] * filled[a], determinant * root[a, a]
+        gain, determinant = gain + linear[a] * filled[a], determinant * root[a, a]
     return 0.5 * gain, determinant
 
 
@@ -150,15 +150,15 @@ def refresh(theta: Array, factors: Factors) -> None:
 def add_log_density(scores: Scores, theta: Array, factors: Factors, gaps: Gaps, room: Array, density: Array) -> None:
     """`room` is `Moments.lanes`."""
     refresh(theta, factors)
-    add_constants(scores, density)
     values, whitened, size = as_lanes(room)[0], as_lanes(room)[1], len(scores.values)
     for first in range(0, len(density), factors.pooled):
         log_determinant = math.log(factors.centres[first, size])
         for block in range(len(as_lanes(scores.constants))):
             load_block(scores.values, block, values)
             whiten(factors.whiteners[first], values, whitened)
+            constant = as_lanes(scores.constants)[block] + log_determinant
             for g in range(first, first + factors.pooled):
-                as_lanes(density[g])[block] += log_determinant - 0.5 * squared_distance(whitened, factors.centres[g])
+                as_lanes(density[g])[block] += constant - 0.5 * squared_distance(whitened, factors.centres[g])
     for place in scores.incomplete:
         count = load_person(scores.values, place, gaps)
         for g in range(len(density)):
@@ -258,7 +258,9 @@ def centre_products(theta: Array, first: int, pooled: int, moments: Moments) -> 
 
 
 @subroutine
-def set_pulls(scores: Scores, theta: Array, factors: Factors, members: Array, room: Array, to: Pulls) -> None:
+def set_derivatives(
+    scores: Scores, theta: Array, factors: Factors, members: Array, room: Array, to: Derivatives
+) -> None:
     """With 0 in the gaps. `room` is `Moments.lanes`."""
     values, size = as_lanes(room)[0], len(scores.values)
     for g in range(len(members)):
@@ -271,23 +273,23 @@ def set_pulls(scores: Scores, theta: Array, factors: Factors, members: Array, ro
             for j in range(size):
                 values[j] = weights[block] * (theta[g, j] - values[j])
             for i in range(size):
-                pull = as_lanes(to.pulls[i])[block] if g else double(0.0)
+                derivative = as_lanes(to.first[i])[block] if g else double(0.0)
                 for j in range(size):
-                    pull += precision[i, j] * values[j]
-                as_lanes(to.pulls[i])[block] = pull
+                    derivative += precision[i, j] * values[j]
+                as_lanes(to.first[i])[block] = derivative
 
 
 @step
-def pull_gaps(
+def add_gap_derivatives(
     scores: Scores,
     theta: Array,
     factors: Factors,
     gaps: Gaps,
     members: Array,
-    to: Pulls,
+    to: Derivatives,
     rng: np.random.Generator | None,
 ) -> None:
-    """Put the missing values into the pulls: their conditional means or, with `rng`, a draw."""
+    """Put the missing values into the derivatives: their conditional means or, with `rng`, a draw."""
     for place in scores.incomplete:
         count = load_person(scores.values, place, gaps)
         if rng is not None:
@@ -297,7 +299,7 @@ def pull_gaps(
             if members[g, place] > NEGLIGIBLE:
                 fill_own_gaps(theta, factors, g, gaps, count)
                 for a in range(count):
-                    for j in range(len(to.pulls)):
-                        to.pulls[j, place] -= (
+                    for j in range(len(to.first)):
+                        to.first[j, place] -= (
                             members[g, place] * to.precisions[g, gaps.which[a], j] * gaps.vectors[2, a]
                         )

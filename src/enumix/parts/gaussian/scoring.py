@@ -22,11 +22,11 @@ class Scores(NamedTuple):
     incomplete: Array  # the places of the persons with a missing value
 
 
-class Pulls(NamedTuple):
+class Derivatives(NamedTuple):
     """How the sum of members times log density changes with the persons' values, which a transformation moves."""
 
-    pulls: Array  # (indicators, places) its derivative in each observed value
-    precisions: Array  # (classes, indicators, indicators)
+    first: Array  # (indicators, places) its derivative in each observed value
+    precisions: Array  # (classes, indicators, indicators) minus the second derivatives, for one member
 
 
 class Tallies(NamedTuple):
@@ -35,15 +35,6 @@ class Tallies(NamedTuple):
     person: Array  # (indicators + 1,) the values of the point in hand, and then its constant
     given: Array  # (classes,) its log density in each class
     sums: Array  # (visits, leading columns of theta) of its own class's parameters, over the draws
-
-
-@step
-def add_constants(scores: Scores, density: Array) -> None:
-    constants = as_lanes(scores.constants)
-    for g in range(len(density)):
-        row = as_lanes(density[g])
-        for block in range(len(row)):
-            row[block] += constants[block]
 
 
 # Methods of both scorers. Named tuples cannot inherit them.

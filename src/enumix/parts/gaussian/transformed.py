@@ -14,7 +14,7 @@ from enumix.parts.gaussian.bending import BendingClimber, BendingSampler, Bendin
 from enumix.parts.gaussian.bends import ROOT, Bending, Room, transform_scores
 from enumix.parts.gaussian.part import NAME, Gaussian
 from enumix.parts.gaussian.scales import WEIGHTS, Scale, moments
-from enumix.parts.gaussian.scoring import Pulls, Scores
+from enumix.parts.gaussian.scoring import Derivatives, Scores
 from enumix.parts.gaussian.spec import IndicatorPriors
 from enumix.parts.transformation import BEND_VARIANCE, MOST_BENDS, TABLE_FIELDS, TABLE_ROWS
 
@@ -105,8 +105,8 @@ class TransformedGaussian(Gaussian):
     def _rewritable(self) -> tuple[Scores, Room]:
         size, places = self.scores.values.shape
         rows = lane_zeros(2 * size + 3, places // WIDTH).reshape(-1, places)
-        pulls = Pulls(rows[size : 2 * size], np.zeros((self.classes, size, size)))
-        room = Room(pulls, rows[-3], rows[-2], np.zeros((2, ROOT + MOST_BENDS, MOST_BENDS)))
+        derivatives = Derivatives(rows[size : 2 * size], np.zeros((self.classes, size, size)))
+        room = Room(derivatives, rows[-3], rows[-2], np.zeros((2, ROOT + MOST_BENDS, MOST_BENDS)))
         return Scores(rows[:size], rows[-1], self.scores.incomplete), room
 
     def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> BendingSampler:

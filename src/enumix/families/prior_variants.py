@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-type Block = dict[str, Any]
+type PlainBlock = dict[str, Any]  # a block of a study file, not yet parsed
 # What a variant probes: another prior on variances, a non-informative prior, another setting, or a longer run.
 type Kind = Literal["variance", "diffuse", "setting", "length", "not run"]
 
@@ -17,7 +17,7 @@ class Variant(NamedTuple):
     name: str
     kind: Kind
     description: str
-    priors: Block
+    priors: PlainBlock
 
 
 def scaled(value: Any, factor: float) -> Any:
@@ -27,12 +27,12 @@ def scaled(value: Any, factor: float) -> Any:
     return (np.array(value) * factor).tolist()
 
 
-def asked_priors(model: Any) -> Block:
+def asked_priors(model: Any) -> PlainBlock:
     """The `priors` block as the user gave it, for this number of classes."""
     return model.analysis.priors.for_classes(model.classes).model_dump(exclude_none=True, exclude={"by_classes"})
 
 
-def common_variants(model: Any, asked: Block) -> list[Variant]:
+def common_variants(model: Any, asked: PlainBlock) -> list[Variant]:
     """Those that every family has."""
     default = Variant("default priors", "diffuse", "The weakly informative default for everything.", {})
     if logits := model.priors.get("logits"):
