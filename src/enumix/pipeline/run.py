@@ -8,12 +8,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from snakemake.logging import logger
-
 from enumix.errors import InputError
-from enumix.pipeline import checks, workarounds
+from enumix.pipeline import checks
 from enumix.pipeline.calling import BATCH_STAGES, SUMMARY_STAGES
 from enumix.pipeline.folder import check_room, clear_temporary, remove_leftovers
+from enumix.pipeline.internals import Workflow
 from enumix.pipeline.jobs import Jobs, batch_of, job_command
 from enumix.pipeline.launch import NEEDS_WSL
 from enumix.pipeline.lock import locked
@@ -40,17 +39,17 @@ def _one_line() -> Iterator[None]:
 class StudyRun:
     """Made while the Snakefile is read, so a study is checked before any job starts."""
 
-    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+    def __init__(self, snakemake_workflow: Any, config: dict[str, Any]) -> None:
         tune_memory()
-        self._workflow, self._held, self._slurm_name = workflow, ExitStack(), SlurmName()
-        logger.addFilter(self._slurm_name)
-        self._conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
-        resources = workflow.resource_settings
-        capacity = Capacity(resources.nodes or resources.cores or 1, workers=not (self._conda or resources.nodes))
-        if Path(str(workflow.current_basedir)).resolve() == Path(workflow.basedir).resolve():
-            config = config | names_as_typed(workflow.config_settings.config_args)
-        else:  # This is a module of a user's workflow, to which the other keys belong.
+        self._workflow = workflow = Workflow(snakemake_workflow)
+        self._held, self._slurm_name = ExitStack(), SlurmName()
+        workflow.filter_log(self._slurm_name)
+        cores = workflow.cluster_jobs or workflow.cores or 1
+        capacity = Capacity(cores, workers=not (workflow.uses_conda or workflow.cluster_jobs))
+        if workflow.is_module:  # The other keys belong to the user's workflow.
             config = {key: value for key, value in config.items() if key in Options.model_fields}
+        else:
+            config = config | names_as_typed(workflow.config_arguments)
         with _one_line():
             if sys.platform == "win32":
                 raise InputError(NEEDS_WSL)
@@ -58,34 +57,31 @@ class StudyRun:
             if workflow.is_main_process:
                 check_room(self.plan.folder, self.plan.study_files["written"])
                 print(checks.statement(self.plan), file=sys.stderr)
-            self.jobs = Jobs(self.plan, conda=self._conda)
+            self.jobs = Jobs(self.plan, conda=workflow.uses_conda)
 
     def start(self) -> None:
         """Called once Snakemake knows that there are jobs to run, and not in a dry run."""
         workflow, plan = self._workflow, self.plan
-        jobs = list(workflow.dag.needrun_jobs())
+        jobs = workflow.jobs_to_run()
         outputs = {str(file): job for job in jobs for file in job.output}
         last_steps = [outputs[file] for file in self.jobs.results if file in outputs]
         atexit.register(self._held.close)
         with _one_line():
             self._submitted = self._held.enter_context(locked(plan.folder, self._slurm_name.found))
             remove_leftovers(plan.folder, plan.temporary, {Path(file) for job in jobs for file in job.input})
-            checks.check_disk(plan, local=workflow.local_exec)
-            if workflow.local_exec and not self._conda:
+            checks.check_disk(plan, local=workflow.is_local)
+            if workflow.is_local and not workflow.uses_conda:
                 self._held.enter_context(keeping_spares(plan.temporary))
                 summaries = [name for stage, name in SUMMARY_STAGES.items() if self.jobs.stamp(stage) in outputs]
-                self._start_workers(list(BATCH_STAGES.values()), min(workflow.cores, len(last_steps)))
+                self._start_workers(list(BATCH_STAGES.values()), min(workflow.cores or 1, len(last_steps)))
                 self._start_workers(summaries, 1)
             checks.check_models(plan)
-        if workflow.local_exec:
-            workarounds.lift_rate_limit(workflow)
+        if workflow.is_local:
+            workflow.lift_rate_limit()
         else:
-            workarounds.keep_group_causes()
+            workflow.keep_group_causes()
         self._terminal = Terminal({job.jobid: plan.cells(batch_of(job.wildcards)) for job in last_steps}, plan.folder)
-        if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
-            for handler in logger.handlers:
-                if getattr(handler, "stream", None) in (sys.stdout, sys.stderr):
-                    handler.addFilter(self._terminal)
+        workflow.filter_terminal(self._terminal)
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, self._interrupt)
 

@@ -20,15 +20,12 @@ from pkgutil import resolve_name
 
 from enumix.numerics import THREAD_LIMITS
 
-# glibc would hand each cell's large arrays back to the system, which then has to clear their pages for the next cell.
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
-
 
 @contextmanager
 def workers(command: list[str], functions: Sequence[str], count: int) -> Iterator[None]:
     """Keep `count` workers ready for this process's jobs that call these functions. `command` runs the job script."""
     variables = [f"ENUMIX_WORKERS_{function.rpartition(':')[2].upper()}" for function in functions]
-    environment = KEEP_MEMORY | os.environ | dict.fromkeys(THREAD_LIMITS, "1")
+    environment = os.environ | dict.fromkeys(THREAD_LIMITS, "1")
     with tempfile.TemporaryDirectory(prefix="enumix-", ignore_cleanup_errors=True) as folder:
         with socket.socket(socket.AF_UNIX) as listener:
             try:
