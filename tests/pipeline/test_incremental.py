@@ -115,7 +115,8 @@ def test_code_redoes_what_it_computes(resumed, tmp_path):
         change(module)
     resumed.run(*TABLES_ONLY)
     assert resumed.jobs() == {"aggregate": 1}
-    for module in ("data/delimited.py", "study/design.py", "sampling/nuts.py"):  # No simulated Gibbs cell runs these.
+    unused = "data/delimited.py", "study/design.py", "sampling/nuts.py", "priors/pymc.py", "enumeration/bootstrap.py"
+    for module in unused:  # by a simulated Gibbs cell without tests
         change(module)
     assert "all computed" in resumed.run("--dry-run")
     change("study/matching.py")

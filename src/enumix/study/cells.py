@@ -13,7 +13,7 @@ from enumix.families import FAMILIES, Family, offering
 from enumix.families.analysis import Analysis
 from enumix.families.population import Population
 from enumix.numerics.arrays import Array
-from enumix.numerics.sources import source_digest
+from enumix.numerics.sources import reached, source_digest
 from enumix.plugins import Plugin, load
 from enumix.study.generated import Generated, Truth
 from enumix.study.given import GivenData
@@ -29,9 +29,10 @@ SCALE_KEYS = ("outcome_type", "link", "transform", "trait")  # of an analysis: t
 # The modules through which the stages reach code that only some cells run.
 OPTIONAL_CODE = {
     "reading": ("enumix.study.given", "enumix.study.generated", "enumix.data.reading"),
-    "search": ("enumix.study.searching",),
+    "search": ("enumix.study.searching", "enumix.enumeration.checks"),
+    "bootstrap": ("enumix.enumeration.bootstrap",),
     "relations": ("enumix.relations.recovery",),
-    "pymc": ("enumix.sampling.nuts",),
+    "pymc": ("enumix.sampling.nuts", "enumix.mixture.graphs"),  # and each module that is named `pymc`
 }
 
 
@@ -51,6 +52,8 @@ def code_digest(family: str, uses: frozenset[str]) -> str:
     stems = [stem for stem in stems if FAMILIES[family] in offering(stem)]
     leaving_out = {"enumix.study.design", *(name for key in OPTIONAL_CODE.keys() - uses for name in OPTIONAL_CODE[key])}
     modules = (*STAGES, *(f"enumix.families.{family}.{stem}" for stem in stems))
+    if "pymc" not in uses:
+        leaving_out.update(name for name in reached(*modules) if name.endswith(".pymc"))
     return source_digest(*modules, leaving_out=frozenset(leaving_out))
 
 
@@ -107,6 +110,7 @@ class Series:
         uses = {
             "reading": population is None,
             "search": self.searches,
+            "bootstrap": self.analysis.bootstrap or self.searches,
             "relations": population and (population.predictors or population.distal),
             "pymc": self.analysis.engine == "pymc",
         }
