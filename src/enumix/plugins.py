@@ -112,7 +112,7 @@ def criterion[Function: Callable[..., Any]](
             return _as_score(own, own(fit)) if fit else None
 
         (POSTERIOR if needs == "maximum" else MAXIMUM).pop(name, None)
-        (MAXIMUM if needs == "maximum" else POSTERIOR)[name] = Criterion(str(label or name), True, score, None)
+        (MAXIMUM if needs == "maximum" else POSTERIOR)[name] = Criterion(str(label or name), True, score)
         return function
 
     return register

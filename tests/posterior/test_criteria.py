@@ -116,15 +116,16 @@ def test_monte_carlo_errors_match_the_spread_between_runs():
 
 
 def test_a_new_criterion_is_one_function(monkeypatch):
-    monkeypatch.setitem(criteria.POSTERIOR, "best_case", None)
+    monkeypatch.setitem(criteria.POSTERIOR, "in_sample", None)
 
-    @criteria.criterion(criteria.POSTERIOR, "Best case", per_point=lambda values: values.max(axis=1))
-    def best_case(reduced):
-        return criteria.Score(-2 * reduced.weights @ reduced.own["best_case"])
+    @criteria.criterion(criteria.POSTERIOR, "In sample")
+    def in_sample(reduced):
+        return criteria.Score(-2 * reduced.weights @ reduced.predictive)
 
     values = normal_model(np.random.default_rng(5), 10, 100)
-    assert by_name([block(values[:4]), block(values[4:])])["best_case"].value == pytest.approx(-2 * values.max(1).sum())
-    assert "best_case" in criteria.selecting()
+    expected = -2 * logsumexp(values, axis=1, b=1 / 100).sum()
+    assert by_name([block(values[:4]), block(values[4:])])["in_sample"].value == pytest.approx(expected)
+    assert "in_sample" in criteria.selecting()
 
 
 @pytest.mark.parametrize(("draws", "threshold"), [(100, 0.5), (1000, 2 / 3), (2200, 0.7), (100_000, 0.7)])

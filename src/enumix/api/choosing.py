@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from enumix.enumeration.estimates import at_maximum, of_posterior
+from enumix.enumeration.estimates import in_order
 from enumix.enumeration.results import Classification, Solution
 from enumix.enumeration.sensitivity import Sensitivity
 from enumix.errors import InputError
@@ -42,18 +42,10 @@ def _parts(given: object) -> Iterable[object]:
 
 def reordered(solution: Solution, order: list[int]) -> Solution:
     """The same solution, in which class k is the former class `order[k]`."""
-    model, fit, maximum, old = solution.model, solution.fit, solution.maximum, solution.classification
+    model, old = solution.model, solution.classification
     assert model is not None and old is not None
-    if fit and not model.exchangeable:
+    if solution.fit and not model.exchangeable:
         raise InputError("these priors differ by class, which fixes the classes' order; they can still be named")
-    fit = fit and replace(fit, theta=np.ascontiguousarray(fit.theta[:, :, order]), membership=None)
-    maximum = maximum and maximum._replace(theta=maximum.theta[order])
-    # The estimates are made afresh, since some, such as the predictors' logits, are relative to the first class.
-    if fit:
-        estimates = of_posterior(model, fit, maximum)
-    else:
-        assert maximum is not None
-        estimates = at_maximum(model, maximum)
     square = np.ix_(order, order)
     classification = Classification(
         old.membership[:, order],
@@ -64,7 +56,7 @@ def reordered(solution: Solution, order: list[int]) -> Solution:
         old.distinguishability[square],
     )
     flags = tuple(flag._replace(message=_renumbered(flag.message, order)) for flag in solution.flags)
-    return replace(solution, fit=fit, maximum=maximum, estimates=estimates, classification=classification, flags=flags)
+    return replace(in_order(solution, order), classification=classification, flags=flags)
 
 
 def _renumbered(message: str, order: list[int]) -> str:

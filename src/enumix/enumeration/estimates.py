@@ -1,11 +1,12 @@
 """A solution's estimates and its classification of persons."""
 
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
 from enumix.enumeration.information import standard_errors
-from enumix.enumeration.results import Classification, Estimates, Maximum
+from enumix.enumeration.results import Classification, Estimates, Maximum, Solution
 from enumix.families.model import Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.diagnostics import diagnose
@@ -35,6 +36,21 @@ def of_posterior(model: Model, fit: Fit, maximum: Maximum | None) -> Estimates:
     sd, (lower, upper) = ascending.std(axis=-1, ddof=1), (quantile(ascending, level) for level in INTERVAL)
     ml = np.full_like(mean, np.nan) if maximum is None else model.report(maximum.theta)
     return Estimates(point, mean, sd, median, lower, upper, diagnostics.mcse, diagnostics.rhat, diagnostics.ess, ml)
+
+
+def in_order(solution: Solution, order: Array | list[int]) -> Solution:
+    """With its draws, maximum and estimates such that class k is the former class `order[k]`.
+
+    The estimates are made afresh, since some, such as the predictors' logits, are relative to the first class.
+    """
+    model, fit, maximum = solution.model, solution.fit, solution.maximum
+    assert model is not None
+    maximum = maximum and maximum._replace(theta=maximum.theta[order])
+    if fit:
+        fit = replace(fit, theta=np.ascontiguousarray(fit.theta[:, :, order]), membership=None)
+        return replace(solution, fit=fit, maximum=maximum, estimates=of_posterior(model, fit, maximum))
+    assert maximum is not None
+    return replace(solution, maximum=maximum, estimates=at_maximum(model, maximum))
 
 
 def classify(model: Model, membership: Array) -> Classification:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from enumix.settings import Settings
-from enumix.study.file import Label, Replicates, label
+from enumix.study.file import Label, Replicates, spelled
 
 NAMING = ("study", "results", "scratch", "environment", "only", "redo")
 
@@ -16,7 +16,7 @@ def _as_names(value: Any) -> list[str]:
     """`a,b` and `[a, b]` both name two things."""
     if value is None:
         return []
-    return [label(name).strip() for name in (value if isinstance(value, list) else label(value).split(","))]
+    return [spelled(name).strip() for name in (value if isinstance(value, list) else spelled(value).split(","))]
 
 
 type Listed = Annotated[list[str], BeforeValidator(_as_names)]

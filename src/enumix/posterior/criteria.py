@@ -1,7 +1,7 @@
 """The information criteria, all on the deviance scale. Registering a function here adds it to every table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import log, log10, nan, sqrt
 from typing import Any, NamedTuple
 
@@ -35,7 +35,6 @@ class Reduced:
     deviance: Array  # (draws,) minus twice each draw's total
     waic_influence: Array  # (draws,) a series whose mean has, to first order, the Monte Carlo error of `waic`
     loo_influence: Array  # (draws,) likewise for `loo_is`
-    own: dict[str, Array] = field(default_factory=dict)  # by criterion: what its `per_point` gave
     parameters: int | None = None  # the model's free parameters, where the caller knows them
 
 
@@ -77,7 +76,6 @@ class Criterion[Source](NamedTuple):
     label: str
     selects: bool  # False for a quantity that is only reported
     score: Callable[[Source], Score | None]
-    per_point: Callable[[Array], Array] | None
 
 
 POSTERIOR: dict[str, Criterion[Reduced]] = {}
@@ -85,20 +83,12 @@ MAXIMUM: dict[str, Criterion[Peak]] = {}
 
 
 def criterion[Function: Callable[..., Score | None]](
-    table: dict[str, Criterion[Any]],
-    label: str,
-    *,
-    selects: bool = True,
-    per_point: Callable[[Array], Array] | None = None,
+    table: dict[str, Criterion[Any]], label: str, *, selects: bool = True
 ) -> Callable[[Function], Function]:
-    """Register a function under its own name. It may give None where it does not apply.
-
-    A criterion that needs more than `Reduced` holds passes `per_point`, which turns each block (points, draws) into
-    one number per point, and finds those numbers in `Reduced.own`.
-    """
+    """Register a function under its own name. It may give None where it does not apply."""
 
     def register(score: Function) -> Function:
-        table[score.__name__] = Criterion(label, selects, score, per_point)
+        table[score.__name__] = Criterion(label, selects, score)
         return score
 
     return register

@@ -27,22 +27,22 @@ class Moments(NamedTuple):
     lowest: Array  # (points, capacity) ascending: the `collected` lowest values, then copies of the next one's bound
     collected: Array
     other_ratios: Array  # the sum of the ratios of the draws that were not collected
-    series: Array  # (3, draws) the deviance, and the influence series of WAIC and of LOO
+    by_draw: Array  # (3, draws) the deviance, and the influence series of WAIC and of LOO
 
 
 def moments(values: Array, weights: Array, wanted: int) -> Moments:
     """Of `values` (points, draws), in float32. `lowest` begins with the `wanted` lowest of each point."""
     points, draws = values.shape
     vectors = -(-draws // (WORD * WIDTH)) * WORD
-    work, series = lane_zeros(3, vectors, dtype=np.float32), lane_zeros(3, vectors, dtype=np.float32)
+    work, by_draw = lane_zeros(3, vectors, dtype=np.float32), lane_zeros(3, vectors, dtype=np.float32)
     lowest = np.empty((points, (wanted * 3 // 2 // WIDTH + 1) * WIDTH), np.float32)
     each, collected = np.empty((6, points)), np.empty(points, np.int64)
-    _reduce(values, weights.astype(np.float32), wanted, work, work[0].reshape(-1), series, lowest, collected, each)
+    _reduce(values, weights.astype(np.float32), wanted, work, work[0].reshape(-1), by_draw, lowest, collected, each)
     if not np.isfinite(each).all():
         raise FitError("the log-likelihood is not finite at some draws")
     lowest.sort(axis=1)
     centre, mean, variance, predictive, harmonic, other_ratios = each
-    totals = 2 * series.reshape(3, -1)[:, :draws].astype(np.float64)
+    totals = 2 * by_draw.reshape(3, -1)[:, :draws].astype(np.float64)
     totals[0] = -totals[0] - 2 * (weights @ centre)
     return Moments(mean, variance, predictive, harmonic, lowest, collected, other_ratios, totals)
 
@@ -127,7 +127,7 @@ def _reduce(
     wanted: int,
     work: Array,
     flat: Array,
-    series: Array,
+    by_draw: Array,
     lowest: Array,
     collected: Array,
     each: Array,
@@ -135,7 +135,7 @@ def _reduce(
     """`work` holds one point's row, likelihoods and ratios; `flat` is that row again, as plain numbers."""
     draws = values.shape[1]
     row, likelihoods, ratios = as_lanes(work[0]), as_lanes(work[1]), as_lanes(work[2])
-    totals, zero = as_lanes(series), convert(0.0, np.float32)
+    totals, zero = as_lanes(by_draw), convert(0.0, np.float32)
     queue = np.empty((lowest.shape[1] + 1, 2), np.int64)
     for point in range(len(values)):
         least, greatest, centre = _take_in(values[point], row, flat)

@@ -18,8 +18,7 @@ class _Collector:
     def __init__(self) -> None:
         self.pointwise: list[tuple[Array, ...]] = []
         self.plug_in: list[Array | None] = []
-        self.own: dict[str, list[Array]] = {}
-        self.series = np.zeros((3, 1))
+        self.by_draw = np.zeros((3, 1))
 
     def add(self, block: Block) -> None:
         values = np.ascontiguousarray(block.values, dtype=np.float32)
@@ -31,21 +30,17 @@ class _Collector:
             (block.weights, found.mean, found.variance, found.predictive, found.harmonic, *smoothed(found, draws))
         )
         self.plug_in.append(block.plug_in)
-        self.series = self.series + found.series
+        self.by_draw = self.by_draw + found.by_draw
         if block.excess is not None:
-            self.series[0] += 2 * block.excess
-        for name, entry in POSTERIOR.items():
-            if entry.per_point is not None:
-                self.own.setdefault(name, []).append(entry.per_point(values))
+            self.by_draw[0] += 2 * block.excess
 
     def reduced(self, likelihood: Likelihood, parameters: int | None) -> Reduced:
         weights, mean, variance, predictive, raw, left_out, k = map(np.concatenate, zip(*self.pointwise, strict=True))
         given = [part for part in self.plug_in if part is not None]
         plug_in = np.concatenate(given, dtype=np.float64) if len(given) == len(self.plug_in) else None
-        deviance, waic, loo = self.series
-        own = {name: np.concatenate(parts) for name, parts in self.own.items()}
+        deviance, waic, loo = self.by_draw
         pointwise = weights, mean, variance, predictive, raw, left_out, k, plug_in
-        return Reduced(likelihood, *pointwise, deviance, waic, loo, own, parameters)
+        return Reduced(likelihood, *pointwise, deviance, waic, loo, parameters)
 
 
 def reduce_blocks(blocks: Iterable[Block], parameters: int | None = None) -> dict[Likelihood, Reduced]:

@@ -14,14 +14,14 @@ from enumix.sampling.seeds import Purpose, child_seed, generator
 from enumix.sampling.workers import Workers
 
 
-class Run(NamedTuple):
+class Chains(NamedTuple):
     theta: Array  # (chains, draws, classes, columns), relabelled
     warmup: int  # sweeps before the first kept draw
     divergences: int
     psr: float | None
 
 
-def run_chains(model: Model, sampler: Sampler, starts: list[Array], seed: int, workers: Workers) -> Run:
+def run_chains(model: Model, sampler: Sampler, starts: list[Array], seed: int, workers: Workers) -> Chains:
     """Under the stopping rule, draws that miss the bound become warm-up, and the chains go on for twice as long."""
     states, draws, warmup, stage = [State(start) for start in starts], sampler.draws, sampler.warmup, 0
     while True:
@@ -30,10 +30,10 @@ def run_chains(model: Model, sampler: Sampler, starts: list[Array], seed: int, w
             raise FitError("the sampler reached values that are not finite; the priors may be too diffuse")
         theta = relabel(model, theta)
         if sampler.until is None:
-            return Run(theta, warmup, divergences, None)
+            return Chains(theta, warmup, divergences, None)
         psr = float(scale_reduction(model.report(theta)).max())
         if psr < sampler.until.psr or draws == sampler.until.max_draws:
-            return Run(theta, warmup, divergences, psr)
+            return Chains(theta, warmup, divergences, psr)
         warmup, draws, stage = warmup + draws * sampler.thin, min(2 * draws, sampler.until.max_draws), stage + 1
 
 

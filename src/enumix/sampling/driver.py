@@ -13,7 +13,7 @@ from enumix.families.model import FAILURES, Model
 from enumix.numerics.arrays import Array
 from enumix.posterior.diagnostics import diagnose
 from enumix.sampling import modes, starting
-from enumix.sampling.chains import Run, run_chains
+from enumix.sampling.chains import Chains, run_chains
 from enumix.sampling.fit import Fit, thinned
 from enumix.sampling.seeds import Purpose, child_seed
 from enumix.sampling.workers import SERIAL, Workers
@@ -27,11 +27,11 @@ LENGTHENING_WORK = 200_000_000  # points times classes times sweeps
 class _Attempt(NamedTuple):
     """A run, and the verdict on it."""
 
-    run: Run
+    run: Chains
     sampler: Sampler
     deviance: Array
     membership: Array
-    places: tuple[modes.Place, ...]
+    ends: tuple[modes.ChainEnd, ...]
     rhat: float
     ess: float
     settled: bool  # the chains agree on everything that ignores labels
@@ -46,7 +46,7 @@ def sample(model: Model, seed: int, workers: Workers = SERIAL, most_restarts: in
     asked = model.analysis.sampler
     if asked is None:
         raise InputError("this needs a posterior, but the analysis has `sampler: none`")
-    seen: list[modes.Place] = []
+    seen: list[modes.ChainEnd] = []
     last, failure, stretch, several_modes = None, None, 1, False
     for restarts in range(min(asked.restarts, asked.restarts if most_restarts is None else most_restarts) + 1):
         own_seed = child_seed(seed, Purpose.CHAIN, restarts)
@@ -60,8 +60,8 @@ def sample(model: Model, seed: int, workers: Workers = SERIAL, most_restarts: in
         except FAILURES as error:
             failure = error
             continue
-        seen.extend(last.places)
-        rivals = modes.rivals(model, last.places, seen)
+        seen.extend(last.ends)
+        rivals = modes.rivals(model, last.ends, seen)
         if last.settled and (several_modes or all(rival.excess_deviance > 0 for rival in rivals)):
             break
         if asked.until is None and (several_modes or not rivals):
@@ -80,11 +80,11 @@ def sample(model: Model, seed: int, workers: Workers = SERIAL, most_restarts: in
 
 def _attempt(model: Model, sampler: Sampler, starts: list[Array], seed: int, workers: Workers) -> _Attempt:
     run = run_chains(model, sampler, starts, seed, workers)
-    deviances, memberships, places = zip(*workers.map(partial(modes.survey, model), thinned(run.theta)), strict=True)
-    deviance, leader = np.array(deviances), modes.best(places)
+    deviances, memberships, ends = zip(*workers.map(partial(modes.survey, model), thinned(run.theta)), strict=True)
+    deviance, leader = np.array(deviances), modes.best(ends)
     rhat, ess = _judge(model, run.theta, deviance)
-    settled = rhat <= RHAT_BOUND and not any(modes.apart(model, leader, place) for place in places)
-    return _Attempt(run, sampler, deviance, np.mean(memberships, axis=0), places, rhat, ess, settled)
+    settled = rhat <= RHAT_BOUND and not any(modes.apart(model, leader, end) for end in ends)
+    return _Attempt(run, sampler, deviance, np.mean(memberships, axis=0), ends, rhat, ess, settled)
 
 
 def lengthened(model: Model, fit: Fit, wanted: int, workers: Workers = SERIAL) -> Fit:

@@ -14,7 +14,7 @@ LEAST_DISTANCE = 16.0  # squared, in posterior standard deviations
 SCOUT_WARMUP, SCOUT_DRAWS, SCOUT_THIN = 70, 16, 5
 
 
-class Place(NamedTuple):
+class ChainEnd(NamedTuple):
     """The second half of one chain."""
 
     deviance: float  # its mean
@@ -28,7 +28,7 @@ class Survey(NamedTuple):
 
     deviance: Array  # (draws,)
     membership: Array  # (points, classes) the class probabilities, averaged over the draws
-    place: Place
+    end: ChainEnd
 
 
 def survey(model: Model, theta: Array) -> Survey:
@@ -41,11 +41,11 @@ def survey(model: Model, theta: Array) -> Survey:
         spread += float(block.weights @ block.values[:, half:].var(axis=1))
     if not np.isfinite(deviance).all():
         raise FitError("the likelihood is not finite at some draws")
-    place = Place(float(deviance[half:].mean()), np.concatenate(means), spread, theta[half:].copy())
-    return Survey(deviance, np.concatenate(membership), place)
+    end = ChainEnd(float(deviance[half:].mean()), np.concatenate(means), spread, theta[half:].copy())
+    return Survey(deviance, np.concatenate(membership), end)
 
 
-def apart(model: Model, one: Place, other: Place) -> bool:
+def apart(model: Model, one: ChainEnd, other: ChainEnd) -> bool:
     """Whether two chains are in different modes.
 
     The summed squared difference of the persons' log-likelihoods is, to first order, the squared distance between the
@@ -56,21 +56,21 @@ def apart(model: Model, one: Place, other: Place) -> bool:
     return bool(distance > max(LEAST_DISTANCE, one.spread + other.spread))
 
 
-def best(places: Iterable[Place]) -> Place:
-    return min(places, key=lambda place: place.deviance)
+def best(ends: Iterable[ChainEnd]) -> ChainEnd:
+    return min(ends, key=lambda end: end.deviance)
 
 
-def rivals(model: Model, kept: Sequence[Place], seen: Iterable[Place]) -> tuple[Rival, ...]:
+def rivals(model: Model, kept: Sequence[ChainEnd], seen: Iterable[ChainEnd]) -> tuple[Rival, ...]:
     """The modes among `seen` other than that of the best chain kept, best first."""
     if model.classes == 1:
         return ()
     groups = [[best(kept)]]
-    for place in sorted(seen, key=lambda place: place.deviance):
-        home = next((group for group in groups if not apart(model, group[0], place)), None)
+    for end in sorted(seen, key=lambda end: end.deviance):
+        home = next((group for group in groups if not apart(model, group[0], end)), None)
         if home is None:
-            groups.append([place])
+            groups.append([end])
         else:
-            home.append(place)
+            home.append(end)
     return tuple(
         Rival(
             group[0].deviance - groups[0][0].deviance,
@@ -88,6 +88,6 @@ def scout(model: Model, rng: np.random.Generator, runs: int) -> Array:
     return ends[np.nan_to_num(np.reshape(totals, (runs, -1)).mean(axis=1), nan=-np.inf).argmax()][-1]
 
 
-def settle(model: Model, rng: np.random.Generator, start: Array) -> Place:
+def settle(model: Model, rng: np.random.Generator, start: Array) -> ChainEnd:
     """Where a chain from `start` is after a run that is long enough to compare with others."""
-    return survey(model, model.gibbs(rng, State(start), 0, 8 * SCOUT_DRAWS, SCOUT_THIN)[0]).place
+    return survey(model, model.gibbs(rng, State(start), 0, 8 * SCOUT_DRAWS, SCOUT_THIN)[0]).end

@@ -45,10 +45,12 @@ def _with_stated(model: Model, theta: Array, stated: dict[str, float | list[floa
     return start
 
 
-def in_best_mode(model: Model, sampler: Sampler, seen: list[modes.Place], seed: int, workers: Workers) -> list[Array]:
+def in_best_mode(
+    model: Model, sampler: Sampler, seen: list[modes.ChainEnd], seed: int, workers: Workers
+) -> list[Array]:
     """Starts spread over the best mode, after a wider search for a still better one, whose finds join `seen`."""
 
-    def explore(number: int) -> modes.Place:
+    def explore(number: int) -> modes.ChainEnd:
         rng = generator(seed, Purpose.START, number)
         return modes.settle(model, rng, modes.scout(model, rng, 2 * SCOUTS))
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from enumix.errors import InputError
 from enumix.settings import merged
-from enumix.study.file import Level, StudyFile, Sweep, label
+from enumix.study.file import Level, StudyFile, Sweep, spelled
 
 MAX_CROSSING = 20_000
 
@@ -100,7 +100,7 @@ def _named_levels(entry: dict[str, Any], factors: Factors, place: str) -> dict[s
     for factor, levels in entry.items():
         if factor not in factors:
             raise InputError(f"{place}: there is no factor {factor}; the factors are {', '.join(factors) or 'none'}")
-        named[factor] = [label(level) for level in (levels if isinstance(levels, list) else [levels])]
+        named[factor] = [spelled(level) for level in (levels if isinstance(levels, list) else [levels])]
         for level in named[factor]:
             if level not in factors[factor]:
                 raise InputError(f"{place}: {factor} has no level {level}; it has {', '.join(factors[factor])}")

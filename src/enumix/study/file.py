@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from enumix.errors import listing
+from enumix.families.analysis import MAX_CLASSES
 from enumix.settings import Settings
 
 FORMAT = 1
-MAX_CLASSES = 20
 MAX_REPLICATES = 100_000
 MAX_CELLS = 2_000_000
 
@@ -20,7 +20,7 @@ def _rising(counts: list[int]) -> list[int]:
     return sorted(counts)
 
 
-def label(value: Any) -> str:
+def spelled(value: Any) -> str:
     """A name or value as text, in YAML's spelling."""
     match value:
         case None:
@@ -28,7 +28,7 @@ def label(value: Any) -> str:
         case bool():
             return str(value).lower()
         case list():
-            return "-".join(map(label, value)) or "none"
+            return "-".join(map(spelled, value)) or "none"
     return str(value)
 
 
@@ -36,7 +36,7 @@ type Counts = Annotated[
     list[Annotated[int, Field(ge=1, le=MAX_CLASSES, strict=True)]], Field(min_length=1), AfterValidator(_rising)
 ]
 type Replicates = Annotated[int, Field(ge=1, le=MAX_REPLICATES)]
-type Label = Annotated[str, BeforeValidator(label)]
+type Label = Annotated[str, BeforeValidator(spelled)]
 type OneOrMore = Annotated[list[Label], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
@@ -72,11 +72,11 @@ class Sweep(Settings):
     def levels(self) -> dict[str, Any]:
         """The factor written out in full."""
         keys = self.vary.split(".")
-        names = self.names or [value if isinstance(value, str) else keys[-1] + label(value) for value in self.values]
+        names = self.names or [value if isinstance(value, str) else keys[-1] + spelled(value) for value in self.values]
         patches = self.values
         for key in reversed(keys):
             patches = [{key: patch} for patch in patches]
-        return dict(zip(map(label, names), patches, strict=True))
+        return dict(zip(map(spelled, names), patches, strict=True))
 
 
 class Selection(Settings):
@@ -140,7 +140,7 @@ def _labelled(mapping: Any) -> Any:
     """YAML reads a level called 300 as a number."""
     if not isinstance(mapping, dict):
         return mapping
-    names = Counter(map(label, mapping))
+    names = Counter(map(spelled, mapping))
     if twice := [name for name, count in names.items() if count > 1]:
         raise ValueError(f"the name {twice[0]} is given twice")
     return dict(zip(names, mapping.values(), strict=True))

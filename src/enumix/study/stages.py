@@ -3,14 +3,13 @@
 import platform
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from enumix.data.sets import Data
 from enumix.data.store import from_arrays
-from enumix.enumeration.estimates import at_maximum, of_posterior
+from enumix.enumeration.estimates import in_order
 from enumix.enumeration.results import Solution
 from enumix.enumeration.stages import fit_cell, log_likelihood
 from enumix.errors import InputError
@@ -123,7 +122,7 @@ def _set_against_truth(series: Series, given: Record, solution: Solution, notes:
     rows = np.arange(len(notes["estimates"]["class"])).reshape(solution.classes, -1)[order].ravel()
     matched = {name: column[rows] for name, column in notes["estimates"].items() if name != "class"}
     if model.analysis.predictors and order[0] != 0:  # Logits are contrasts with class 1, so they do not just move.
-        matched = _reordered(solution, model, order).estimate_columns()
+        matched = in_order(solution, order).estimate_columns()
     truth = series.truth(model, given.notes["truth"])
     truth[0, [record.kind == "logit" for record in model.records]] = np.nan  # The reference's are fixed, not recovered.
     notes["estimates"] |= matched | {"truth": truth.ravel()}
@@ -136,16 +135,6 @@ def _set_against_truth(series: Series, given: Record, solution: Solution, notes:
                 key: np.append(own, related.get(key, blank)) for key, own in notes["estimates"].items()
             }
     return order
-
-
-def _reordered(solution: Solution, model: Model, order: Array) -> Solution:
-    """With its estimates made afresh from classes in this order."""
-    maximum = solution.maximum and solution.maximum._replace(theta=solution.maximum.theta[order])
-    if solution.fit:
-        fit = replace(solution.fit, theta=solution.fit.theta[:, :, order])
-        return replace(solution, estimates=of_posterior(model, fit, maximum))
-    assert maximum is not None
-    return replace(solution, estimates=at_maximum(model, maximum))
 
 
 def _with_draws(series: Series, data: Path, draws: Path) -> Iterator[tuple[Model, Record]]:

@@ -1,7 +1,7 @@
 """Tables that set analyses of the same data against each other. Each is None where the study has nothing for it."""
 
 from enumix.report.study.results import Results, points, with_error
-from enumix.report.study.tables import method_columns
+from enumix.report.study.tables import PAIRED, method_columns
 from enumix.report.table import Column, Strong, Table
 from enumix.report.text import ABSENT, decimals_for, number
 from enumix.study.summary.analyses import PAIR
@@ -11,10 +11,6 @@ from enumix.study.summary.selection import METHOD
 MAX_ROWS = 400
 MAX_CONTESTS = 40
 MAX_MODELS = 3  # named in a condition
-PAIRED = (
-    "Monte Carlo errors of the paired differences are in brackets. Bold marks a 95% interval that excludes 0, with no "
-    "allowance for the number of comparisons."
-)
 
 
 def _marked(text: str, difference: float, mcse: float) -> str:

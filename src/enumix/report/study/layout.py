@@ -69,16 +69,12 @@ def _grid(
     facets: dict[tuple[tuple[str, ...], tuple[str, ...]], Facet] = {}
     for each in conditions:
         key = tuple(each.levels[factor] for factor in rows), tuple(each.levels[factor] for factor in columns)
-        title = ", ".join(_titled(naming, factor, each.levels[factor]) for factor in (*rows, *columns))
+        title = ", ".join(naming.with_factor(factor, each.levels[factor]) for factor in (*rows, *columns))
         facet = facets.setdefault(key, Facet(title, ", ".join(map(naming.factor, across)), []))
         levels = {factor: each.levels[factor] for factor in across}
         facet.groups.append(_group(naming, ("condition", "", each.name), levels))
     down, along = (list(dict.fromkeys(key[side] for key in facets)) for side in (0, 1))
     return [[facets.get((row, column)) for column in along] for row in down]
-
-
-def _titled(naming: Naming, factor: str, level: str) -> str:
-    return f"{naming.factor(factor)}: {naming.level(factor, level)}"
 
 
 def _group(naming: Naming, key: tuple[str, str, str], levels: dict[str, str]) -> Group:

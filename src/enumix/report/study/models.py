@@ -49,7 +49,7 @@ def _where(results: Results, group: list[Condition]) -> str:
         if len(results.study.factors[factor]) > 1 and all(each.levels[factor] == level for each in group)
     }
     if sum(shared.items() <= each.levels.items() for each in conditions) == len(group):
-        return ", ".join(f"{naming.factor(factor)}: {naming.level(factor, level)}" for factor, level in shared.items())
+        return ", ".join(naming.with_factor(factor, level) for factor, level in shared.items())
     return listing((each.name for each in group), 6)
 
 

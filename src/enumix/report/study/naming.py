@@ -40,6 +40,9 @@ class Naming:
         """By default it loses a long stem that all its factor's levels put before a number."""
         return self.given(factor, level) or level.removeprefix(self._stems[factor])
 
+    def with_factor(self, factor: str, level: str) -> str:
+        return f"{self.factor(factor)}: {self.level(factor, level)}"
+
     def on_axis(self, factor: str, level: str) -> str:
         """A numeric factor's level, along an axis that is named for the factor."""
         return self.given(factor, level) or f"{self.study.numeric[factor][level]:,.10g}"

@@ -94,8 +94,7 @@ class Results:
 
     def of_level(self, group: Group) -> str:
         """The words for an average over one level."""
-        _, factor, level = group.key
-        return f"{self.naming.factor(factor)}: {self.naming.level(factor, level)}"
+        return self.naming.with_factor(*group.key[1:])
 
     def at_true_count(self, name: str) -> pd.DataFrame:
         table = self.table(name)

@@ -11,6 +11,11 @@ from enumix.study.design import Condition
 from enumix.study.summary.correct import SCOPE
 from enumix.study.summary.selection import METHOD
 
+PAIRED = (
+    "Monte Carlo errors of the paired differences are in brackets. Bold marks a 95% interval that excludes 0, with no "
+    "allowance for the number of comparisons."
+)
+
 type Lines = dict[tuple[str, str, str], str]  # each row's heading, by its scope, factor and name
 
 
@@ -70,8 +75,7 @@ def difference_table(results: Results) -> Table:
         f"Each criterion's percent right, less that of {results.naming.criterion(REFERENCE[1])} on the same data",
         method_columns(results, "Condition", methods),
         _grid(cells, summary_lines(results), methods),
-        "Monte Carlo errors of the paired differences are in brackets. Bold marks a 95% interval that excludes 0, "
-        f"with no allowance for the number of comparisons. comparisons.csv has every pair. {results.left_out}",
+        f"{PAIRED} comparisons.csv has every pair. {results.left_out}",
     )
 
 

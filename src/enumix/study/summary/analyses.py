@@ -3,11 +3,10 @@
 from collections import defaultdict
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
 from enumix.study.design import Study
-from enumix.study.summary.errors import Z
+from enumix.study.summary.errors import difference_interval
 from enumix.study.summary.selection import METHOD
 
 MOST_ANALYSES = 8  # up to so many, every pair is compared; beyond, each with the first
@@ -35,10 +34,7 @@ def choice_differences(study: Study, chosen: pd.DataFrame) -> pd.DataFrame:
     rows = chosen[chosen["condition"].isin(choosing) & chosen["correct"].notna()]
     table = _differences(study, rows.assign(difference=rows["correct"]), METHOD, ["difference"])
     table = table.rename(columns={"difference_mcse": "mcse"})
-    reach = Z * table["mcse"]
-    return table.assign(
-        lower=np.maximum(table["difference"] - reach, -1), upper=np.minimum(table["difference"] + reach, 1)
-    )
+    return table.assign(**difference_interval(table["difference"], table["mcse"]))
 
 
 def recovery_differences(study: Study, scores: pd.DataFrame) -> pd.DataFrame:

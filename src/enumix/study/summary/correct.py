@@ -13,7 +13,7 @@ import pandas as pd
 
 from enumix.numerics.arrays import Array
 from enumix.study.design import Condition, Study
-from enumix.study.summary.errors import Z, replicates_needed, wilson
+from enumix.study.summary.errors import difference_interval, replicates_needed, wilson
 from enumix.study.summary.selection import METHOD, method_order
 
 SCOPE = ["scope", "factor", "name"]
@@ -80,7 +80,7 @@ def comparisons(study: Study, chosen: pd.DataFrame) -> pd.DataFrame:
         parts.append(
             _labels(scope, pairs)
             | {"difference": gap.mean, "mcse": gap.mcse}
-            | {"lower": np.maximum(gap.mean - Z * gap.mcse, -1), "upper": np.minimum(gap.mean + Z * gap.mcse, 1)}
+            | difference_interval(gap.mean, gap.mcse)
             | _counts(gap, members, first)
             | {"replicates_needed": np.ceil(needed.round(6))}
         )

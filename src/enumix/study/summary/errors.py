@@ -1,10 +1,22 @@
 """Monte Carlo errors of rates."""
 
+from typing import Any
+
 import numpy as np
 
 from enumix.numerics.arrays import Array
 
 Z = 1.959964  # the normal quantile of a 95% interval
+
+
+def rate_error(rate: Any, trials: Any) -> Any:
+    """Of arrays or of a table's columns, as is the next."""
+    return np.sqrt(rate * (1 - rate) / trials)
+
+
+def difference_interval(difference: Any, mcse: Any) -> dict[str, Any]:
+    """The 95% interval of a difference between two rates."""
+    return {"lower": np.maximum(difference - Z * mcse, -1), "upper": np.minimum(difference + Z * mcse, 1)}
 
 
 def wilson(rate: Array, trials: Array) -> tuple[Array, Array]:

@@ -12,6 +12,7 @@ from enumix.families.analysis import Analysis
 from enumix.families.population import Population
 from enumix.study.design import Condition, Study
 from enumix.study.summary.conditions import CELL
+from enumix.study.summary.errors import rate_error
 from enumix.study.summary.selection import choosing_criteria
 
 # The keys that say how a model is fitted. All others say which model it is.
@@ -28,7 +29,7 @@ def contests(study: Study, fits: pd.DataFrame) -> dict[str, list[Condition]]:
     data = {each.name: json.dumps(each.origin.canonical(), sort_keys=True) for each in stated}
     models = {each.name: _model(each.analysis) for each in stated}
     sound = fits[~fits["failed"]]
-    measures = sound.groupby("condition")["measure"].agg(frozenset).to_dict() if "measure" in sound else {}
+    measures = sound.groupby("condition")["measure"].agg(frozenset).to_dict()
 
     def rivals(varying: list[str]) -> list[list[Condition]]:
         groups = defaultdict(list)
@@ -93,7 +94,7 @@ def joint_choices(study: Study, fits: pd.DataFrame, criteria: pd.DataFrame) -> p
     table = candidates[["contest"]].drop_duplicates().merge(order.merge(table)).merge(candidates)
     times = table.merge(best.value_counts([*CONTEST, "condition", "classes"]).reset_index(), how="left")["count"]
     rate = times.fillna(0) / table["replicates"]
-    table = table.assign(rate=rate, mcse=np.sqrt(rate * (1 - rate) / table["replicates"]))
+    table = table.assign(rate=rate, mcse=rate_error(rate, table["replicates"]))
     return table[[*CONTEST, "condition", "classes", "true_model", "true_count", "rate", "mcse", "replicates"]]
 
 
@@ -105,5 +106,5 @@ def joint_rates(choices: pd.DataFrame) -> pd.DataFrame:
     table = shares.groupby(CONTEST, sort=False).sum(min_count=1).clip(upper=1)
     replicates = choices.groupby(CONTEST, sort=False)["replicates"].first()
     for name in right:
-        table[f"{name}_mcse"] = np.sqrt(table[name] * (1 - table[name]) / replicates)
+        table[f"{name}_mcse"] = rate_error(table[name], replicates)
     return table.assign(replicates=replicates).reset_index()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from enumix.study.design import Study
 from enumix.study.summary.conditions import CELL, true_counts
+from enumix.study.summary.errors import rate_error
 
 KEYS = ["condition", "class", "parameter"]
 
@@ -61,7 +62,7 @@ def _measures(scores: pd.DataFrame) -> pd.DataFrame:
         "empirical_se": (spread["error"], spread["error"] / np.sqrt(2 * (count["error"] - 1))),
         "model_se": (model_se, _of_root(model_se, mcse["variance"])),
         "rmse": (rmse, _of_root(rmse, mcse["squared_error"])),
-        "coverage": (mean["covered"], np.sqrt(mean["covered"] * (1 - mean["covered"]) / count["covered"])),
+        "coverage": (mean["covered"], rate_error(mean["covered"], count["covered"])),
         "width": (mean["width"], mcse["width"]),
         "median_bias": (grouped["error"].median(), grouped["error"].agg(_error_of_median)),
     }

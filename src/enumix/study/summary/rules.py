@@ -6,7 +6,6 @@ from math import nan
 from operator import itemgetter
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from enumix.enumeration.recommendation import TESTS, Candidate, first_kept, recommend
@@ -16,6 +15,7 @@ from enumix.posterior.lmr import lmr_p_values
 from enumix.search.rival import STATED
 from enumix.study.design import Study
 from enumix.study.summary.conditions import CELL, REPLICATE, true_counts
+from enumix.study.summary.errors import rate_error
 
 DECISION = ["lmr_p", "chosen_model", "evidence", *(f"{rule}_classes" for rule in RULES)]
 
@@ -78,7 +78,7 @@ def recommendations(study: Study, fits: pd.DataFrame) -> pd.DataFrame:
     return table.assign(
         correct=table["classes"].astype("Int64") == true_counts(study, table).astype("Int64"),
         rate=rate,
-        mcse=np.sqrt(rate * (1 - rate) / replicates),
+        mcse=rate_error(rate, replicates),
         replicates=replicates,
     )
 
@@ -94,5 +94,5 @@ def search_rates(study: Study, made: pd.DataFrame) -> pd.DataFrame:
     table = shares[searching & truths.notna()].groupby(["condition", "replicates"], sort=False).sum().clip(upper=1)
     table = table.reset_index()
     for name in ("correct", "wrong_strong"):
-        table[f"{name}_mcse"] = np.sqrt(table[name] * (1 - table[name]) / table["replicates"])
+        table[f"{name}_mcse"] = rate_error(table[name], table["replicates"])
     return table

@@ -7,7 +7,7 @@ from enumix.plugins import RULES
 from enumix.posterior.criteria import selecting
 from enumix.study.design import Study
 from enumix.study.summary.conditions import CELL, REPLICATE, true_counts
-from enumix.study.summary.errors import replicates_needed, wilson
+from enumix.study.summary.errors import rate_error, replicates_needed, wilson
 from enumix.study.summary.rules import rule_values
 
 METHOD = ["likelihood", "criterion"]
@@ -70,7 +70,7 @@ def selection_rates(study: Study, chosen: pd.DataFrame) -> pd.DataFrame:
     lower, upper = wilson(rate, replicates)
     return table[[*keys, "classes"]].assign(
         rate=rate,
-        mcse=np.sqrt(rate * (1 - rate) / replicates),
+        mcse=rate_error(rate, replicates),
         lower=lower,
         upper=upper,
         **table[totals.columns.drop(keys)],
