@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -80,9 +81,9 @@ def _finish(model: Model, climbs: list[_Summit], starts: int, workers: Workers) 
 def _distinct(climbs: list[_Summit]) -> list[_Summit]:
     """Highest first, with those at one height merged. Degenerate ones are left out."""
     summits: list[_Summit] = []
-    for climb in sorted((each for each in climbs if np.isfinite(each[1])), key=lambda each: -each.log_likelihood):
+    for climb in sorted((each for each in climbs if isfinite(each[1])), key=lambda each: -each.log_likelihood):
         if summits and summits[-1].log_likelihood - climb.log_likelihood < SAME:
-            summits[-1] = summits[-1]._replace(climbs=summits[-1].climbs + climb.climbs)
+            summits[-1] = _Summit(*summits[-1][:2], summits[-1].climbs + climb.climbs)
         else:
             summits.append(climb)
     return summits

@@ -233,7 +233,8 @@ class Model:
     def short_climbs(self, starts: Array) -> Iterator[tuple[Array, float]]:
         """Like `maximise` without `polish`, from each of `starts`. The points serve only to climb on from."""
         if self.climbs_in_lanes:
-            yield from zip(*lane_climbs(self.parts, self._table, self._lane_weights, starts), strict=True)
+            ends, heights = lane_climbs(self.parts, self._table, self._lane_weights, starts)
+            yield from zip(ends, heights.tolist(), strict=True)
             return
         climber = self.climber(starts[0], polish=False)
         for start in starts:

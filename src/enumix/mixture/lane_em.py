@@ -20,6 +20,7 @@ prepare, add_log_density, add_members, m_step, mend = map(
 )
 
 BATCH = 64  # places, whose densities stay in the fastest cache
+FAST = 1.5  # the length of a leap where each EM step leaves a third of the way
 IDLE = -1
 
 
@@ -80,10 +81,13 @@ def climb_in_lanes(climbers: tuple[Any, ...], ascent: LaneAscent, cycles: int, t
         is_safe = leapt >= stepped
         for entry in range(len(theta)):
             lanes[0, entry] = where(is_safe, lanes[0, entry], lanes[3, entry])
-        before, height, longest = height, where(is_safe, leapt, stepped), next_longest(longest, length, is_safe)
+        before, height = height, where(is_safe, leapt, stepped)
+        # A leap that is short of its own accord shows that EM converges fast. Less is then left than the leap gained.
+        gain = where((length < FAST) & (length < longest), abs(leapt - stepped), height - before)
+        longest = next_longest(longest, length, is_safe)
         for k in range(WIDTH):
             cycles_left[k] -= 1
-            if start[k] != IDLE and not (cycles_left[k] and lane(height - before, k) >= tolerance):
+            if start[k] != IDLE and not (cycles_left[k] and lane(gain, k) >= tolerance):
                 for entry in range(len(theta)):
                     thetas[start[k], entry] = theta[entry, k]
                 reached[start[k]] = lane(height, k) if math.isfinite(lane(height, k)) else -math.inf

@@ -7,7 +7,7 @@ items are dependent, the probabilities of their combinations follow, and last th
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -162,7 +162,7 @@ class Items:
 
     def split(self, cells: Array) -> list[Array]:
         """One view (..., categories) of `cells` (..., cells) for each item."""
-        return np.split(cells, self.bounds[1:-1], axis=-1)
+        return [cells[..., first:end] for first, end in pairwise(self.bounds.tolist())]
 
     def totals(self, cells: Array) -> Array:
         """(..., cells): beside each cell, the sum over its item."""
