@@ -27,7 +27,6 @@ from enumix.priors.dirichlet import set_softmax
 
 # Twin items would drive their loadings to infinity. As this times a sine, a loading has an ordinary maximum there.
 STEEPEST = 10.0
-NOBODY = 1e-12  # persons
 
 
 @step
@@ -39,7 +38,7 @@ def _expect_counts(integrals: Integrals, members: Array, g: int, by_combination:
     for row in range(rows):
         own = by_combination[row]
         for place in range(len(members)):
-            if members[place] > NOBODY and windows[place, FIRST] <= row < windows[place, END]:
+            if members[place] > integrals.negligible and windows[place, FIRST] <= row < windows[place, END]:
                 persons = joint(integrals, g, row, place) * (members[place] / integrals.masses[g, place])
                 for group in range(codes.shape[1]):
                     own[codes[place, group]] += persons

@@ -23,7 +23,7 @@ from enumix.parts.trait.item_draws import new_item_lanes
 from enumix.parts.trait.prior import TraitPrior
 from enumix.parts.trait.sampler import TraitSampler
 from enumix.parts.trait.scorer import TOGETHER, TraitScorer
-from enumix.parts.trait.steps import MOST_NODES, Layout, new_grid, new_integrals
+from enumix.parts.trait.steps import BELOW_TOLERANCE, MOST_NODES, NEGLIGIBLE, Layout, new_grid, new_integrals
 from enumix.priors.tables import alike
 
 if TYPE_CHECKING:
@@ -134,8 +134,10 @@ class Trait(ItemPart):
 
     @cached_property
     def _layout(self) -> Layout:
+        """A combination must be worked out at every node, and the nodes grow in number with the root of the items."""
+        points, items = self._answers.shape
         patterns = Patterns(self._answers, np.empty((0, 2), int), self.items.cells)
-        grouped = layout(patterns, self.items, min(MAX_COMBINATIONS, len(self._answers) // 12))
+        grouped = layout(patterns, self.items, min(MAX_COMBINATIONS, int(points / (3 * items**0.5))))
         return Layout(self.items.bounds, grouped.codes.T.copy(), grouped.combinations.T.copy())
 
     def visiting_order(self, points: Array) -> Array:
@@ -150,7 +152,7 @@ class Trait(ItemPart):
         return early
 
     def sampler(self, theta: Array, latent: Any, rng: np.random.Generator) -> TraitSampler:
-        prior, integrals, given = self.prior, new_integrals(self._layout, self.classes), self.data.answers
+        prior, integrals, given = self.prior, new_integrals(self._layout, self.classes, NEGLIGIBLE), self.data.answers
         mean = self._columns(prior.threshold_mean[:, self._owners], prior.loading_mean)
         precision = self._columns(1 / prior.threshold_variance[:, self._owners], 1 / prior.loading_variance)
         items = new_item_lanes(self._columns_by_item(), mean, precision, integrals.grid.nodes.reshape(-1))
@@ -168,7 +170,7 @@ class Trait(ItemPart):
         return columns
 
     def climber(self, climb: Climb, *, polish: bool) -> TraitClimber:
-        integrals = new_integrals(self._layout, self.classes)
+        integrals = new_integrals(self._layout, self.classes, BELOW_TOLERANCE if polish else NEGLIGIBLE)
         rows, _, combinations, _ = integrals.table.shape
         counts = lane_zeros(rows, combinations), lane_zeros(rows, self.items.cells + 1)
         return TraitClimber(climb.theta, climb.free, climb.score, integrals, *counts)

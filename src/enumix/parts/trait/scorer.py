@@ -13,10 +13,21 @@ from enumix.numerics.functions import double, exp, log, maximum, single
 from enumix.numerics.jit import step
 from enumix.numerics.lanes import WIDTH, Lanes, as_lanes, lane, lane_numbers, largest, mask_bits, scratch, where
 from enumix.numerics.variates import uniform
-from enumix.parts.trait.steps import END, FIRST, LEAST, PEAK, RANGE, Grid, set_chances, set_weights, spacing
+from enumix.parts.trait.steps import (
+    END,
+    FIRST,
+    LEAST,
+    NEGLIGIBLE,
+    PEAK,
+    RANGE,
+    Grid,
+    cell_odds,
+    chance,
+    set_weights,
+    spacing,
+)
 
 TOGETHER = 4  # nodes, which form a tile
-NEGLIGIBLE = 1e-7  # of the highest term, or of a person
 
 
 class TraitScorer(NamedTuple):
@@ -46,14 +57,15 @@ class TraitScorer(NamedTuple):
         for node in range(nodes):
             as_lanes(self.log_weights)[node] = single(log(maximum(as_lanes(grid.weights)[node], LEAST)))
         for g in range(len(theta)):
-            set_chances(theta[g], self.bounds, grid)
+            for item in range(len(self.bounds) - 1):
+                for cell in range(self.bounds[item], self.bounds[item + 1]):
+                    below, above = cell_odds(theta[g], self.bounds, item, cell)
+                    for node in range(nodes):
+                        at = node // TOGETHER, g, cell, node % TOGETHER
+                        own = single(chance(below, above, as_lanes(grid.factors)[item, node]))
+                        as_lanes(self.chances)[at], as_lanes(self.logs)[at] = own, log(maximum(own, 1e-37))
             for node in range(nodes):
-                for answer in range(grid.chances.shape[1]):
-                    at, chance = (
-                        (node // TOGETHER, g, answer, node % TOGETHER),
-                        single(as_lanes(grid.chances)[node, answer]),
-                    )
-                    as_lanes(self.chances)[at], as_lanes(self.logs)[at] = chance, log(maximum(chance, 1e-37))
+                as_lanes(self.chances)[node // TOGETHER, g, self.bounds[-1], node % TOGETHER] = 1.0
 
     @step
     def add_point_density(self, point: int, density: Lanes) -> None:

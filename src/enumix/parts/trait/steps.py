@@ -27,7 +27,7 @@ MOST_NODES = 256
 WIDEST, NARROWEST = RANGE / WIDTH, RANGE / MOST_NODES
 FINENESS = 1.1  # the spacing, in SDs of the trait given the answers, and in the steepest item's own scale
 LEAST = 1e-300
-NEGLIGIBLE = 1e-12  # of the sum so far
+NEGLIGIBLE, BELOW_TOLERANCE = 1e-7, 1e-12  # of a sum or a person: beside float32, and in a climb to the top
 FEW_ROWS = 4  # up to so many, summing them all costs less than the branches that would leave some out
 FIRST, END, PEAK = range(3)  # of the rows that count for a point in a class
 
@@ -48,12 +48,10 @@ class Grid(NamedTuple):
     nodes: Array  # (rows,) lanes
     weights: Array  # likewise
     factors: Array  # (items, rows) lanes: exp(loading trait)
-    chances: Array  # (rows, answers) lanes: their probabilities in one class
 
 
 def new_grid(bounds: Array, rows: int) -> Grid:
-    factors, chances = lane_zeros(len(bounds) - 1, rows), lane_zeros(rows, int(bounds[-1]) + 1)
-    return Grid(np.zeros(1, np.int64), lane_zeros(rows), lane_zeros(rows), factors, chances)
+    return Grid(np.zeros(1, np.int64), lane_zeros(rows), lane_zeros(rows), lane_zeros(len(bounds) - 1, rows))
 
 
 class Integrals(NamedTuple):
@@ -61,15 +59,19 @@ class Integrals(NamedTuple):
 
     layout: Layout
     grid: Grid
+    chances: Array  # (rows, answers) lanes: their probabilities in one class
     table: Array  # (rows, classes, combinations) lanes: the probability of each
     windows: Array  # (classes, places, 3) FIRST, END and PEAK
     masses: Array  # (classes, places)
+    negligible: float
 
 
-def new_integrals(layout: Layout, classes: int) -> Integrals:
+def new_integrals(layout: Layout, classes: int, negligible: float) -> Integrals:
     rows, shape = MOST_NODES // WIDTH, (classes, len(layout.codes))
     table, windows = lane_zeros(rows, classes, len(layout.combinations)), np.zeros((*shape, 3), np.int16)
-    return Integrals(layout, new_grid(layout.bounds, rows), table, windows, np.empty(shape))
+    chances = lane_zeros(rows, int(layout.bounds[-1]) + 1)
+    chances[:, -1] = 1.0
+    return Integrals(layout, new_grid(layout.bounds, rows), chances, table, windows, np.empty(shape), negligible)
 
 
 @step
@@ -114,19 +116,18 @@ def set_weights(own: Lanes, bounds: Array, grid: Grid, width: Lanes) -> None:
     for row in range(grid.rows[0]):
         nodes = as_lanes(grid.nodes)[row]
         as_lanes(grid.weights)[row] = width * exp(-0.5 * nodes * nodes) * (1.0 / math.sqrt(2.0 * math.pi))
-        as_lanes(grid.chances)[row, bounds[-1]] = double(1.0)
         for item in range(len(bounds) - 1):
             as_lanes(grid.factors)[item, row] = exp(nodes * own[loading_column(bounds, item)])
 
 
 @step
-def set_chances(own: Lanes, bounds: Array, grid: Grid) -> None:
+def _set_chances(own: Lanes, bounds: Array, grid: Grid, chances: Lanes) -> None:
     """From one class's `theta`."""
     for item in range(len(bounds) - 1):
         for cell in range(bounds[item], bounds[item + 1]):
             below, above = cell_odds(own, bounds, item, cell)
             for row in range(grid.rows[0]):
-                as_lanes(grid.chances)[row, cell] = chance(below, above, as_lanes(grid.factors)[item, row])
+                chances[row, cell] = chance(below, above, as_lanes(grid.factors)[item, row])
 
 
 @step
@@ -171,12 +172,12 @@ def _sum_window(integrals: Integrals, g: int, place: int) -> None:
     first = last = peak = min(window[PEAK], rows - 1)
     lowest = highest = joint(integrals, g, peak, place)
     mass = most = total(lowest)
-    while last + 1 < rows and lane(highest, WIDTH - 1) >= NEGLIGIBLE * mass:
+    while last + 1 < rows and lane(highest, WIDTH - 1) >= integrals.negligible * mass:
         last += 1
         highest = joint(integrals, g, last, place)
         part = total(highest)
         mass, peak, most = mass + part, last if part > most else peak, max(part, most)
-    while first > 0 and lane(lowest, 0) >= NEGLIGIBLE * mass:
+    while first > 0 and lane(lowest, 0) >= integrals.negligible * mass:
         first -= 1
         lowest = joint(integrals, g, first, place)
         part = total(lowest)
@@ -195,10 +196,10 @@ def add_log_density(theta: Array, integrals: Integrals, density: Array) -> None:
         as_lanes(grid.nodes)[row] = (double(lane_numbers()) + (row * WIDTH - 0.5 * (rows * WIDTH - 1))) * width
     set_weights(theta[0], bounds, grid, double(width))
     for g in range(len(density)):
-        set_chances(theta[g], bounds, grid)
+        _set_chances(theta[g], bounds, grid, as_lanes(integrals.chances))
         for row in range(rows):
             for k in range(len(combinations)):
-                table[row, g, k] = _product(double(1.0), as_lanes(grid.chances)[row], combinations[k])
+                table[row, g, k] = _product(double(1.0), as_lanes(integrals.chances)[row], combinations[k])
         if rows <= FEW_ROWS:
             for place in range(0, density.shape[1], 4):
                 _sum_all(integrals, g, place)
