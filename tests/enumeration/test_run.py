@@ -128,7 +128,7 @@ def test_the_point_estimate_follows_the_analysis():
 @pytest.mark.parametrize(
     ("classes", "keys", "message"),
     [
-        ([1, 2], {"sampler": {"start": {"share": [0.2, 0.3, 0.5]}}}, "not among the counts"),
+        ([1, 2], {"sampler": {"start": {"share": [0.2, 0.3, 0.5]}}}, "not among the numbers"),
     ],
 )
 def test_a_request_that_cannot_be_met_is_refused(classes, keys, message):
