@@ -65,7 +65,7 @@ def steps(page):
 def shows(output, printed):
     """Whether the output has these words in this order. Line breaks and Monte Carlo error play no part."""
     words = WORD.findall(output.replace("\\", "/"))
-    for part in re.split(r"^\s*\.\.\.$", printed, flags=re.MULTILINE):
+    for part in printed.split("..."):
         wanted = WORD.findall(part)
         starts = (at for at in range(len(words) - len(wanted) + 1) if all(map(_alike, words[at:], wanted)))
         if (start := next(starts, None)) is None:

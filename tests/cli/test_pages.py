@@ -29,7 +29,15 @@ def empty_folder(tmp_path, monkeypatch):
 def test_a_page_must_show_what_is_printed():
     output = "3 classes, with a LOO\nof 10945.6 and an entropy of 0.91."
     assert pages.shows(output, "3 classes, with a LOO of 10946.1\n...\nentropy of 0.90.")
-    for wrong in ("4 classes", "LOO of 10955.6", "entropy of 0.71", "entropy\n...\nclasses", "a BIC"):
+    assert pages.shows(output, "3 classes, ... entropy")
+    for wrong in (
+        "4 classes",
+        "3 classes, ... BIC",
+        "LOO of 10955.6",
+        "entropy of 0.71",
+        "entropy\n...\nclasses",
+        "a BIC",
+    ):
         assert not pages.shows(output, wrong)
 
 
