@@ -107,10 +107,20 @@ def test_quadrature_that_never_meets_its_bound_fails_the_fit(monkeypatch):
 
 
 @pytest.mark.parametrize("residuals", ["normal", "student_t", "laplace"])
-@pytest.mark.parametrize("analysis", [{}, BY_TIME, {"random_effects": []}], ids=["plain", "by_time", "no_effects"])
+@pytest.mark.parametrize(
+    "analysis",
+    [
+        {"class_specific": BOTH},
+        {"class_specific": BOTH, **BY_TIME},
+        {"class_specific": BOTH, "random_effects": []},
+        BY_TIME,
+        {"class_specific": ["covariance"], "random_effects": ["intercept"]},
+    ],
+    ids=["plain", "by_time", "no_effects", "shared", "one_effect"],
+)
 def test_conditional_has_the_moments_that_the_densities_give(residuals, analysis):
     usual, awkward = awkward_persons()
-    model = bind(usual, residuals=residuals, class_specific=BOTH, **analysis)
+    model = bind(usual, residuals=residuals, **analysis)
     theta, model, draws = some_draws(model, 1), model.with_data(awkward), 4001
     values = pointwise(model, theta.repeat(draws, axis=0), np.random.default_rng(5))["conditional"][0]
     for person in range(7):
@@ -125,6 +135,25 @@ def test_conditional_has_the_moments_that_the_densities_give(residuals, analysis
             mcse = np.sqrt(weight @ (quantity - weight @ quantity) ** 2 / draws)
             found = np.mean((values[person] - weight @ conditional) ** power)
             assert found == pytest.approx(weight @ quantity, abs=4.5 * mcse + 5e-3)
+
+
+def test_laplace_effects_are_drawn_without_a_bias_that_would_add_up_over_persons():
+    model, draws = bind(two_groups(9, persons=16), 1, residuals="laplace"), 32_000
+    theta = some_draws(model, 1)
+    values = pointwise(model, theta.repeat(draws, axis=0), np.random.default_rng(1))["conditional"][0]
+    grids = [effect_grid("laplace", *person_model(model, model.report(theta[0])[0], each), 301) for each in range(16)]
+    exact = [special.softmax(mass) @ conditional for conditional, mass in grids]
+    assert values.mean() == pytest.approx(np.mean(exact), abs=4 * np.sqrt(values.var(axis=1).mean() / values.size))
+
+
+@pytest.mark.parametrize("residuals", ["normal", "student_t"])
+def test_what_a_scorer_keeps_from_other_persons_and_draws_changes_nothing(residuals):
+    model = bind(two_groups(10, gaps=0.5), residuals=residuals, **BY_TIME)
+    theta = some_draws(model, 32)
+    likelihood = model.likelihood(theta)
+    together = likelihood.evaluate(np.arange(40), theta).results.marginal
+    alone = [likelihood.evaluate(np.array([person]), theta[16:]).results.marginal[0] for person in range(40)]
+    np.testing.assert_array_equal(together[:, 16:], alone)
 
 
 @pytest.mark.parametrize("residuals", ["normal", "student_t", "laplace"])

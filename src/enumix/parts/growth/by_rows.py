@@ -119,6 +119,7 @@ class RowGrowth(ExtendedGrowth):
             grid = new_grid(fineness, most, layout.q, 3e-3 if polish else 0.15, slopes=True)
             weights = lane_zeros(classes, len(rows.slot))
             weights += RATE
+        table, slopes, scaled = lane_zeros(3, most, 1 + layout.q)
         return RowClimber(
             climb,
             self._in_lanes,
@@ -127,17 +128,19 @@ class RowGrowth(ExtendedGrowth):
             self.log_unit,
             new_integrator(classes, self._spreads * (layout.residuals == STUDENT_T), layout.q, polish=polish),
             grid,
-            np.zeros(1, bool),
-            np.zeros(2),
-            np.zeros((classes, layout.q, layout.q)),
-            np.zeros((classes, layout.variances)),
-            np.zeros((classes, layout.variances)),
-            weights,
-            rows.seen,
-            rows.occasions,
-            lane_zeros(2, most, layout.p + layout.k + 1),
-            *lane_zeros(3, most, 1 + layout.q),
-            lane_zeros(classes, len(rows.occasions), len(self.shared_coordinates)),
+            placed=np.zeros(1, bool),
+            constant=np.zeros(2),
+            root=np.zeros((classes, layout.q, layout.q)),
+            scales=np.zeros((classes, layout.variances)),
+            log_variance=np.zeros((classes, layout.variances)),
+            weights=weights,
+            seen=rows.seen,
+            occasions=rows.occasions,
+            used=lane_zeros(2, most, layout.p + layout.k + 1),
+            table=table,
+            slopes=slopes,
+            scaled=scaled,
+            scores=lane_zeros(classes, len(rows.occasions), len(self.shared_coordinates)),
         )
 
     def scorer(self, theta: Array, visits: Array, fineness: float) -> RowScorer | LaplaceScorer:

@@ -13,7 +13,7 @@ import numpy as np
 from enumix.numerics.arrays import Array
 from enumix.numerics.functions import maximum, minimum, rough_exp, single
 from enumix.numerics.jit import step
-from enumix.numerics.lanes import Lanes, as_lanes, lane_zeros, polynomial, where
+from enumix.numerics.lanes import Lanes, as_lanes, convert, lane_numbers, lane_zeros, mask_bits, polynomial, where
 
 KINK, BEND = range(2)  # the layers of a table. A bend is the fall in slope there, twice the steepness
 MASS_BELOW, MOMENT_BELOW = range(2)  # what can take their place: the integrals of 1 and of x up to the kink
@@ -29,15 +29,13 @@ class Kinks(NamedTuple):
     table: Array  # (2, most kinks, batch) lanes
     integrals: Array  # (4, batch) lanes
     network: Array  # (most comparisons + 1, 2) that sort the kinks. Row 0 holds their number, and that of rows in use
-    gaps: Array  # (most comparisons + 1 or 0, batch) lanes: what each comparison found, if the sort is to be undone
+    swaps: Array  # (most comparisons + 1 or 0, batch) a bit for each lane that swapped, if the sort is to be undone
 
 
 def new_kinks(most: int, batch: int, *, reversible: bool) -> Kinks:
     rows = most * (most.bit_length() + 1) ** 2 // 4 + 2
-    table, integrals, gaps = (
-        lane_zeros(*shape, batch, dtype=np.float32) for shape in ((2, most), (4,), (rows * reversible,))
-    )
-    return Kinks(table, integrals, np.zeros((rows, 2), np.uint32), gaps)
+    table, integrals = lane_zeros(2, most, batch, dtype=np.float32), lane_zeros(4, batch, dtype=np.float32)
+    return Kinks(table, integrals, np.zeros((rows, 2), np.uint32), np.zeros((rows * reversible, batch), np.int32))
 
 
 @step
@@ -66,7 +64,7 @@ def _exchange(layer: Lanes, i: int, j: int, b: int, swap: Lanes) -> None:
 
 @step
 def sort_kinks(kinks: Kinks, count: int, batch: int, equal_bends: bool) -> None:
-    table, network, gaps = as_lanes(kinks.table), kinks.network, as_lanes(kinks.gaps)
+    table, network = as_lanes(kinks.table), kinks.network
     if network[0, 0] != count:
         _plan_sort(network, count)
     for row in range(1, network[0, 1]):
@@ -76,18 +74,18 @@ def sort_kinks(kinks: Kinks, count: int, batch: int, equal_bends: bool) -> None:
             table[KINK, i, b], table[KINK, j, b] = minimum(one, other), maximum(one, other)
             if not equal_bends:
                 _exchange(table[BEND], i, j, b, one > other)
-            if len(gaps):
-                gaps[row, b] = one - other
+            if len(kinks.swaps):
+                kinks.swaps[row, b] = mask_bits(one > other)
 
 
 @step
 def unsort(kinks: Kinks, batch: int) -> None:
     """Put both layers of the table back in the order that the kinks had."""
-    table, network = as_lanes(kinks.table), kinks.network
+    table, network, own_bit = as_lanes(kinks.table), kinks.network, convert(1, np.int32) << lane_numbers()
     for row in range(np.int64(network[0, 1]) - 1, 0, -1):
         i, j = network[row, 0], network[row, 1]
         for b in range(batch):
-            swap = as_lanes(kinks.gaps)[row, b] > 0.0
+            swap = (own_bit & kinks.swaps[row, b]) != 0
             _exchange(table[MASS_BELOW], i, j, b, swap)
             _exchange(table[MOMENT_BELOW], i, j, b, swap)
 
