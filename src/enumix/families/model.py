@@ -20,7 +20,7 @@ from enumix.families.priors import Logits
 from enumix.membership.base import Membership
 from enumix.membership.logit import Logit
 from enumix.membership.shares import Shares
-from enumix.mixture.arrays import Table, in_lanes, new_allocation
+from enumix.mixture.arrays import PartTable, in_lanes, new_allocation
 from enumix.mixture.climbing import Climber, Coordinates, lane_climbs, may_be_rough
 from enumix.mixture.likelihood import Pointwise
 from enumix.mixture.part import Flag, Parameter, Part, Simulated
@@ -80,8 +80,8 @@ class Model:
         self.priors = {key: prior for part in self.parts for key, prior in part.priors.items()}
         self.exchangeable = all(part.exchangeable for part in self.parts)
         self.free_parameters = sum(part.free_parameters for part in self.parts)
-        self._table = Table(classes, [part.columns for part in self.parts])
-        self._reported = Table(classes, [len(part.parameters) for part in self.parts])
+        self._table = PartTable(classes, [part.columns for part in self.parts])
+        self._reported = PartTable(classes, [len(part.parameters) for part in self.parts])
         self._coordinates = Coordinates(self.parts)
 
     def _collapse(self, data: Data) -> Data:

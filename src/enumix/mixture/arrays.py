@@ -10,7 +10,7 @@ from enumix.numerics.arrays import Array
 from enumix.numerics.lanes import WIDTH, lane_zeros
 
 
-class Table:
+class PartTable:
     """A (classes, columns) table that is stored part by part, so that each part's columns form one C-ordered array.
 
     `index` (classes, columns) says where each entry stands in such a flat store.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from enumix.mixture.arrays import Table, new_allocation
+from enumix.mixture.arrays import PartTable, new_allocation
 from enumix.mixture.ascent import Ascent, ascend
 from enumix.mixture.lane_em import BATCH, LaneAscent, climb_in_lanes
 from enumix.mixture.part import Part
@@ -30,7 +30,7 @@ class Coordinates:
 
     def __init__(self, parts: Sequence[Part]) -> None:
         shared = np.concatenate([part.shared_coordinates for part in parts]).astype(bool)
-        self.table = Table(parts[0].classes, [len(part.shared_coordinates) for part in parts])
+        self.table = PartTable(parts[0].classes, [len(part.shared_coordinates) for part in parts])
         first = np.where(shared, self.table.index[0], self.table.index)
         self.source = np.unique(first, return_inverse=True)[1].reshape(first.shape)
         self.size = int(self.source.max()) + 1
@@ -42,7 +42,7 @@ class Climber:
     def __init__(
         self,
         parts: Sequence[Part],
-        table: Table,
+        table: PartTable,
         coordinates: Coordinates,
         weights: Array,
         theta: Array,
@@ -128,7 +128,7 @@ class Climber:
         )
 
 
-def lane_climbs(parts: Sequence[Part], table: Table, weights: Array, starts: Array) -> tuple[Array, Array]:
+def lane_climbs(parts: Sequence[Part], table: PartTable, weights: Array, starts: Array) -> tuple[Array, Array]:
     """Short climbs from `starts` (starts, classes, columns): where they end, not completed, and their heights."""
     interrupts.check()
     thetas, path = np.empty((len(starts), table.size)), lane_zeros(4, table.size)

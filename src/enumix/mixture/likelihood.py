@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from enumix.errors import FitError
-from enumix.mixture.arrays import Table
+from enumix.mixture.arrays import PartTable
 from enumix.mixture.part import Part
 from enumix.mixture.points import Points
 from enumix.mixture.pointwise import RUN, Request, Results, fill_results
@@ -45,7 +45,7 @@ class Evaluation(NamedTuple):
 class Pointwise:
     """At the draws `theta` (draws, classes, columns)."""
 
-    def __init__(self, parts: Sequence[Part], table: Table, points: Points, theta: Array) -> None:
+    def __init__(self, parts: Sequence[Part], table: PartTable, points: Points, theta: Array) -> None:
         self._parts, self._table, self._points = parts, table, points
         self.theta, self.level = np.ascontiguousarray(theta, dtype=np.float64), 0
         self._everyone = np.arange(len(points.weights))
