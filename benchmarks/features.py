@@ -73,7 +73,7 @@ CASES = {
     "search, outliers, N 500": Case(growth(500, **OUTLIERS), SEARCH),
     "search, floor, N 500": Case(growth(500, floor=9), SEARCH),
     "search, counts, N 500": Case(growth(500, **COUNTS), SEARCH),
-    "search, ratings, N 5,000": Case(growth(5000, **RATINGS), SEARCH),
+    "search, ratings, N 2,000": Case(growth(2000, **RATINGS), SEARCH),
     "search, items, N 1,000": Case(lca(1000), SEARCH),
     "search, profiles, N 1,000": Case(profiles(1000), SEARCH),
 }

@@ -173,3 +173,11 @@ def test_a_robust_fit_names_what_it_down_weights(residuals):
     worst = table["residual"].argmax()
     assert (table["id"][0], table["id"][worst], table["time"][worst]) == ("0", "0", 2)
     assert len(table["id"]) < 12
+
+
+def test_laplace_residuals_with_many_random_effects_are_refused_before_any_fit():
+    terms = ["intercept", "slope", *(f"slope{k}" for k in range(2, 6))]
+    keys = {"knots": [1, 2, 3, 4], "residuals": "laplace"}
+    GrowthAnalysis.parse(keys | {"random_effects": terms[:5]}).check(2)
+    with pytest.raises(InputError, match="at most 5 random effects"):
+        GrowthAnalysis.parse(keys | {"random_effects": terms}).check(2)

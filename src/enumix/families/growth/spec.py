@@ -1,8 +1,11 @@
 """The analysis block of a growth mixture."""
 
+from enumix.errors import InputError
 from enumix.families.analysis import Analysis
 from enumix.families.priors import Priors
 from enumix.parts.growth.spec import GrowthKeys, PriorKeys
+
+MOST_LAPLACE_EFFECTS = 5
 
 
 class GrowthPriors(PriorKeys, Priors):
@@ -25,6 +28,11 @@ class GrowthAnalysis(GrowthKeys, Analysis):
     def check(self, classes: int) -> None:
         from enumix.parts.growth.priors import stated_priors
 
+        if self.residuals == "laplace" and len(self.random_terms) > MOST_LAPLACE_EFFECTS:
+            raise InputError(
+                f"`residuals: laplace` allows at most {MOST_LAPLACE_EFFECTS} random effects, since each one multiplies "
+                "the time by seven: use fewer, or `student_t`"
+            )
         self.priors.share_counts(classes)
         stated_priors(self, self.priors.for_classes(classes), classes)
 
